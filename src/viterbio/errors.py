@@ -1,0 +1,46 @@
+"""Mistakes in input. Any other exception that escapes viterbio is a bug."""
+
+
+class ViterbioError(ValueError):
+    """Something that the caller can put right; the message says what and where."""
+
+
+class ModelError(ViterbioError):
+    """A model that is malformed, or unfit for what was asked of it."""
+
+
+class FormatError(ViterbioError):
+    """A file that cannot be read or written in the format expected."""
+
+
+class SequenceError(ViterbioError):
+    """A fault in one sequence, or in the labels or path given for it.
+
+    `index` counts sequences and `position` counts symbols, both from 0; either may be None.
+    The message counts from 1.
+    """
+
+    def __init__(self, reason: str, position: int | None = None, index: int | None = None) -> None:
+        super().__init__(reason, position, index)
+        self.reason, self.position, self.index = reason, position, index
+
+    def describe(self, source: str | None) -> str:
+        """Return the message, with `source` as the name of the sequence."""
+        position = None if self.position is None else f"position {self.position + 1}"
+        place = ", ".join(part for part in (source, position) if part)
+        return f"{place}: {self.reason}" if place else self.reason
+
+    def __str__(self) -> str:
+        return self.describe(None if self.index is None else f"sequence {self.index + 1}")
+
+
+class SymbolError(SequenceError):
+    """A symbol that is not in the model's alphabet."""
+
+
+class ImpossibleSequenceError(SequenceError):
+    """A sequence to which the model gives probability zero."""
+
+
+class ViterbioWarning(UserWarning):
+    """Input that was usable, but probably not as its author meant it."""

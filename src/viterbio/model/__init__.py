@@ -1,0 +1,1 @@
+"""Alphabets, the immutable HMM and its file."""

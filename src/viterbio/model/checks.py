@@ -1,0 +1,89 @@
+"""What makes a set of numbers and names a valid model."""
+
+import warnings
+from collections import Counter
+from collections.abc import Callable, Sequence
+from graphlib import CycleError, TopologicalSorter
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from viterbio.errors import ModelError, ViterbioWarning
+from viterbio.model.alphabet import Alphabet
+
+MAX_STATES = 10_000
+MAX_ORDER = 8
+MAX_EMISSION_CELLS = 250_000_000
+
+_LEFT_ALONE = 1e-12  # Rescaling this little would only keep a saved model from loading bit for bit.
+_NOISE = 1e-6  # Covers rows computed in single precision.
+_RESCALED = 0.01
+
+
+def check_size(n_states: int, alphabet: Alphabet, order: int) -> None:
+    """Refuse a model beyond the limits. Call this before allocating its tables."""
+    if not 0 < n_states <= MAX_STATES:
+        raise ModelError(f"a model needs 1 to {MAX_STATES:,} states, not {n_states:,}")
+    if not 0 <= order <= MAX_ORDER:
+        raise ModelError(f"emissions can depend on 0 to {MAX_ORDER} previous symbols, not {order}")
+    cells = n_states * alphabet.count_contexts(order) * len(alphabet.letters)
+    if cells > MAX_EMISSION_CELLS:
+        raise ModelError(
+            f"{n_states:,} states of order {order} need {cells:,} emission cells, and the limit is "
+            f"{MAX_EMISSION_CELLS:,}: use fewer states or a lower order"
+        )
+
+
+def check_names(states: Sequence[str], labels: Sequence[str]) -> None:
+    if len(labels) != len(states):
+        raise ModelError(f"{len(states)} states need {len(states)} labels, not {len(labels)}")
+    for name in (*states, *labels):
+        # Names become fields of BED and TSV lines.
+        if not name or not name.isprintable() or name != name.strip():
+            raise ModelError(f"{name!r} cannot name a state or label: use printable text, not blank at an end")
+    if "?" in labels:
+        raise ModelError("'?' stands for an unknown label: give the state another label")
+    if len(set(states)) < len(states):
+        raise ModelError(f"two states are named {Counter(states).most_common(1)[0][0]!r}")
+
+
+def as_array(values: Any, name: str, shape: tuple[int, ...] | None = None) -> NDArray[np.float64]:
+    """Return a copy of `values`, checked to hold probabilities in the given shape."""
+    try:
+        array = np.array(values, np.float64, order="C")
+    except (TypeError, ValueError):
+        raise ModelError(f"{name} must be an array of numbers") from None
+    if shape is not None and array.shape != shape:
+        raise ModelError(f"{name} must have shape {shape}, not {array.shape}")
+    valid = (array >= 0) & (array <= 1 + _RESCALED)
+    if not valid.all():
+        raise ModelError(f"{name} holds {array[~valid].flat[0]}, which is not a probability")
+    return array
+
+
+def row_divisors(totals: NDArray[np.float64], describe: Callable[[int], str]) -> NDArray[np.float64]:
+    """Return what to divide each row by, given the rows' sums and a way to name a row."""
+    error = np.abs(totals - 1)
+    for row in np.flatnonzero(error > _RESCALED + _LEFT_ALONE)[:1]:
+        raise ModelError(f"{describe(row)} must sum to 1, not {totals[row]:.6g}")
+    if len(rough := np.flatnonzero(error > _NOISE)):
+        named = "; ".join(f"{describe(row)} summed to {totals[row]:.6g}" for row in rough[:5])
+        others = f"; and {len(rough) - 5} more rows" if len(rough) > 5 else ""
+        warnings.warn(f"rescaled to sum to 1: {named}{others}", ViterbioWarning, stacklevel=5)
+    return np.where(error > _LEFT_ALONE, totals, 1.0)
+
+
+def order_silent_states(
+    states: Sequence[str], silent: NDArray[np.bool_], sources: NDArray[np.int32], targets: NDArray[np.int32]
+) -> NDArray[np.intp]:
+    """Return the silent states so that each comes after those that lead to it."""
+    sorter = TopologicalSorter[int](dict.fromkeys(np.flatnonzero(silent).tolist(), ()))
+    between = silent[sources] & silent[targets]
+    for source, target in zip(sources[between].tolist(), targets[between].tolist(), strict=True):
+        sorter.add(target, source)
+    try:
+        return np.array(list(sorter.static_order()), np.intp)
+    except CycleError as error:
+        cycle = " -> ".join(states[state] for state in error.args[1])
+        raise ModelError(f"silent states form a cycle, {cycle}: let one of them emit") from None

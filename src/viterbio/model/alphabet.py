@@ -80,6 +80,11 @@ class Alphabet:
         return next((letter for letter, members in self.ambiguities if len(members) == len(self)), None)
 
     @cached_property
+    def separator(self) -> str:
+        """What goes between symbols in text: a space if one has several characters, else nothing."""
+        return "" if all(len(letter) == 1 for letter in self.letters) else " "
+
+    @cached_property
     def codes(self) -> Mapping[str, int]:
         """The integer code of each letter, keyed in lower case."""
         codes = {letter.lower(): code for code, letter in enumerate(self.letters)}
@@ -99,10 +104,18 @@ class Alphabet:
         """Return every run of 0 to `order` symbols, shortest first: the rows of an emission table."""
         return [run for length in range(order + 1) for run in product(self.symbols, repeat=length)]
 
+    def context_suffixes(self, order: int) -> NDArray[np.intp]:
+        """Return, for each of `contexts(order)`, the row of that context without its oldest symbol."""
+        levels = [
+            self.count_contexts(length - 1) + np.tile(np.arange(len(self) ** length), len(self))
+            for length in range(order)
+        ]
+        return np.concatenate([np.zeros(1, np.intp), *levels])
+
     def spell(self, codes: NDArray[np.integer[Any]]) -> str:
         """Return integer codes as text, with spaces between if a symbol has several characters."""
-        if all(len(letter) == 1 for letter in self.letters):
-            return np.array(self.letters, "<U1")[codes].tobytes().decode("utf-32-le")
+        if not self.separator:
+            return str(np.array(self.letters, "<U1")[codes].tobytes(), "utf-32-le")
         return " ".join(self.letters[code] for code in codes)
 
 

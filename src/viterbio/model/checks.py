@@ -2,7 +2,8 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from difflib import get_close_matches
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
@@ -19,6 +20,16 @@ MAX_EMISSION_CELLS = 250_000_000
 _LEFT_ALONE = 1e-12  # Rescaling this little would only keep a saved model from loading bit for bit.
 _NOISE = 1e-6  # Covers rows computed in single precision.
 _RESCALED = 0.01
+
+MAX_PROBABILITY = 1 + _RESCALED
+
+
+def suggest(wrong: str, names: Collection[str]) -> str:
+    """Return a sentence that offers the name closest to a misspelt one, or else lists the names."""
+    by_lower_case = {name.lower(): name for name in names}
+    for match in get_close_matches(wrong.lower(), by_lower_case, 1):
+        return f"Did you mean {by_lower_case[match]!r}?"
+    return f"Choose from {', '.join(list(names)[:20])}{', ...' * (len(names) > 20)}"
 
 
 def check_size(n_states: int, alphabet: Alphabet, order: int) -> None:
@@ -41,7 +52,9 @@ def check_names(states: Sequence[str], labels: Sequence[str]) -> None:
     for name in (*states, *labels):
         # Names become fields of BED and TSV lines.
         if not name or not name.isprintable() or name != name.strip():
-            raise ModelError(f"{name!r} cannot name a state or label: use printable text, not blank at an end")
+            raise ModelError(
+                f"{name!r} cannot name a state or label: use printable text, not blank at an end"
+            )
     if "?" in labels:
         raise ModelError("'?' stands for an unknown label: give the state another label")
     if len(set(states)) < len(states):
@@ -56,7 +69,7 @@ def as_array(values: Any, name: str, shape: tuple[int, ...] | None = None) -> ND
         raise ModelError(f"{name} must be an array of numbers") from None
     if shape is not None and array.shape != shape:
         raise ModelError(f"{name} must have shape {shape}, not {array.shape}")
-    valid = (array >= 0) & (array <= 1 + _RESCALED)
+    valid = (array >= 0) & (array <= MAX_PROBABILITY)
     if not valid.all():
         raise ModelError(f"{name} holds {array[~valid].flat[0]}, which is not a probability")
     return array

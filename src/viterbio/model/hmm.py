@@ -85,6 +85,9 @@ class HMM:
         self._inherit_unused_contexts()
         if self.silent.all():
             raise ModelError("no state emits anything: give at least one state emissions")
+        self.orders[self.silent] = 0
+        if self.orders.max() < self.order:
+            raise ModelError(f"only silent states have order {self.order}: give them order 0")
         if self.normalize:
             self._rescale_rows()
         _ = self.silent_order  # Refuses a cycle now rather than at first use.
@@ -168,7 +171,7 @@ class HMM:
     @cached_property
     def silent(self) -> NDArray[np.bool_]:
         """(states,): true for a state that emits nothing."""
-        return _read_only(~np.any(self.emission_table, axis=(1, 2)))
+        return _read_only(np.asarray(~self.emission_table.any(axis=(1, 2))))
 
     @cached_property
     def silent_order(self) -> NDArray[np.intp]:
@@ -203,7 +206,9 @@ class HMM:
             return NotImplemented
         mine, theirs = self.__getstate__(), other.__getstate__()
         return all(
-            np.array_equal(value, theirs[key]) if isinstance(value, np.ndarray | Edges) else value == theirs[key]
+            np.array_equal(value, theirs[key])
+            if isinstance(value, np.ndarray | Edges)
+            else value == theirs[key]
             for key, value in mine.items()
         )
 
@@ -211,7 +216,9 @@ class HMM:
         return hash((self.name, self.states))
 
     def __getstate__(self) -> dict[str, Any]:
-        return {part.name: getattr(self, part.name) for part in fields(self)} | {"training": {**self.training}}
+        return {part.name: getattr(self, part.name) for part in fields(self)} | {
+            "training": {**self.training}
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self._set(**state)
@@ -233,13 +240,16 @@ class HMM:
 
         def name_emissions(row: int) -> str:
             state, context = divmod(row, table.shape[1])
-            after = f" after {''.join(self.alphabet.contexts(self.order)[context])}" if context else ""
+            run = self.alphabet.contexts(self.order)[context]
+            after = f" after {self.alphabet.separator.join(run)}" if run else ""
             return f"the emissions of state {self.states[state]!r}{after}"
 
         def name_transitions(state: int) -> str:
             return f"the transitions{' and end' * self.has_end} of state {self.states[state]!r}"
 
-        self.start[:] /= checks.row_divisors(self.start.sum(keepdims=True), lambda _: "the start probabilities")
+        self.start[:] /= checks.row_divisors(
+            self.start.sum(keepdims=True), lambda _: "the start probabilities"
+        )
         leaving = np.bincount(sources, probabilities, len(self.states)) + self.end
         divisors = checks.row_divisors(leaving, name_transitions)
         probabilities /= divisors[sources]

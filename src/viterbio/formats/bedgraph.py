@@ -1,0 +1,12 @@
+"""bedGraph: 0-based, half-open intervals with a value each."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from viterbio.formats.rows import Intervals, format_rows
+
+
+def format_bedgraph(intervals: Intervals, probabilities: NDArray[np.float64]) -> Iterator[bytes]:
+    return format_rows(*intervals, probabilities)

@@ -1,0 +1,69 @@
+"""bigWig: an indexed binary track of values, for genome browsers."""
+
+import os
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import IO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from viterbio.errors import FormatError
+from viterbio.formats.output import is_stream, replacing
+from viterbio.formats.rows import Intervals
+from viterbio.formats.text import PathLike
+
+_ROW = np.dtype([("record", np.uint32), ("start", np.uint32), ("end", np.uint32), ("value", np.float32)])
+
+
+def write_bigwig(
+    path: PathLike, blocks: Iterable[tuple[Intervals, NDArray[np.float64]]], lengths: Mapping[str, int]
+) -> None:
+    """Write blocks of intervals and their values, in order along each record.
+
+    `lengths` gives each record's length. It is read only after the last block, so it may fill as they come.
+    """
+    try:
+        import pybigtools
+    except ImportError:
+        raise FormatError(
+            'bigWig needs an extra: run pip install ".[bigwig]" in the viterbio folder'
+        ) from None
+    if path == "-" or is_stream(path):
+        raise FormatError("bigWig cannot go to a pipe or a terminal: name a file with -o")
+    # The file opens with every record's length, so the rows wait on disk until the input has been read.
+    with replacing(path, ".bw") as partial, tempfile.TemporaryFile(dir=partial.parent) as spool:
+        names, covered = _spool(blocks, spool)
+        if not covered:
+            raise FormatError(f"{os.fspath(path)}: there are no values to write, and bigWig cannot be empty")
+        pybigtools.open(str(partial), "w").write(dict(lengths), _replay(spool, names))
+        # pybigtools prints its failures instead of raising them, so see that everything arrived.
+        try:
+            with pybigtools.open(str(partial)) as written:
+                complete = written.info()["summary"]["basesCovered"] == covered
+        except pybigtools.BBIReadError:
+            complete = False
+        if not complete:
+            raise FormatError(f"{os.fspath(path)}: the bigWig could not be written. Is the disk full?")
+
+
+def _spool(
+    blocks: Iterable[tuple[Intervals, NDArray[np.float64]]], spool: IO[bytes]
+) -> tuple[list[str], int]:
+    """Store the rows; return the names that they index and how many positions they cover."""
+    names: list[str] = []
+    covered = 0
+    for (records, starts, ends), values in blocks:
+        used, codes = np.unique(records.codes, return_inverse=True)
+        spool.write(np.rec.fromarrays([codes + len(names), starts, ends, values], _ROW).tobytes())
+        names += [records.texts[code] for code in used.tolist()]
+        covered += int((ends - starts).sum())
+    return names, covered
+
+
+def _replay(spool: IO[bytes], names: Sequence[str]) -> Iterator[tuple[str, int, int, float]]:
+    spool.seek(0)
+    while data := spool.read(_ROW.itemsize << 16):
+        rows = np.frombuffer(data, _ROW)
+        records, *rest = (rows[field].tolist() for field in ("record", "start", "end", "value"))
+        yield from zip(map(names.__getitem__, records), *rest, strict=True)

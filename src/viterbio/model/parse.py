@@ -1,0 +1,111 @@
+"""From the text of a model file to a model."""
+
+import tomllib
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from viterbio.errors import ModelError
+from viterbio.model import checks
+from viterbio.model.alphabet import Alphabet
+from viterbio.model.hmm import HMM, Edges
+from viterbio.model.schema import ModelDocument, Row, StateTable, fault_at, validate
+
+
+def parse_model(text: str, default_name: str = "model") -> HMM:
+    """Return the model that TOML `text` describes."""
+    try:
+        document = validate(tomllib.loads(text))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise ModelError(
+            f"not valid TOML: {error}. Write numbers as 0.5, and put text, and any name with more than "
+            "letters, digits, - and _, in straight quotes"
+        ) from None
+    alphabet, states = Alphabet.of(document.alphabet, document.missing), document.states
+    orders = [
+        max((len(_split_context(alphabet, context)) for context in state.emit_after), default=0)
+        for state in states.values()
+    ]
+    checks.check_size(len(states), alphabet, order := max(orders, default=0))
+    return HMM(
+        alphabet=alphabet,
+        states=tuple(states),
+        labels=tuple(name if state.label is None else state.label for name, state in states.items()),
+        start=np.array([state.start for state in states.values()]),
+        end=np.array([state.end for state in states.values()]),
+        edges=_edges(states),
+        emission_table=_emission_table(document, alphabet, order),
+        orders=np.array(orders),
+        name=default_name if document.name is None else document.name,
+        description=document.description,
+        method=document.method,
+        normalize=document.normalize,
+        training=document.training,
+    )
+
+
+def _edges(states: Mapping[str, StateTable]) -> Edges:
+    numbers = {name: number for number, name in enumerate(states)}
+    for name, state in states.items():
+        for target in state.next:
+            if target not in numbers:
+                reason = f"there is no state {target!r}. {checks.suggest(target, states)}"
+                raise fault_at(["states", name, "next"], reason)
+    rows = [state.next for state in states.values()]
+    return Edges(
+        np.repeat(np.arange(len(rows), dtype=np.int32), [len(row) for row in rows]),
+        np.array([numbers[target] for row in rows for target in row], np.int32),
+        np.array([probability for row in rows for probability in row.values()]),
+    )
+
+
+def _emission_table(document: ModelDocument, alphabet: Alphabet, order: int) -> NDArray[np.float64]:
+    table = np.zeros((len(document.states), alphabet.count_contexts(order), len(alphabet)))
+    given = np.zeros(table.shape[:2], bool)
+    for number, (name, state) in enumerate(document.states.items()):
+        if state.emit is None:
+            if state.emit_after:
+                raise fault_at(["states", name], "emit_after needs emit too, for the start of a sequence")
+            continue
+        if document.normalize and not any(state.emit.values()):
+            raise fault_at(
+                ["states", name, "emit"], "must sum to 1, not 0. For a silent state, leave emit out"
+            )
+        _fill_row(table[number, 0], state.emit, alphabet, ["states", name, "emit"])
+        for context, row in state.emit_after.items():
+            keys = ["states", name, "emit_after", context]
+            place = 0
+            for symbol in _split_context(alphabet, context):
+                place = place * len(alphabet) + _code(symbol, alphabet, keys) + 1
+            if place == 0 or given[number, place]:
+                raise fault_at(keys, "this context is given twice" if place else "the empty context is emit")
+            given[number, place] = True
+            _fill_row(table[number, place], row, alphabet, keys)
+    suffixes = alphabet.context_suffixes(order)
+    for length in range(1, order + 1):
+        level = slice(alphabet.count_contexts(length - 1), alphabet.count_contexts(length))
+        np.copyto(table[:, level], table[:, suffixes[level]], where=~given[:, level, None])
+    return table
+
+
+def _fill_row(cells: NDArray[np.float64], row: Row, alphabet: Alphabet, keys: Sequence[str]) -> None:
+    spelt: dict[int, str] = {}
+    for symbol, probability in row.items():
+        code = _code(symbol, alphabet, keys)
+        if spelt.setdefault(code, symbol) != symbol:
+            raise fault_at(keys, f"{spelt[code]!r} and {symbol!r} are the same symbol: keep one")
+        cells[code] = probability
+
+
+def _code(symbol: str, alphabet: Alphabet, keys: Sequence[str]) -> int:
+    code = alphabet.codes.get(symbol.lower())
+    if code is None:
+        raise fault_at(keys, f"{symbol!r} is not in the alphabet. {checks.suggest(symbol, alphabet.symbols)}")
+    if code >= len(alphabet):
+        raise fault_at(keys, f"{symbol!r} stands for several symbols: give each of them instead")
+    return code
+
+
+def _split_context(alphabet: Alphabet, context: str) -> list[str]:
+    return context.split() if alphabet.separator else list(context.replace(" ", ""))

@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+
+from viterbio.errors import ModelError
+from viterbio.model.alphabet import DNA, PROTEIN, Alphabet
+
+
+def test_built_in_alphabets_are_found_by_name_in_either_case():
+    assert Alphabet.of("DNA") is DNA
+    assert Alphabet.of("protein") is PROTEIN
+    assert (DNA.missing, PROTEIN.missing) == ("N", "X")
+
+
+def test_synonyms_share_a_code():
+    assert DNA.codes["u"] == DNA.codes["t"] == 3
+    assert PROTEIN.codes["*"] == PROTEIN.codes["x"]
+
+
+def test_an_ambiguity_code_covers_its_members():
+    assert DNA.members[DNA.codes["r"] - len(DNA)].tolist() == [1, 0, 1, 0]
+
+
+def test_a_custom_alphabet_may_name_a_missing_symbol():
+    alphabet = Alphabet.of(["a", "b"], missing="-")
+    assert (alphabet.letters, alphabet.missing) == (("a", "b", "-"), "-")
+    assert alphabet.members.tolist() == [[1, 1]]
+
+
+@pytest.mark.parametrize("symbols", [["a"], ["a", "b"], ["a", "b", "c"]])
+@pytest.mark.parametrize("order", range(4))
+def test_each_context_points_to_its_suffix(symbols, order):
+    alphabet = Alphabet.of(symbols)
+    contexts = alphabet.contexts(order)
+    assert len(contexts) == alphabet.count_contexts(order)
+    assert [contexts[row] for row in alphabet.context_suffixes(order)] == [run[1:] for run in contexts]
+
+
+def test_long_symbols_are_spelt_with_spaces():
+    assert DNA.spell(np.array([2, 1, 4])) == "GCN"
+    assert Alphabet.of(["sun", "rain"]).spell(np.array([1, 0])) == "rain sun"
+
+
+@pytest.mark.parametrize(
+    ("alphabet", "missing", "message"),
+    [
+        ("rna", None, "unknown alphabet 'rna'"),
+        ([], None, "needs 1 to"),
+        (["a", "A"], None, "twice"),
+        (["a b"], None, "cannot be a symbol"),
+        (["a", "b"], "a", "twice"),
+        ("dna", "-", "list of symbols"),
+    ],
+)
+def test_bad_alphabets_are_refused(alphabet, missing, message):
+    with pytest.raises(ModelError, match=message):
+        Alphabet.of(alphabet, missing)

@@ -1,0 +1,77 @@
+"""The most probable path: Viterbi's algorithm."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from viterbio import parallel
+from viterbio.inference.batch import Batch
+from viterbio.inference.encoding import SequenceLike
+from viterbio.inference.plan import Indices, Plan
+from viterbio.inference.repair import repair
+from viterbio.inference.state_path import StatePath
+from viterbio.inference.sums import Sums, by_sequence
+from viterbio.kernels.layout import FIRST_CUT, Codes, Emitter, Windows
+from viterbio.kernels.rings import BEST, Floats
+from viterbio.kernels.viterbi import Crossings, Trace, best_paths
+from viterbio.model.hmm import HMM
+
+
+def viterbi(model: HMM, sequence: SequenceLike, *, threads: int | None = None) -> StatePath:
+    """Return the most probable state path. Ties go to the lowest final state, then the lowest predecessor."""
+    return viterbi_many(model, [sequence], threads=threads)[0]
+
+
+def viterbi_many(model: HMM, sequences: Iterable[SequenceLike], *, threads: int | None = None) -> list[StatePath]:
+    """Return the most probable state path of each sequence."""
+    batch = Batch(model, sequences, threads)
+    tracer = Tracer(batch, Plan(batch.tables, batch.bounds), batch.tables.slot_states)
+    log_probs = by_sequence(batch, tracer.plan, tracer.run()).tolist()
+    return [StatePath(model, *found) for found in zip(batch.split(tracer.path), log_probs, strict=True)]
+
+
+class Tracer:
+    """Finds the best paths of a batch, and writes `slot_values[slot]` into `path` at each position."""
+
+    def __init__(self, batch: Batch, plan: Plan, slot_values: NDArray[np.uint32]) -> None:
+        self.batch, self.plan, self.slot_values = batch, plan, slot_values
+        self.graph = batch.tables.graph(BEST)
+        self.path = np.empty(len(batch.codes), batch.tables.state_dtype)
+        self.borders = batch.tables.borders(plan.n_cuts, BEST)
+        self.crossings = Crossings(*np.full((2, FIRST_CUT + plan.n_cuts), -1))
+
+    def run(self) -> Floats:
+        """Fill `path`, and return what each window adds to its sequence's log probability."""
+        plan, borders, crossings = self.plan, self.borders, self.crossings
+        if plan.n_cuts:
+            self._trace(plan.warm_ups(reverse=False))
+            borders.assumed[:] = borders.computed
+            self._trace(plan.warm_ups(reverse=True))
+            crossings.assumed[FIRST_CUT:] = crossings.computed[FIRST_CUT:]
+        gains = self._trace(plan.windows)
+
+        def rerun(chosen: Indices) -> None:
+            gains[chosen] = self._trace(plan.windows[chosen])
+
+        if plan.n_cuts:
+            repair(plan, borders, False, rerun)
+        if gains.min(initial=0.0) == -np.inf:
+            Sums(self.batch).settle()  # Raises, and says where.
+        if plan.n_cuts:
+            repair(plan, crossings, True, rerun)
+        return gains
+
+    def trace_task(self, windows: Windows, gains: Floats) -> None:
+        self.call_kernel(self.batch.emitter(BEST), windows, self.path, gains)
+
+    def call_kernel(self, emitter: Emitter, windows: Windows, path: Codes, gains: Floats) -> None:
+        trace = Trace(self.batch.tables.log_weights, self.slot_values, path)
+        lanes = self.plan.lanes(windows)[BEST]
+        best_paths(lanes, self.graph, emitter, windows, self.borders, self.crossings, trace, gains)
+
+    def _trace(self, windows: Windows) -> Floats:
+        gains = np.empty(len(windows))
+        tasks = self.plan.tasks(windows)
+        parallel.run_all(lambda task: self.trace_task(windows[task], gains[task]), tasks, self.batch.threads)
+        return gains

@@ -1,0 +1,91 @@
+"""From a sequence to one label for each position."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from viterbio.errors import ViterbioError
+from viterbio.inference.batch import NO_LABELS, Batch
+from viterbio.inference.best_path import Tracer
+from viterbio.inference.encoding import SequenceLike
+from viterbio.inference.labelling import Labelling
+from viterbio.inference.plan import Plan, lengths_of
+from viterbio.inference.sums import Sums
+from viterbio.kernels.layout import START, STOP, Codes, Emitter, Windows
+from viterbio.kernels.rings import BEST, Floats
+from viterbio.kernels.scores import best_columns, score_by_label
+from viterbio.model.hmm import HMM, METHODS, Method
+
+
+def decode(model: HMM, sequence: SequenceLike, *, method: Method | None = None, threads: int | None = None) -> Labelling:
+    """Return the label of each position, by `method` or else by `model.default_method`.
+
+    "viterbi" takes the labels of the best path. "posterior" takes each position's most probable label, which
+    may give an order of labels that no path has. "posterior-viterbi" takes the labels of the legal path along
+    which the product of those probabilities is largest.
+    """
+    return decode_many(model, [sequence], method=method, threads=threads)[0]
+
+
+def decode_many(
+    model: HMM, sequences: Iterable[SequenceLike], *, method: Method | None = None, threads: int | None = None
+) -> list[Labelling]:
+    """Return the labels of each sequence."""
+    if method not in (None, *METHODS):
+        raise ViterbioError(f"unknown method {method!r}: use one of {', '.join(METHODS)}")
+    batch = Batch(model, sequences, threads)
+    method = method or model.default_method
+    if method == "posterior" or (method == "posterior-viterbi" and _allows_every_path(batch)):
+        codes = _best_labels(batch)
+    else:
+        if method == "viterbi":
+            tracer = Tracer(batch, Plan(batch.tables, batch.bounds), batch.tables.slot_labels)
+        else:
+            tracer = _PosteriorTracer(Sums(batch))
+        tracer.run()
+        codes = tracer.path
+    return [Labelling(part, model.label_names) for part in batch.split(codes)]
+
+
+def _allows_every_path(batch: Batch) -> bool:
+    """A label that has any probability can then follow any other, so the best at each position are legal."""
+    model = batch.model
+    return len(model.edges.sources) == len(model.states) ** 2
+
+
+def _best_labels(batch: Batch) -> Codes:
+    sums, codes = Sums(batch), np.empty(len(batch.codes), batch.tables.state_dtype)
+
+    def work(windows: Windows) -> Floats:
+        posteriors = np.empty((lengths_of(windows).sum(), len(batch.model.label_names)))
+        gains = sums.write_posteriors(windows, batch.tables.slot_labels, posteriors, None)
+        best_columns(posteriors, windows, codes)
+        return gains
+
+    sums.smooth_all(work)
+    return codes
+
+
+class _PosteriorTracer(Tracer):
+    """Viterbi over the logs of the labels' posteriors, which exist for only one task at a time."""
+
+    def __init__(self, sums: Sums) -> None:
+        super().__init__(sums.batch, sums.plan, sums.tables.slot_labels)
+        self.graph, self.sums = sums.tables.graph(BEST, legal_only=True), sums
+        sums.settle()
+
+    def trace_task(self, windows: Windows, gains: Floats) -> None:
+        tables, local = self.batch.tables, windows.copy()
+        local[:, STOP] = np.cumsum(lengths_of(windows))
+        local[:, START] = local[:, STOP] - lengths_of(windows)
+        positions = np.arange(local[-1, STOP], dtype=np.uint32)
+        scores = np.empty((len(positions) + 1, tables.row_size))
+        scores[-1] = 0.0
+        self.sums.write_posteriors(windows, np.arange(tables.n_emitting, dtype=np.uint32), scores, None)
+        score_by_label(scores, tables.slot_labels, len(self.batch.model.label_names) + 1)
+
+        path = np.empty(len(positions), self.path.dtype)
+        emitter = Emitter(positions, scores, tables.next_context, 0, NO_LABELS, tables.label_marks)
+        self.call_kernel(emitter, local, path, gains)
+        for start, stop, first in zip(*windows[:, [START, STOP]].T.tolist(), local[:, START].tolist(), strict=True):
+            self.path[start:stop] = path[first : first + stop - start]

@@ -1,0 +1,154 @@
+"""Whatever callers pass as sequences, turned into one array of checked integer codes."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property, lru_cache
+from typing import Any, NoReturn, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from viterbio import parallel
+from viterbio.errors import SequenceError, SymbolError
+from viterbio.kernels.layout import Codes
+from viterbio.kernels.symbols import translate
+from viterbio.model.alphabet import DNA, PROTEIN, Alphabet
+
+# A str, bytes, Biopython Seq or SeqRecord, list of symbols or integer array. Biopython is not imported for this.
+SequenceLike: TypeAlias = Any
+Symbols: TypeAlias = str | bytes | NDArray[np.int64]
+
+_PIECE = 1 << 20  # Symbols encoded at a time, so that threads share a chromosome and no copy of it is made.
+
+
+class Encoder:
+    """Encodes sequences over `codes`, a map from each name to its number, 0 to `n_codes` - 1."""
+
+    error: type[SequenceError] = SymbolError
+
+    def __init__(self, codes: Mapping[str, int], n_codes: int) -> None:
+        self.codes, self.terminator, self.invalid = codes, n_codes, n_codes + 1
+        self.dtype = np.min_scalar_type(self.invalid)
+        self.one_character = all(len(name) == 1 for name in codes)
+        self.one_byte = self.one_character and all(name.isascii() for name in codes)
+
+    def code_of(self, name: str) -> int:
+        return self.codes.get(name, self.invalid)
+
+    def explain(self, symbol: str | int) -> str:
+        """Say why a symbol is refused."""
+        raise NotImplementedError
+
+    def encode(self, sequences: Sequence[SequenceLike], threads: int | None) -> tuple[Codes, NDArray[np.int64]]:
+        """Return all codes, with a terminator after each sequence, and the (sequences + 1) offsets into them."""
+        kinds = set(map(type, sequences))
+        all_text = self.one_byte and kinds in ({str}, {bytes})
+        symbols = sequences if all_text else [self._normalise(*pair) for pair in enumerate(sequences)]
+        bounds = np.zeros(len(symbols) + 1, np.int64)
+        if len(symbols) == 1:
+            bounds[1] = len(symbols[0]) + 1
+        else:
+            np.cumsum(np.fromiter(map(len, symbols), np.int64, len(symbols)) + 1, out=bounds[1:])
+        codes = np.empty(bounds[-1], self.dtype)
+
+        if all_text and len(symbols) > 1:
+            filler = next(iter(self.codes))  # Holds each terminator's place.
+            parts = [(0, (filler if kinds == {str} else filler.encode()).join(symbols))]  # type: ignore[arg-type]
+        else:
+            parts = list(zip(bounds.tolist(), symbols, strict=False))
+
+        def encode_piece(piece: tuple[int, Symbols, int]) -> None:
+            origin, part, first = piece
+            values, code_of = part[first : first + _PIECE], self._code_of_integer
+            if isinstance(values, str):
+                values = values.encode("latin-1", "replace") if "?" not in self.codes else _bytes_of(values)
+            if isinstance(values, bytes):
+                values, code_of = np.frombuffer(values, np.uint8), self._code_of_byte
+            target = codes[origin + first : origin + first + len(values)]
+            if translate(values, code_of, target) == self.invalid:
+                self._refuse(symbols, bounds, origin + first + int(target.argmax()))
+
+        pieces = [(origin, part, first) for origin, part in parts for first in range(0, len(part), _PIECE)]
+        if len(codes) > _PIECE * max(1, len(parts) // 16):
+            parallel.run_all(encode_piece, pieces, threads)
+        else:
+            for piece in pieces:
+                encode_piece(piece)
+        codes[-1 if len(symbols) == 1 else bounds[1:] - 1] = self.terminator
+        return codes, bounds
+
+    @cached_property
+    def _code_of_byte(self) -> Codes:
+        return np.array([self.code_of(chr(byte)) for byte in range(128)] + [self.invalid], self.dtype)
+
+    @cached_property
+    def _code_of_integer(self) -> Codes:
+        return np.append(np.arange(self.terminator), self.invalid).astype(self.dtype)
+
+    def _normalise(self, index: int, sequence: SequenceLike) -> Symbols:
+        if not isinstance(sequence, np.ndarray):
+            sequence = getattr(sequence, "seq", sequence)
+            if hasattr(sequence, "__bytes__") or isinstance(sequence, bytearray | memoryview):
+                sequence = bytes(sequence)
+            if isinstance(sequence, str | bytes):
+                if self.one_byte:
+                    return sequence
+                text = sequence if isinstance(sequence, str) else sequence.decode(errors="replace")
+                return self._look_up(index, text if self.one_character else text.split())
+            if not isinstance(sequence, Iterable):
+                raise SequenceError(f"{type(sequence).__name__} is not a kind of sequence", None, index)
+            sequence = list(sequence)
+            if not all(isinstance(item, int | np.integer) for item in sequence):
+                return self._look_up(index, sequence)
+            sequence = np.array(sequence)
+        if sequence.ndim == 2 and sequence.shape[1] == 1:  # A column, as hmmlearn takes it.
+            sequence = sequence[:, 0]
+        if sequence.ndim == 1 and sequence.dtype.kind in "USO":
+            return self._look_up(index, sequence.astype(str).tolist())
+        if sequence.ndim != 1 or (sequence.dtype.kind not in "iub" and len(sequence)):
+            reason = f"an array of {sequence.dtype} with shape {sequence.shape} is not a list of integer codes"
+            raise SequenceError(reason, None, index)
+        return np.ascontiguousarray(sequence, np.uint8 if sequence.dtype == np.uint8 else np.int64)
+
+    def _look_up(self, index: int, names: Sequence[Any]) -> NDArray[np.int64]:
+        codes = np.array([self.code_of(str(name)) for name in names], np.int64)
+        for position in np.flatnonzero(codes == self.invalid)[:1].tolist():
+            raise self.error(self.explain(str(names[position])), position, index)
+        return codes
+
+    def _refuse(self, sequences: Sequence[Symbols], bounds: NDArray[np.int64], offset: int) -> NoReturn:
+        index = int(np.searchsorted(bounds, offset, side="right")) - 1
+        sequence, position = sequences[index], offset - int(bounds[index])
+        symbol = sequence[position]
+        if isinstance(sequence, bytes):
+            symbol = sequence[position : position + 4].decode(errors="replace")[0]
+        raise self.error(self.explain(symbol if isinstance(symbol, str) else int(symbol)), position, index)
+
+
+def _bytes_of(text: str) -> bytes:
+    """One byte a character, where "?" is a symbol and so cannot stand for those that do not fit."""
+    return np.minimum(np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4"), 255).astype("u1").tobytes()
+
+
+class SymbolEncoder(Encoder):
+    def __init__(self, alphabet: Alphabet) -> None:
+        super().__init__(alphabet.codes, len(alphabet.letters))
+        self.alphabet = alphabet
+
+    def code_of(self, name: str) -> int:
+        return super().code_of(name.lower())
+
+    def explain(self, symbol: str | int) -> str:
+        if isinstance(symbol, int):
+            return f"{symbol} is not the code of a symbol; codes run from 0 to {self.terminator - 1}"
+        if self.alphabet not in (DNA, PROTEIN):
+            shown = ", ".join(self.alphabet.letters[:25]) + (", ..." if self.terminator > 25 else "")
+            return f"{symbol!r} is not in the model's alphabet ({shown})"
+        hint = "Remove or replace it."
+        if symbol in "-.":
+            hint = "Is this an alignment? Remove its gaps."
+        elif self.alphabet == DNA and symbol.lower() in PROTEIN.codes:
+            hint = "Is this a protein sequence?"
+        return f"{symbol!r} is not a {'DNA' if self.alphabet == DNA else 'protein'} letter. {hint}"
+
+
+symbol_encoder = lru_cache(16)(SymbolEncoder)

@@ -1,0 +1,38 @@
+"""A label for each position of a sequence."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Segment(NamedTuple):
+    """A run of one label: 0-based and half-open."""
+
+    start: int
+    end: int
+    label: str
+
+
+@dataclass(frozen=True, eq=False)
+class Labelling:
+    """`codes` holds, for each position, the index of its label in `names`."""
+
+    codes: NDArray[np.unsignedinteger[Any]]
+    names: tuple[str, ...]
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def runs(self) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.unsignedinteger[Any]]]:
+        """Return the starts, ends and label codes of the segments, as arrays."""
+        changes = np.ones(len(self.codes) + 1, bool)
+        np.not_equal(self.codes[1:], self.codes[:-1], out=changes[1:-1])
+        edges = np.flatnonzero(changes)
+        return edges[:-1], edges[1:], self.codes[edges[:-1]]
+
+    def segments(self) -> list[Segment]:
+        """Return the runs of one label, in order."""
+        starts, ends, codes = (part.tolist() for part in self.runs())
+        return [Segment(start, end, self.names[code]) for start, end, code in zip(starts, ends, codes, strict=True)]

@@ -1,0 +1,56 @@
+"""One path through a model."""
+
+
+import numpy as np
+
+from viterbio.inference.labelling import Labelling, Segment
+from viterbio.inference.plan import SINGLE
+from viterbio.inference.tables import Tables
+from viterbio.kernels.layout import Codes
+from viterbio.kernels.rings import BEST
+from viterbio.kernels.routes import best_routes
+from viterbio.model.hmm import HMM
+
+
+class StatePath:
+    """A path of `model`: `states` has one state index a symbol, and `log_prob` is ln P(sequence, path)."""
+
+    __slots__ = ("_full_states", "log_prob", "model", "states")
+
+    def __init__(self, model: HMM, states: Codes, log_prob: float, full_states: Codes | None = None) -> None:
+        self.model, self.states, self.log_prob, self._full_states = model, states, log_prob, full_states
+
+    def __len__(self) -> int:
+        return len(self.states)
+
+    def __repr__(self) -> str:
+        names = " ".join(self.model.states[state] for state in self.states[:30]) + " ..." * (len(self) > 30)
+        return f"<StatePath {names}: {len(self):,} symbols, log_prob {self.log_prob:.6f}>"
+
+    @property
+    def full_states(self) -> Codes:
+        """The states with the silent ones between them."""
+        if self._full_states is None:
+            self._full_states = _with_best_silent_states(self.model, self.states)
+        return self._full_states
+
+    def labelling(self) -> Labelling:
+        return Labelling(self.model.label_codes.astype(self.states.dtype)[self.states], self.model.label_names)
+
+    def segments(self) -> list[Segment]:
+        """Return the runs of one label, in order."""
+        return self.labelling().segments()
+
+
+def _with_best_silent_states(model: HMM, states: Codes) -> Codes:
+    """A best path takes the best silent route between two symbols, which depends on their two states alone."""
+    tables = Tables.of(model)
+    if tables.n_slots == tables.n_emitting:
+        return states
+    slots = np.concatenate([[tables.boundary], tables.state_slots[states], [tables.boundary]]).astype(np.int64)
+    pairs, pair_at = np.unique(slots[:-1] * tables.n_slots + slots[1:], return_inverse=True)
+    ends, routes = best_routes(SINGLE[BEST], tables.graph(BEST), *np.divmod(pairs, tables.n_slots))
+    sizes = np.diff(ends, prepend=0)[pair_at]
+    picks = np.arange(sizes.sum()) + np.repeat(ends[pair_at] - np.cumsum(sizes), sizes)
+    full: Codes = tables.slot_states[routes[picks[:-1]]].astype(states.dtype)
+    return full

@@ -1,0 +1,151 @@
+"""The forward and backward sums over a batch: what likelihoods, posteriors and training stand on."""
+
+from collections.abc import Callable
+from typing import NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
+
+from viterbio import parallel
+from viterbio.errors import ImpossibleSequenceError
+from viterbio.inference.batch import Batch
+from viterbio.inference.plan import Indices, Plan, lengths_of
+from viterbio.inference.repair import repair
+from viterbio.kernels.layout import EDGE, LANES, RIGHT, SEQUENCE, START, STOP, Windows
+from viterbio.kernels.rings import SCALED, WIDE, Floats
+from viterbio.kernels.smoothing import COUNT_STEPS, Results, smooth
+from viterbio.kernels.walk import sweep
+
+_NOTHING = np.zeros(0)
+_NO_ROWS = np.zeros((0, 0))
+
+# Bytes of forward columns kept at a time. Where a step is cheap they should stay in the second-level cache;
+# where it is dear, not having to take it twice matters more.
+_CHEAP_HISTORY, _DEAR_HISTORY = 1 << 19, 1 << 24
+
+
+class Sums:
+    """Windows of a batch and the columns at their borders.
+
+    Each task runs in the SCALED ring and, if that gives up, again in the WIDE one.
+    """
+
+    def __init__(self, batch: Batch) -> None:
+        self.batch, self.tables = batch, batch.tables
+        self.plan = Plan(batch.tables, batch.bounds)
+        self.borders = [batch.tables.borders(self.plan.n_cuts, SCALED, reverse) for reverse in (False, True)]
+        self.log_gains = np.empty(len(self.plan.windows))
+
+    def guess(self, reverse: bool) -> None:
+        if self.plan.n_cuts:
+            self._sweep(self.plan.warm_ups(reverse), reverse)
+            self.borders[reverse].assumed[:] = self.borders[reverse].computed
+
+    def repair(self, reverse: bool) -> Indices:
+        """Correct the guesses after a pass over all windows; return those whose start changed."""
+
+        def rerun(chosen: Indices) -> None:
+            gains = self._sweep(self.plan.windows[chosen], reverse)
+            if not reverse:
+                self.log_gains[chosen] = gains
+
+        return repair(self.plan, self.borders[reverse], reverse, rerun) if self.plan.n_cuts else np.zeros(0, np.intp)
+
+    def run_forward(self) -> None:
+        self.guess(reverse=False)
+        self.log_gains = self._sweep(self.plan.windows, reverse=False)
+        self.repair(reverse=False)
+
+    def settle(self) -> None:
+        """Find the true columns at all cuts, so that windows can then be smoothed in any order."""
+        self.run_forward()
+        self.require_possible()
+        if self.plan.n_cuts:
+            self.guess(reverse=True)
+            self._sweep(self.plan.windows, reverse=True)
+            self.repair(reverse=True)
+
+    def smooth_from_guesses(self, work: Callable[[slice], None], tasks: list[slice]) -> Indices:
+        """Call `work` on each task, to smooth its windows and set their gains; return those to do again."""
+        self.guess(reverse=False)
+        self.guess(reverse=True)
+        parallel.run_all(work, tasks, self.batch.threads)
+        changed = self.repair(reverse=False)
+        self.require_possible()
+        return np.union1d(changed, self.repair(reverse=True)) if self.plan.n_cuts else changed
+
+    def smooth_all(self, work: Callable[[Windows], Floats]) -> None:
+        """Call `work` on all windows, and again on any that started from a wrong guess. It returns their gains."""
+
+        def first_time(task: slice) -> None:
+            self.log_gains[task] = work(self.plan.windows[task])
+
+        again = self.plan.windows[self.smooth_from_guesses(first_time, self.plan.tasks(self.plan.windows))]
+        if len(again):
+            parallel.run_all(lambda task: work(again[task]), self.plan.tasks(again), self.batch.threads)
+
+    def write_posteriors(
+        self, windows: Windows, slot_columns: NDArray[np.uint32], posteriors: Floats, first_rows: NDArray[np.int64] | None
+    ) -> Floats:
+        """Write the windows' posteriors from `first_rows` on, or one after the other; return their gains."""
+        if first_rows is None:
+            first_rows = np.cumsum(lengths_of(windows)) - lengths_of(windows)
+        results = Results(slot_columns, posteriors.shape[1], posteriors, first_rows, _NOTHING, _NO_ROWS, _NOTHING)
+        return self.smooth(windows, results)
+
+    def smooth(self, windows: Windows, results: Results) -> Floats:
+        tables, lanes, gains = self.tables, self.plan.lanes(windows), np.empty(len(windows))
+        history = _DEAR_HISTORY if tables.n_edges > 16 * tables.n_slots else _CHEAP_HISTORY
+        longest = int(windows[0, STOP] - windows[0, START])
+        block = max(history // (8 * LANES * tables.n_slots), int(longest**0.5))
+        block = -(-block // COUNT_STEPS) * COUNT_STEPS
+        for ring in (SCALED, WIDE):
+            graphs = tables.graph(ring), tables.graph(ring, reverse=True)
+            if smooth(lanes[ring], *graphs, self.batch.emitter(ring), windows, *self.borders, block, results, gains):
+                break
+            results.edge_counts[:], results.emission_counts[:] = 0.0, 0.0
+        return gains
+
+    def log_likelihoods(self) -> Floats:
+        return by_sequence(self.batch, self.plan, self.log_gains)
+
+    def require_possible(self) -> None:
+        if self.log_gains.min(initial=0.0) == -np.inf:
+            self._refuse(self.plan.windows[self.log_gains == -np.inf])
+
+    def _sweep(self, windows: Windows, reverse: bool) -> Floats:
+        gains, borders = np.empty(len(windows)), self.borders[reverse]
+
+        def work(task: slice) -> None:
+            lanes = self.plan.lanes(windows[task])
+            for ring in (SCALED, WIDE):
+                graph, emitter = self.tables.graph(ring, reverse), self.batch.emitter(ring)
+                if sweep(lanes[ring], graph, emitter, windows[task], reverse, borders, gains[task]):
+                    break
+
+        parallel.run_all(work, self.plan.tasks(windows), self.batch.threads)
+        return gains
+
+    def _refuse(self, dead: Windows) -> NoReturn:
+        """Find by bisection where the last path dies in the first of these windows."""
+        window = dead[[dead[:, START].argmin()]]
+        window[0, RIGHT] = EDGE
+        alive, lost = int(window[0, START]), int(window[0, STOP])
+        while lost - alive > 1:
+            window[0, STOP] = middle = (alive + lost) // 2
+            alive, lost = (middle, lost) if self._sweep(window, reverse=False)[0] > -np.inf else (alive, middle)
+        index, name = int(window[0, SEQUENCE]), self.batch.model.name
+        position, length = alive - int(self.batch.bounds[index]), int(np.diff(self.batch.bounds)[index]) - 1
+        labelled = " with these labels" if len(self.batch.labels) else ""
+        advice = "Check the sequence, or the zeros in the model."
+        if position < length:
+            reason = f"no path through {name!r} emits the sequence{labelled} this far. {advice}"
+            raise ImpossibleSequenceError(reason, position, index)
+        reason = f"no path through {name!r} that emits the sequence{labelled} can end here. {advice}"
+        raise ImpossibleSequenceError(reason, length - 1 if length else None, index)
+
+
+def by_sequence(batch: Batch, plan: Plan, log_gains: Floats) -> Floats:
+    """Add up what each window gained, for each sequence."""
+    totals: Floats = np.bincount(plan.windows[:, SEQUENCE], log_gains, len(batch)) + batch.log_offsets
+    return totals

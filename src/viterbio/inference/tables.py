@@ -1,0 +1,158 @@
+"""A model in the form that the kernels read; see `kernels.layout`."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from viterbio.inference.encoding import symbol_encoder
+from viterbio.kernels.layout import DENSE_TARGETS, FIRST_CUT, LANES, Borders, Graph
+from viterbio.kernels.rings import BEST, GRID, WIDE, ZERO_EXPONENT, Floats, factors
+from viterbio.kernels.vector import TILE
+from viterbio.model.hmm import HMM, Edges
+
+_DENSE_SHARE = 0.4  # With more of the possible edges than this, the dense step is the faster.
+_KEY = "_tables"
+
+
+class Tables:
+    """Each part is built when first needed. Get a model's tables with `Tables.of`."""
+
+    def __init__(self, model: HMM) -> None:
+        emitting, n = np.flatnonzero(~model.silent), len(model.states)
+        self.boundary = len(emitting)
+        self.n_emitting, self.n_slots = self.boundary + 1, n + 1
+        self.row_size = -(-self.n_emitting // TILE) * TILE
+        # State n stands for the boundary.
+        self.slot_states = np.concatenate([emitting, [n], model.silent_order]).astype(np.uint32)
+        self.state_slots = np.argsort(self.slot_states).astype(np.uint32)
+        self.slot_labels = np.append(model.label_codes[emitting], len(model.label_names)).astype(np.uint32)
+        self.label_marks = self.slot_labels + 1.0
+        self.state_dtype = np.min_scalar_type(n)
+
+        # Without end probabilities a path stops, at no cost, after any symbol or before the first.
+        end = np.append(model.end, 0.0) if model.has_end else np.append(~model.silent, 1.0)
+        starts, ends = np.flatnonzero(model.start), np.flatnonzero(end)
+        self._edges = Edges(
+            self.state_slots[np.concatenate([model.edges.sources, np.full_like(starts, n), ends])],
+            self.state_slots[np.concatenate([model.edges.targets, starts, np.full_like(ends, n)])],
+            np.concatenate([model.edges.probabilities, model.start[starts], end[ends]]),
+        )
+        self.n_edges = len(self._edges.sources)
+        self.dense = self.n_slots == self.n_emitting and self.n_edges >= _DENSE_SHARE * self.n_slots**2
+
+        self.alphabet, self.order = model.alphabet, model.order
+        self.encoder = symbol_encoder(model.alphabet)
+        self.terminator = self.encoder.terminator
+        self._emission_table = model.emission_table
+        self._built: dict[tuple[Any, ...], Any] = {}
+
+    @staticmethod
+    def of(model: HMM) -> "Tables":
+        stored: dict[str, Tables] = vars(model)  # Beside its cached properties, so that they go when it does.
+        if _KEY not in stored:
+            stored[_KEY] = Tables(model)
+        return stored[_KEY]
+
+    @cached_property
+    def edges(self) -> Edges:
+        """All edges between slots, in the forward graph's order."""
+        return self._ordered(self._edges)
+
+    @cached_property
+    def log_weights(self) -> Floats:
+        return factors(BEST, self.edges.probabilities)
+
+    def graph(self, ring: int, reverse: bool = False, legal_only: bool = False) -> Graph:
+        """Return the graph for a ring. `legal_only` gives every possible edge a probability of 1."""
+        key = ("graph", ring, reverse, legal_only)
+        if key not in self._built:
+            self._built[key] = self._build_graph(ring, reverse, legal_only)
+        graph: Graph = self._built[key]
+        return graph
+
+    def emissions(self, ring: int) -> Floats:
+        if ("emissions", ring) not in self._built:
+            self._built["emissions", ring] = factors(ring, self.emission_probabilities)
+        table: Floats = self._built["emissions", ring]
+        return table
+
+    @cached_property
+    def emission_probabilities(self) -> Floats:
+        """(contexts × codes + 1, row size), as `Emitter.table` is laid out."""
+        by_symbol = self._emission_table[self.slot_states[: self.boundary]].transpose(1, 2, 0)
+        n_contexts, n_symbols, _ = by_symbol.shape
+        table = np.zeros((n_contexts * (self.terminator + 1) + 1, self.row_size))
+        by_context = table[:-1].reshape(n_contexts, -1, self.row_size)
+        by_context[:, :n_symbols, : self.boundary] = by_symbol
+        by_context[:, n_symbols:-1, : self.boundary] = self.alphabet.members @ by_symbol
+        by_context[:, -1, self.boundary] = 1.0
+        return table
+
+    @cached_property
+    def next_context(self) -> NDArray[np.uint32]:
+        """For each table row, the first row of the next context. Ambiguity and the terminator reset it."""
+        size, first_full = len(self.alphabet), self.alphabet.count_contexts(self.order - 1)
+        # Contexts are numbered shortest first, so appending a symbol is appending a digit.
+        longer = np.arange(self._emission_table.shape[1])[:, None] * size + np.arange(1, size + 1)
+        trimmed = first_full + (longer - self._emission_table.shape[1]) % size**self.order
+        following = np.zeros((len(longer), self.terminator + 1), np.uint32)
+        following[:, :size] = np.concatenate([longer[:first_full], trimmed[first_full:]]) * (self.terminator + 1)
+        return following.ravel()
+
+    def borders(self, n_cuts: int, ring: int, reverse: bool = False) -> Borders:
+        """Return borders that assume nothing, except that a sequence starts in the boundary."""
+        key = ("borders", ring == BEST, reverse)
+        if not n_cuts and key in self._built:  # Without cuts, nothing writes to them.
+            shared: Borders = self._built[key]
+            return shared
+        assumed = np.zeros((FIRST_CUT + n_cuts, self.n_emitting, 2))
+        assumed[:, :, 0] = 1.0
+        if not reverse:
+            assumed[0, : self.boundary] = 0.0, ZERO_EXPONENT
+        borders = Borders(assumed, assumed.copy())
+        if not n_cuts:
+            self._built[key] = borders
+        return borders
+
+    @cached_property
+    def longest_stay(self) -> float:
+        """The mean number of symbols spent in the stickiest state."""
+        sources, targets, probabilities = self._edges
+        loops = probabilities[(sources == targets) & (sources != self.boundary)]
+        return 1 / max(1 - float(loops.max(initial=0.0)), 1e-9)
+
+    def _ordered(self, edges: Edges) -> Edges:
+        sources, targets, probabilities = edges
+        if not self.dense:
+            order = np.lexsort((self.slot_states[sources], targets))
+            return Edges(sources[order], targets[order], probabilities[order])
+        matrix = np.zeros((self.n_slots, self.n_slots))
+        matrix[targets, sources] = probabilities
+        targets, sources = np.indices(matrix.shape, np.uint32).reshape(2, -1)
+        return Edges(sources, targets, matrix.ravel())
+
+    def _build_graph(self, ring: int, reverse: bool, legal_only: bool) -> Graph:
+        turned = Edges(self._edges.targets, self._edges.sources, self._edges.probabilities)
+        sources, targets, probabilities = self._ordered(turned) if reverse else self.edges
+
+        def weigh(values: Floats) -> Floats:
+            weights = np.sign(values) if legal_only else values
+            weights = weights if ring == WIDE else factors(ring, weights)
+            return np.ascontiguousarray(weights + GRID - GRID if ring == BEST else weights)
+
+        n, by_source = self.n_slots, np.zeros((0, 0))
+        if self.dense:
+            by_source = np.zeros((n, -(-n // LANES) * LANES))
+            by_source[:, :n] = probabilities.reshape(n, n).T
+            probabilities = np.append(probabilities, np.zeros((DENSE_TARGETS - 1) * n))
+        silent = np.arange(self.n_emitting, n, dtype=np.uint32)
+        return Graph(
+            first_edge=np.searchsorted(targets, np.arange(n + 1)).astype(np.uint32),
+            sources=sources.astype(np.uint32),
+            weights=weigh(probabilities),
+            silent=silent[::-1].copy() if reverse else silent,
+            by_source=weigh(by_source),
+            n_emitting=self.n_emitting,
+        )

@@ -1,0 +1,182 @@
+"""Forward and backward together: posteriors, and the expected counts that training needs."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from viterbio.kernels.emissions import look_up
+from viterbio.kernels.jit import inline, kernel
+from viterbio.kernels.layout import EDGE, LEFT, RIGHT, Borders, Emitter, Graph, Windows
+from viterbio.kernels.rings import Cell, Floats, add_product, get, plain, put, reciprocal, times, zero
+from viterbio.kernels.step import edge_cell, emit, transit
+from viterbio.kernels.vector import Lanes, load, peek, poke, splat, store, sum_lanes, width
+from viterbio.kernels.walk import (
+    Workspace,
+    aligned_zeros,
+    begin,
+    clear,
+    copy,
+    enter,
+    finish,
+    leave,
+    length,
+    make_workspace,
+    walk,
+)
+
+COUNT_STEPS = 16  # Steps whose edge counts are summed in registers before they go to memory.
+
+
+class Results(NamedTuple):
+    """Where posteriors go: into `posteriors` or, if `edge_counts` is not empty, into the counts."""
+
+    slot_columns: NDArray[np.uint32]  # (emitting slots,): the column that each adds to, at most n_columns
+    n_columns: int
+    posteriors: Floats  # (rows, n_columns)
+    first_rows: NDArray[np.int64]  # (windows,): the row of each window's first position
+    edge_counts: Floats  # (forward edges,), added to
+    emission_counts: Floats  # shaped as the SCALED emission table, added to
+    weights: Floats  # (windows,): what each window's counts are multiplied by
+
+
+@kernel
+def smooth(
+    ring: Lanes,
+    forward: Graph,
+    backward: Graph,
+    emitter: Emitter,
+    windows: Windows,
+    forward_borders: Borders,
+    backward_borders: Borders,
+    block: int,
+    results: Results,
+    log_gains: Floats,
+) -> bool:
+    """Run both passes over windows; return False, with the work unfinished, if the ring's range is too small.
+
+    Only `block` forward columns are kept, a multiple of COUNT_STEPS. Earlier blocks are walked again from
+    their first column when the backward pass reaches them.
+    """
+    lanes, most_steps, n_emitting = width(ring), length(windows, 0) + 1, forward.n_emitting
+    work = make_workspace(ring, forward, min(block, most_steps) + 1, min(block, most_steps))
+    column_size, counting = work.columns.shape[1], len(results.edge_counts) > 0
+    checkpoints = aligned_zeros((most_steps - 1) // block + 1, column_size)
+    spare = aligned_zeros(2, column_size)
+    beta, emitted = spare[0], spare[1]  # The backward column before and after its emissions.
+    shares = aligned_zeros(1, (results.n_columns + 1) * lanes)[0]
+    arrivals = aligned_zeros(COUNT_STEPS if counting else 0, column_size)
+    weights = np.zeros(lanes)
+    no_pointers = np.empty((1, 0), np.uint16)
+
+    for first_window in range(0, len(windows), lanes):
+        group = windows[first_window : first_window + lanes]
+        steps = length(group, 0) + 1
+        last_block = (steps - 1) // block
+        begin(ring, group, LEFT, forward_borders.assumed, work)
+        clear(ring, beta, n_emitting)
+        peak, started, running = zero(ring)[0], 0, 0
+        weights[:] = 0.0
+
+        # Out to the last block and back: one loop, so that `walk` is compiled once.
+        for visit in range(2 * last_block + 1):
+            index = last_block - abs(last_block - visit)
+            first, count = index * block, min(block, steps - index * block)
+            if visit <= last_block:
+                copy(work.columns[block if visit else 0], checkpoints[index])
+            copy(checkpoints[index], work.columns[0])
+            if not walk(ring, forward, emitter, group, first, count, False, work, no_pointers):
+                return False
+            if visit == last_block:
+                finish(group, False, forward_borders, work, log_gains[first_window:])
+            if visit < last_block:
+                continue
+
+            for step in range(count - 1, -1, -1):
+                # `beta` and `shares` belong to this step's position, and column `step` to the one before.
+                if counting:
+                    _count_emissions(ring, emitter, work, step, shares, weights, running, results)
+                else:
+                    _write_posteriors(ring, shares, results.first_rows[first_window:], first + step, running, results)
+                look_up(ring, emitter, work.feed, step)
+                emit(ring, n_emitting, peak, work.feed.cells, beta, emitted)
+                while started < len(group) and length(group, started) == first + step:
+                    enter(ring, backward_borders.assumed[group[started, RIGHT]], emitted, started)
+                    started += 1
+                peak, in_range = transit(ring, backward, emitted, beta, no_pointers[0])
+                if not in_range:
+                    return False
+                scale = _share_out(ring, work.columns[step], beta, shares, results)
+                if counting:
+                    weighted = (scale[0] * load(ring, weights, 0), scale[1])
+                    for slot in range(len(forward.first_edge) - 1):
+                        put(ring, arrivals[step % COUNT_STEPS], slot, times(ring, get(ring, emitted, slot), weighted))
+                    if step % COUNT_STEPS == 0:
+                        held = arrivals[: min(COUNT_STEPS, count - step)]
+                        _count_edges(ring, forward, work.columns[step:], held, results.edge_counts)
+                # Only now: the move across the right border is counted by the window beyond it.
+                while running < started:
+                    weights[running] = results.weights[first_window + running] if counting else 1.0
+                    running += 1
+
+        for lane in range(len(group)):
+            if group[lane, LEFT] != EDGE:
+                leave(ring, emitted, lane, backward_borders.computed[group[lane, LEFT]])
+    return True
+
+
+@inline
+def _share_out(ring: Lanes, alpha: Floats, beta: Floats, shares: Floats, results: Results) -> Cell:
+    """Set `shares` to the posterior of each output column, and return the factor that normalised them."""
+    lanes, total = width(ring), zero(ring)
+    for slot in range(len(results.slot_columns)):
+        total = add_product(ring, total, get(ring, alpha, slot), get(ring, beta, slot))
+    scale = reciprocal(ring, total)
+    for column in range(results.n_columns + 1):
+        store(shares, column * lanes, splat(ring, 0.0))
+    for slot in range(len(results.slot_columns)):
+        share = plain(ring, times(ring, times(ring, get(ring, alpha, slot), get(ring, beta, slot)), scale))
+        index = peek(results.slot_columns, slot) * lanes
+        store(shares, index, load(ring, shares, index) + share)
+    return scale
+
+
+@inline
+def _write_posteriors(
+    ring: Lanes, shares: Floats, first_rows: NDArray[np.int64], step: int, running: int, results: Results
+) -> None:
+    for lane in range(running):
+        origin = (peek(first_rows, lane) + step) * results.n_columns
+        for column in range(results.n_columns):
+            poke(results.posteriors, origin + column, peek(shares, column * width(ring) + lane))
+
+
+@inline
+def _count_emissions(
+    ring: Lanes,
+    emitter: Emitter,
+    work: Workspace,
+    step: int,
+    shares: Floats,
+    weights: Floats,
+    running: int,
+    results: Results,
+) -> None:
+    counts, lanes = results.emission_counts, width(ring)
+    halve = int(emitter.table.shape[1] > counts.shape[1])  # A WIDE table's rows are twice as long.
+    for lane in range(running):
+        origin, weight = np.int64(peek(work.feed.offsets, step * lanes + lane)) >> halve, peek(weights, lane)
+        for column in range(results.n_columns):
+            poke(counts, origin + column, peek(counts, origin + column) + weight * peek(shares, column * lanes + lane))
+
+
+@inline
+def _count_edges(ring: Lanes, graph: Graph, departures: Floats, arrivals: Floats, counts: Floats) -> None:
+    """Add, over the steps of `arrivals`, departure × edge weight × arrival."""
+    for target in range(len(graph.first_edge) - 1):
+        for edge in range(np.int64(graph.first_edge[target]), np.int64(graph.first_edge[target + 1])):
+            source, total = peek(graph.sources, edge), zero(ring)
+            for step in range(len(arrivals)):
+                total = add_product(ring, total, get(ring, departures[step], source), get(ring, arrivals[step], target))
+            weight = edge_cell(ring, splat(ring, peek(graph.weights, edge)), 0)
+            poke(counts, edge, peek(counts, edge) + sum_lanes(plain(ring, times(ring, total, weight))))

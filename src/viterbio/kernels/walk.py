@@ -1,0 +1,200 @@
+"""Take a group of windows through the recursion side by side, one in each lane."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from viterbio.kernels.emissions import Feed, fill_feed, look_up
+from viterbio.kernels.jit import allocating, inline, kernel
+from viterbio.kernels.layout import DENSE_TARGETS, EDGE, LANES, LEFT, RIGHT, START, STOP, Borders, Emitter, Graph, Windows
+from viterbio.kernels.rings import BEST, SMALLEST_FACTOR, WIDE, ZERO_EXPONENT, Floats, cell_size, put, zero
+from viterbio.kernels.step import Pointers, emit, transit
+from viterbio.kernels.vector import TILE, Lanes, load, peek, poke, store, variant, width
+
+FEED_STEPS = 256  # Even, and small enough for a feed to stay in the first-level cache.
+
+
+class Workspace(NamedTuple):
+    columns: Floats  # (columns, column size)
+    feed: Feed
+    shifts: Floats  # (lanes,): the powers of two taken out so far
+    exits: Floats  # (lanes, emitting slots, 2): each window's last column, stored as borders are
+    gains: Floats  # (lanes,): the power of two that goes with it
+
+
+@allocating
+def aligned_zeros(rows: int, row_size: int) -> Floats:
+    """Return a table that starts on a cache line."""
+    memory = np.zeros(rows * row_size + 8)
+    skip = -(np.int64(memory.ctypes.data) // 8) % 8
+    return memory[skip : skip + rows * row_size].reshape(rows, row_size)
+
+
+@allocating
+def make_workspace(ring: Lanes, graph: Graph, n_columns: int, feed_steps: int) -> Workspace:
+    lanes, size = width(ring), padded_slots(ring, graph) * cell_size(ring)
+    feed = Feed(np.empty(feed_steps * lanes, np.uint32), np.zeros(feed_steps * lanes), aligned_zeros(1, size)[0])
+    exits = np.zeros((lanes, graph.n_emitting, 2))
+    return Workspace(aligned_zeros(n_columns, size), feed, np.zeros(lanes), exits, np.zeros(lanes))
+
+
+@inline
+def padded_slots(ring: Lanes, graph: Graph) -> int:
+    """Tiles and dense steps write past the last slot. An odd size keeps columns out of each other's cache sets."""
+    overrun = LANES if width(ring) == 1 else max(TILE, DENSE_TARGETS) - 1
+    return (len(graph.first_edge) - 1 + overrun) | 1
+
+
+@inline
+def length(group: Windows, lane: int) -> int:
+    return int(group[lane, STOP] - group[lane, START])
+
+
+@inline
+def begin(ring: Lanes, group: Windows, side: int, assumed: Floats, work: Workspace) -> None:
+    """Start each window from the border on its `side`."""
+    work.shifts[:] = 0.0
+    clear(ring, work.columns[0], assumed.shape[1])
+    for lane in range(len(group)):
+        enter(ring, assumed[group[lane, side]], work.columns[0], lane)
+
+
+@inline
+def clear(ring: Lanes, column: Floats, n_slots: int) -> None:
+    for slot in range(n_slots):
+        put(ring, column, slot, zero(ring))
+
+
+@inline
+def enter(ring: Lanes, border: Floats, column: Floats, lane: int) -> None:
+    for slot in range(len(border)):
+        value, exponent, index = border[slot, 0], border[slot, 1], slot * cell_size(ring) + lane
+        if variant(ring) == BEST:
+            value = exponent if value else -np.inf
+        elif variant(ring) == WIDE:
+            poke(column, index + width(ring), exponent)
+        elif value and exponent:
+            value = max(value * 2.0**exponent, SMALLEST_FACTOR)
+        poke(column, index, value)
+
+
+@inline
+def leave(ring: Lanes, column: Floats, lane: int, border: Floats) -> float:
+    """Store a lane as a border whose top exponent is zero, and return the exponent taken out."""
+    top = ZERO_EXPONENT
+    for slot in range(len(border)):
+        index = slot * cell_size(ring) + lane
+        value = peek(column, index)
+        if variant(ring) == BEST:
+            value, exponent = (1.0 if value > -np.inf else 0.0), value
+        else:
+            value, shift = math.frexp(value) if value else (0.0, 0)
+            exponent = shift + (peek(column, index + width(ring)) if variant(ring) == WIDE else 0.0)
+        border[slot, 0], border[slot, 1] = value, exponent
+        top = max(top, exponent) if value else top
+    for slot in range(len(border)):
+        border[slot, 1] = border[slot, 1] - top if border[slot, 0] else ZERO_EXPONENT
+    return top
+
+
+@inline
+def walk(
+    ring: Lanes,
+    graph: Graph,
+    emitter: Emitter,
+    group: Windows,
+    first: int,
+    count: int,
+    reverse: bool,
+    work: Workspace,
+    pointers: Pointers,
+) -> bool:
+    """Take `count` steps from step `first`, whose column is `work.columns[0]`; return False if out of range.
+
+    A workspace with two columns uses them in turn, and one with more keeps them all. Walk one step past the
+    longest window: that checks its last column, and fills the silent slots.
+    """
+    fill_feed(ring, emitter, group, first, count, reverse, work.feed)
+    wrap = 1 if len(work.columns) == 2 else -1
+    running = len(group)
+    while running and length(group, running - 1) <= first:
+        running -= 1
+    shifts = load(ring, work.shifts, 0)
+    for step in range(count):
+        current, following = work.columns[step & wrap], work.columns[(step + 1) & wrap]
+        peak, in_range = transit(ring, graph, current, following, pointers[first + step if variant(ring) == BEST else 0])
+        if not in_range:
+            return False
+        look_up(ring, emitter, work.feed, step)
+        shifts = shifts + emit(ring, graph.n_emitting, peak, work.feed.cells, following, following)
+        store(work.shifts, 0, shifts)
+        while running and length(group, running - 1) == first + step + 1:
+            running -= 1
+            work.gains[running] = work.shifts[running] + leave(ring, following, running, work.exits[running])
+    return True
+
+
+@inline
+def walk_through(
+    ring: Lanes,
+    graph: Graph,
+    emitter: Emitter,
+    group: Windows,
+    reverse: bool,
+    assumed: Floats,
+    work: Workspace,
+    pointers: Pointers,
+) -> bool:
+    """Walk a group from end to end, in a workspace of two columns."""
+    begin(ring, group, RIGHT if reverse else LEFT, assumed, work)
+    steps = length(group, 0) + 1
+    for first in range(0, steps, FEED_STEPS):
+        if not walk(ring, graph, emitter, group, first, min(FEED_STEPS, steps - first), reverse, work, pointers):
+            return False
+    return True
+
+
+@inline
+def copy(source: NDArray[Any], target: NDArray[Any]) -> None:
+    for index in range(source.size):
+        poke(target, index, peek(source, index))
+
+
+@inline
+def finish(group: Windows, reverse: bool, borders: Borders, work: Workspace, log_gains: Floats) -> None:
+    """Pass on the exits of a summing walk, and set how much each window adds to the log-likelihood."""
+    for lane in range(len(group)):
+        near, far = (group[lane, RIGHT], group[lane, LEFT]) if reverse else (group[lane, LEFT], group[lane, RIGHT])
+        if far != EDGE:
+            copy(work.exits[lane], borders.computed[far])
+        entered, left = _total(borders.assumed[near]), _total(work.exits[lane])
+        log_gains[lane] = work.gains[lane] * math.log(2.0) + math.log(left / entered) if left else -np.inf
+
+
+@inline
+def _total(border: Floats) -> float:
+    total = 0.0
+    for slot in range(len(border)):
+        if border[slot, 0]:
+            total += border[slot, 0] * 2.0 ** border[slot, 1]
+    return total
+
+
+@kernel
+def sweep(
+    ring: Lanes, graph: Graph, emitter: Emitter, windows: Windows, reverse: bool, borders: Borders, log_gains: Floats
+) -> bool:
+    """Run the forward or backward sum over windows, keeping only borders and `log_gains` (windows,).
+
+    Return False, with the work unfinished, if the ring's range is too small.
+    """
+    work = make_workspace(ring, graph, 2, min(FEED_STEPS, length(windows, 0) + 1))
+    no_pointers = np.empty((1, 0), np.uint16)
+    for first in range(0, len(windows), width(ring)):
+        group = windows[first : first + width(ring)]
+        if not walk_through(ring, graph, emitter, group, reverse, borders.assumed, work, no_pointers):
+            return False
+        finish(group, reverse, borders, work, log_gains[first:])
+    return True

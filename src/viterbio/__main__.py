@@ -1,0 +1,3 @@
+from viterbio.cli.main import main
+
+main()

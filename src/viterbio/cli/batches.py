@@ -1,0 +1,144 @@
+"""A command's sequences, streamed in batches that are large enough to keep the engine busy."""
+
+import os
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+import click
+import numpy as np
+from numpy.typing import NDArray
+
+from viterbio import progress
+from viterbio.cli.gaps import find_gaps
+from viterbio.cli.terminal import bars
+from viterbio.errors import SequenceError, ViterbioError, ViterbioWarning
+from viterbio.formats import fasta
+from viterbio.formats.record import Record
+from viterbio.formats.rows import Choices, Integers, Intervals
+from viterbio.formats.sequences import read_sequences
+from viterbio.formats.text import name_input
+from viterbio.model.alphabet import DNA, PROTEIN, Alphabet
+
+BATCH_SYMBOLS = 4_000_000
+BATCH_RECORDS = 50_000
+
+# Shorter peptides, such as GATTACA, are spelt with the letters of DNA by chance.
+_FEWEST_NUCLEOTIDES = 20
+
+Symbols: TypeAlias = bytes | str | list[str]
+
+
+@dataclass
+class Batch:
+    """Records that go to the engine together. A position in the batch counts along them all, end to end."""
+
+    source: str | None
+    alphabet: Alphabet
+    names: list[str]
+    sequences: list[Symbols]
+
+    @cached_property
+    def offsets(self) -> NDArray[np.int64]:
+        """(records + 1,): where each record starts in the batch, and where the last one ends."""
+        return np.cumsum([0, *map(len, self.sequences)], dtype=np.int64)
+
+    @cached_property
+    def gaps(self) -> NDArray[np.int64]:
+        """(gaps, 2): where each assembly gap starts and ends in the batch."""
+        if self.alphabet != DNA:
+            return np.empty((0, 2), np.int64)
+        # Newlines keep apart the N's of neighbouring records, and shift each record by its number.
+        gaps = find_gaps(self.joined())
+        shifted = self.offsets + np.arange(len(self.offsets))
+        return gaps - (np.searchsorted(shifted, gaps[:, :1], "right") - 1)
+
+    def joined(self) -> bytes:
+        """Return the sequences of a DNA or protein batch, a line each. A lone record is not copied."""
+        return b"\n".join(sequence for sequence in self.sequences if isinstance(sequence, bytes))
+
+    def locate(self, starts: Integers, ends: Integers) -> Intervals:
+        """Return stretches of the batch, in order and each within a record, as stretches of their records."""
+        records = np.searchsorted(self.offsets, starts, "right") - 1
+        first, last = (records[0], records[-1]) if len(records) else (0, 0)
+        origins = self.offsets[records]
+        return Intervals(
+            Choices(self.names[first : last + 1], records - first), starts - origins, ends - origins
+        )
+
+    @contextmanager
+    def naming_errors(self) -> Iterator[None]:
+        """Within this block, an error about one of `sequences` names its file and record."""
+        try:
+            yield
+        except SequenceError as error:
+            raise ViterbioError(error.describe(_place(self.source, self.names[error.index or 0]))) from None
+
+
+def read_batches(seqs: str | None, sequence: str | None, alphabet: Alphabet) -> Iterator[Batch]:
+    """Yield the records of the file `seqs`, or the one `sequence` of -s."""
+    records: Iterable[Record]
+    if seqs is not None and sequence is None:
+        source, records = name_input(seqs), read_sequences(seqs, alphabet.letters)
+    elif sequence is not None and seqs is None:
+        text = os.fsencode(sequence).decode(errors="replace")
+        source, records = None, [Record(fasta.BARE_NAME, "", fasta.cleaner(alphabet.letters)(text))]
+    else:
+        raise click.UsageError(
+            "give either a file of sequences (- for standard input) or one sequence with -s",
+            click.get_current_context(silent=True),
+        )
+    return _batches(iter(records), source, alphabet)
+
+
+def _batches(records: Iterator[Record], source: str | None, alphabet: Alphabet) -> Iterator[Batch]:
+    first = True
+    while (batch := _take_batch(records, source, alphabet)).names:
+        if first and alphabet == PROTEIN and _is_nucleotide(batch.joined()):
+            raise ViterbioError(
+                f"{source or '-s'}: this is nucleotide sequence throughout, and the model reads protein. "
+                "Translate it, or use a DNA model"
+            )
+        first = False
+        bars.work_title = batch.names[0] + (f" and {len(batch.names) - 1:,} more" if batch.names[1:] else "")
+        yield batch
+        batch.sequences.clear()  # The caller still holds the batch while the next chromosome is read.
+
+
+def _take_batch(records: Iterator[Record], source: str | None, alphabet: Alphabet) -> Batch:
+    batch, size = Batch(source, alphabet, [], []), 0
+    # With a byte for each symbol, as nearly always, the reader's bytes are the symbols.
+    bytewise = not alphabet.separator and "".join(alphabet.letters).isascii()
+    with progress.reporting(bars.show_reading):
+        for record in records:
+            symbols = record.sequence if bytewise else _split(record.sequence.decode(), alphabet)
+            if not symbols:
+                warnings.warn(
+                    f"{_place(source, record.name)} is empty: skipped", ViterbioWarning, stacklevel=1
+                )
+                continue
+            batch.names.append(record.name)
+            batch.sequences.append(symbols)
+            size += len(symbols)
+            if size >= BATCH_SYMBOLS or len(batch.names) >= BATCH_RECORDS:
+                break
+    return batch
+
+
+def _split(text: str, alphabet: Alphabet) -> Symbols:
+    return text.split() if alphabet.separator else text
+
+
+def _is_nucleotide(lines: bytes) -> bool:
+    """Return whether the letters are all DNA codes, nine in ten of them plain bases or N."""
+    count = len(lines) - lines.count(b"\n")
+    others = lines.translate(None, b"ACGTUNacgtun\n").lower()
+    only_codes = not others.translate(None, "".join(DNA.codes).encode())
+    return count >= _FEWEST_NUCLEOTIDES and only_codes and 10 * len(others) <= count
+
+
+def _place(source: str | None, name: str) -> str:
+    return "-s" if source is None else f"{source}, record {name!r}"

@@ -1,0 +1,88 @@
+"""The entry point, and the one place where errors become messages and exit codes."""
+
+import os
+import signal
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import NoReturn
+
+import click
+
+from viterbio.cli.decode import decode
+from viterbio.cli.models import models
+from viterbio.cli.posterior import posterior
+from viterbio.cli.score import score
+from viterbio.cli.terminal import say
+from viterbio.errors import ViterbioError, ViterbioWarning
+
+# What a shell reports for a program that SIGINT or SIGPIPE ends.
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
+
+
+@click.group(
+    commands=[decode, models, posterior, score], context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.version_option(package_name="viterbio", message="%(prog)s %(version)s")
+def viterbio() -> None:
+    """Label biological sequences with hidden Markov models.
+
+    \b
+    Example:
+      viterbio decode gc-toy -s GCAT
+    """
+
+
+def main(args: Sequence[str] | None = None) -> NoReturn:
+    """Run the command line, by default that of this process, and exit."""
+    # Leaving by an exception lets a partly written file be removed.
+    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        with warnings.catch_warnings(action="always", category=ViterbioWarning):
+            warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
+            sys.exit(_run(sys.argv[1:] if args is None else list(args)))
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+
+
+def _run(args: list[str]) -> int:
+    try:
+        # Not viterbio.main(), which has its own answers to Ctrl-C and a closed pipe.
+        with viterbio.make_context("viterbio", args) as context:
+            viterbio.invoke(context)
+    except click.exceptions.Exit as stop:
+        return stop.exit_code
+    except click.exceptions.NoArgsIsHelpError as error:
+        say(error.format_message())
+        return error.exit_code
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "viterbio"
+        say(f"error: {error.format_message()}\nSee '{command} --help'.")
+        return error.exit_code
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        _abandon_stdout()
+        return _PIPE_CLOSED
+    except ViterbioError as error:
+        return _fail(str(error))
+    except OSError as error:
+        if error.filename is None:
+            _abandon_stdout()
+        return _fail(
+            f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
+        )
+    except MemoryError:
+        return _fail("out of memory. Use fewer threads, shorter records or a smaller model")
+    return 0
+
+
+def _fail(message: str) -> int:
+    say(f"error: {message}")
+    return 1
+
+
+def _abandon_stdout() -> None:
+    """Keep Python from failing again, with a traceback, when it flushes standard output at exit."""
+    if sys.stdout is sys.__stdout__:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)

@@ -1,0 +1,37 @@
+"""`viterbio models`."""
+
+from pathlib import Path
+
+import click
+
+from viterbio.cli import options
+from viterbio.cli.results import write_results
+from viterbio.errors import ModelError
+
+
+@click.command()
+@click.argument("name", required=False)
+@options.output
+def models(name: str | None, output: str) -> None:
+    """List the built-in models, or print the file of one.
+
+    \b
+    Examples:
+      viterbio models
+      viterbio models donor-toy -o my-model.toml
+    """
+    from viterbio.formats.tsv import format_line
+    from viterbio.model.checks import suggest
+    from viterbio.model.file import built_in_models, load, locate
+
+    names = built_in_models()
+    if name is None:
+        rows = [
+            [listed, model.alphabet.name, str(len(model.states)), model.description]
+            for listed, model in zip(names, map(load, names), strict=True)
+        ]
+        write_results(output, map(format_line, [["name", "alphabet", "states", "description"], *rows]))
+    elif name in names:
+        write_results(output, [Path(locate(name)).read_bytes()])
+    else:
+        raise ModelError(f"there is no built-in model {name!r}. {suggest(name, names)}")

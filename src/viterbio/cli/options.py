@@ -1,0 +1,55 @@
+"""Arguments and options that mean the same in every command."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import click
+
+_Command: TypeAlias = Callable[..., Any]
+
+model = click.argument("model_name", metavar="MODEL")
+output = click.option(
+    "-o", "--output", default="-", metavar="FILE", help="Write here, not to standard output; .gz compresses."
+)
+threads = click.option(
+    "--threads", type=click.IntRange(min=1), metavar="N", help="How many cores to use.  [default: all]"
+)
+only = click.option("--only", multiple=True, metavar="LABEL", help="Write only this label. May be repeated.")
+
+# Each format, the default first, with the file name endings that choose it.
+LABEL_FORMATS = {"bed": (".bed",), "gff3": (".gff3", ".gff"), "fasta": (".fa", ".fasta")}
+
+
+def sequences(command: _Command) -> _Command:
+    """Add SEQS and -s, which arrive as `seqs` and `sequence`."""
+    command = click.option("-s", "--sequence", metavar="ACGT...", help="One sequence, in place of SEQS.")(
+        command
+    )
+    return click.argument("seqs", required=False)(command)
+
+
+def output_format(formats: Mapping[str, Sequence[str]]) -> Callable[[_Command], _Command]:
+    """Return --format, which arrives as `format_name`, to be passed through `choose_format`."""
+    return click.option(
+        "--format",
+        "format_name",
+        type=click.Choice(list(formats), case_sensitive=False),
+        help=f"[default: what the name of -o suggests, else {next(iter(formats))}]",
+    )
+
+
+def choose_format(format_name: str | None, output: str, formats: Mapping[str, Sequence[str]]) -> str:
+    suffixes = Path(output.lower()).suffixes
+    suffix = next((part for part in reversed(suffixes) if part not in (".gz", ".bz2", ".xz", ".zst")), None)
+    return format_name or next((name for name in formats if suffix in formats[name]), next(iter(formats)))
+
+
+def find_names(wanted: Sequence[str], names: Sequence[str], option: str) -> list[int]:
+    """Return the place in `names` of each label or state that `option` asks for."""
+    from viterbio.model.checks import suggest
+
+    for name in wanted:
+        if name not in names:
+            raise click.BadParameter(f"the model has no {name!r}. {suggest(name, names)}", param_hint=option)
+    return [names.index(name) for name in wanted]

@@ -1,0 +1,40 @@
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+from viterbio.cli.main import main
+
+
+class Run(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def rows(self):
+        return [line.split("\t") for line in self.out.splitlines()]
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of outside data that lies beside the checkout."""
+    folder = Path(__file__).resolve().parents[2] / "shared"
+    if not folder.is_dir():
+        pytest.skip("the data folder ../shared is not beside this checkout")
+    return folder
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch, tmp_path):
+    """Run the command in this process, in `tmp_path`. The notice about compiling is left out of `err`."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*args):
+        with pytest.raises(SystemExit) as stop:
+            main([str(arg) for arg in args])
+        out, err = capsys.readouterr()
+        messages = [line for line in err.splitlines(keepends=True) if not line.startswith("compiling")]
+        return Run(stop.value.code, out, "".join(messages))
+
+    return run

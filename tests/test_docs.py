@@ -1,0 +1,62 @@
+"""Runs the examples in the README and docs/, each page from top to bottom in a folder of its own.
+
+A `python` block with `>>>` is a doctest. A `console` block is `$ command` lines, each followed by its
+output. A block after `<!-- file: NAME -->` is saved under that name. `...` matches any text.
+"""
+
+import doctest
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+BLOCK = re.compile(r"^(?:<!-- file: (\S+) -->\n+)?```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+
+
+def check_console(text):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    for example in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]:
+        command, expected = re.split(r"(?<!\\)\n", example, maxsplit=1)
+        result = subprocess.run(
+            ["bash", "-c", command],
+            env=os.environ | {"PATH": path},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+        )
+        output = re.sub(r"^compiling.*\n", "", result.stdout, flags=re.MULTILINE)
+        assert doctest.OutputChecker().check_output(expected, output, FLAGS), f"$ {command}\n{output}"
+        assert (result.returncode != 0) == ("error:" in expected), f"$ {command}\nexit {result.returncode}"
+
+
+def check_python(text, names, page, line):
+    test = doctest.DocTestParser().get_doctest(text, names, page.name, str(page), line)
+    report = []
+    result = doctest.DocTestRunner(verbose=False, optionflags=FLAGS).run(
+        test, out=report.append, clear_globs=False
+    )
+    assert not result.failed, "".join(report)
+    names.update(test.globs)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples_give_the_output_shown(page, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    text, names = page.read_text(encoding="utf-8"), {}
+    for block in BLOCK.finditer(text):
+        file, language, body = block.groups()
+        if file:
+            Path(file).write_text(body, encoding="utf-8")
+        elif language == "console":
+            check_console(body)
+        elif language == "python" and ">>>" in body:
+            check_python(body, names, page, text.count("\n", 0, block.start(3)))

@@ -8,7 +8,7 @@ from viterbio.inference.plan import SINGLE
 from viterbio.inference.tables import Tables
 from viterbio.kernels.layout import Codes
 from viterbio.kernels.rings import BEST
-from viterbio.kernels.routes import best_routes
+from viterbio.kernels.routes import best_route
 from viterbio.model.hmm import HMM
 
 
@@ -49,8 +49,9 @@ def _with_best_silent_states(model: HMM, states: Codes) -> Codes:
         return states
     slots = np.concatenate([[tables.boundary], tables.state_slots[states], [tables.boundary]]).astype(np.int64)
     pairs, pair_at = np.unique(slots[:-1] * tables.n_slots + slots[1:], return_inverse=True)
-    ends, routes = best_routes(SINGLE[BEST], tables.graph(BEST), *np.divmod(pairs, tables.n_slots))
-    sizes = np.diff(ends, prepend=0)[pair_at]
-    picks = np.arange(sizes.sum()) + np.repeat(ends[pair_at] - np.cumsum(sizes), sizes)
-    full: Codes = tables.slot_states[routes[picks[:-1]]].astype(states.dtype)
+    routes = [best_route(SINGLE[BEST], tables.graph(BEST), *divmod(pair, tables.n_slots)) for pair in pairs.tolist()]
+    sizes = np.array([len(route) for route in routes])
+    picks = np.repeat(np.cumsum(sizes)[pair_at] - np.cumsum(sizes[pair_at]), sizes[pair_at])
+    picks += np.arange(len(picks))
+    full: Codes = tables.slot_states[np.concatenate(routes)[picks[:-1]]].astype(states.dtype)
     return full

@@ -28,6 +28,7 @@ BATCH_RECORDS = 50_000
 
 # Shorter peptides, such as GATTACA, are spelt with the letters of DNA by chance.
 _FEWEST_NUCLEOTIDES = 20
+_GIVEN = "the sequence of -s"
 
 Symbols: TypeAlias = bytes | str | list[str]
 
@@ -99,7 +100,7 @@ def _batches(records: Iterator[Record], source: str | None, alphabet: Alphabet) 
     while (batch := _take_batch(records, source, alphabet)).names:
         if first and alphabet == PROTEIN and _is_nucleotide(batch.joined()):
             raise ViterbioError(
-                f"{source or '-s'}: this is nucleotide sequence throughout, and the model reads protein. "
+                f"{source or _GIVEN}: this is nucleotide sequence throughout, and the model reads protein. "
                 "Translate it, or use a DNA model"
             )
         first = False
@@ -141,4 +142,4 @@ def _is_nucleotide(lines: bytes) -> bool:
 
 
 def _place(source: str | None, name: str) -> str:
-    return "-s" if source is None else f"{source}, record {name!r}"
+    return _GIVEN if source is None else f"{source}, record {name!r}"

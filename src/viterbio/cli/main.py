@@ -1,5 +1,7 @@
 """The entry point, and the one place where errors become messages and exit codes."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -35,6 +37,10 @@ def viterbio() -> None:
 
 def main(args: Sequence[str] | None = None) -> NoReturn:
     """Run the command line, by default that of this process, and exit."""
+    if args is None:
+        # Searching Numba's many lasting objects for cycles, on import and at exit, is slow.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     # Leaving by an exception lets a partly written file be removed.
     previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

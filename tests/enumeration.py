@@ -11,7 +11,9 @@ def emission(model, state, codes, position):
         context = (alphabet.symbols[codes[position - len(context) - 1]], *context)
     row = model.emission_table[state, alphabet.contexts(model.order).index(context)]
     letter = alphabet.letters[codes[position]]
-    return sum(row[alphabet.symbols.index(symbol)] for symbol in dict(alphabet.ambiguities).get(letter, [letter]))
+    return sum(
+        row[alphabet.symbols.index(symbol)] for symbol in dict(alphabet.ambiguities).get(letter, [letter])
+    )
 
 
 def all_paths(model: HMM, codes):

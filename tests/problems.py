@@ -1,12 +1,19 @@
 """Seeded models and sequences for tests."""
 
+from pathlib import Path
+
 import numpy as np
 
 import viterbio as vb
 
-W = vb.HMM.from_arrays([0.6, 0.4], [[0.7, 0.3], [0.4, 0.6]], [[0.9, 0.1], [0.2, 0.8]], ["a", "b"], "HL", missing="-")
+W = vb.HMM.from_arrays(
+    [0.6, 0.4], [[0.7, 0.3], [0.4, 0.6]], [[0.9, 0.1], [0.2, 0.8]], ["a", "b"], "HL", missing="-"
+)
 LR = vb.HMM.from_arrays([1, 0], [[0.5, 0.5], [0, 1]], [[1, 0], [0, 1]], ["a", "b"], "HL")
 LS = vb.HMM.from_arrays([1, 0], [[0.5, 0.5], [0, 1]], W.emissions, ["a", "b"], "HL")
+THREE_WAYS = vb.HMM.from_arrays([0.4, 0.3, 0.3], [[1, 0, 0], [0, 1, 0], [0, 1, 0]], [[1]] * 3, ["a"], "HLM")
+TICKER = vb.HMM.from_arrays([1, 0], [[0, 1], [0.5, 0]], [[1], [0]], ["a"], "AS", end=[0, 0.5])
+LAMBDA = Path(__file__).parents[1] / "examples" / "lambda.fa"
 
 
 def rows(weights):
@@ -32,7 +39,9 @@ def tiny_model(seed):
     emissions = rows(with_zeros(rng, (n, *[2] * (order + 1)), 0.2))
     emissions[silent] = 0
     start, labels = rows(with_zeros(rng, n, 0.3)), rng.choice(list("xyz"), n)
-    return vb.HMM.from_arrays(start, leaving[:, :n], emissions, ["a", "b"], None, labels, leaving[:, n], missing="-")
+    return vb.HMM.from_arrays(
+        start, leaving[:, :n], emissions, ["a", "b"], None, labels, leaving[:, n], missing="-"
+    )
 
 
 def tiny_problem(seed):
@@ -65,7 +74,9 @@ def shaped_model(shape, n, seed=0, order=0):
         emissions[silent], end = 0, rng.uniform(0, 0.01, n)
     leaving = rows(np.column_stack([moves, end]))
     labels = [f"label{state % 2}" for state in range(n)]
-    return vb.HMM.from_arrays(rows(start), leaving[:, :n], emissions, labels=labels, end=leaving[:, n], name=shape)
+    return vb.HMM.from_arrays(
+        rows(start), leaving[:, :n], emissions, labels=labels, end=leaving[:, n], name=shape
+    )
 
 
 def patchy_dna(length, seed=0):

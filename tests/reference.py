@@ -35,7 +35,9 @@ def forward(model, scores, combine=np.logaddexp, moves=None):
     for t, row in enumerate(table):
         if t:
             arriving = combine.reduce(table[t - 1, :, None] + moves, axis=0)
-            row[:] = np.where(model.silent, -np.inf, (combine(arriving, start) if t == 1 else arriving) + scores[t - 1])
+            row[:] = np.where(
+                model.silent, -np.inf, (combine(arriving, start) if t == 1 else arriving) + scores[t - 1]
+            )
         for state in model.silent_order:
             row[state] = combine(combine.reduce(row + moves[:, state]), -np.inf if t else start[state])
     return table
@@ -49,7 +51,9 @@ def backward(model, scores):
         if t == len(scores):
             table[t] = _stop(model)
         else:
-            table[t] = np.logaddexp.reduce(moves + np.where(model.silent, -np.inf, scores[t] + table[t + 1]), axis=1)
+            table[t] = np.logaddexp.reduce(
+                moves + np.where(model.silent, -np.inf, scores[t] + table[t + 1]), axis=1
+            )
         for state in model.silent_order[::-1]:
             table[t] = np.logaddexp(table[t], moves[:, state] + table[t, state])
     return table
@@ -75,7 +79,9 @@ def viterbi(model, scores, legal_only=False):
     if not len(scores) and not model.has_end:
         return 0.0, []
     parts = log(model.start), log(model.transitions), _stop(model)
-    start, moves, stop = parts = tuple(np.where(part > -np.inf, 0, part) for part in parts) if legal_only else parts
+    start, moves, stop = parts = (
+        tuple(np.where(part > -np.inf, 0, part) for part in parts) if legal_only else parts
+    )
     table = forward(model, scores, np.maximum, parts)
     t, path, options = len(scores), [], table[-1] + stop
     best = float(options.max())

@@ -22,7 +22,9 @@ def count_threads(threads: int | None) -> int:
     return threads
 
 
-def spread(work: Callable[[_Task], _Result], tasks: Sequence[_Task], threads: int | None) -> Iterator[_Result]:
+def spread(
+    work: Callable[[_Task], _Result], tasks: Sequence[_Task], threads: int | None
+) -> Iterator[_Result]:
     """Yield `work(task)` for each task in order, with a bounded number of results waiting."""
     workers = min(count_threads(threads), len(tasks))
     results = map(work, tasks) if workers <= 1 else _in_threads(work, tasks, workers)
@@ -33,6 +35,9 @@ def spread(work: Callable[[_Task], _Result], tasks: Sequence[_Task], threads: in
 
 def run_all(work: Callable[[_Task], object], tasks: Sequence[_Task], threads: int | None) -> None:
     """Call `work` on each task for what it writes."""
+    if len(tasks) == 1 and threads is None:  # Spares a tiny call the generator.
+        work(tasks[0])
+        return
     for _ in spread(work, tasks, threads):
         pass
 

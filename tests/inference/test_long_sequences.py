@@ -32,7 +32,7 @@ def _cut_small_inputs(monkeypatch):
     """Makes 9,000 symbols enough for dozens of cuts, several tasks and several blocks of columns."""
     monkeypatch.setattr(plan, "_WORTH_CUTTING", 0)
     monkeypatch.setattr(plan, "_WORTH_A_THREAD", 0)
-    monkeypatch.setattr("viterbio.inference.sums._CHEAP_HISTORY", 1 << 15)
+    monkeypatch.setattr("viterbio.inference.sums._HISTORY_BYTES", 1 << 15)
     monkeypatch.setattr("viterbio.inference.posterior._BLOCK_CELLS", 1 << 10)
 
 
@@ -88,10 +88,14 @@ def test_posteriors(case):
 def test_streamed_bins_are_means_of_posteriors(case, bin_size):
     model, codes, _ = problem(case)
     found = {0: [], 2: []}
-    for index, first_bin, block in vb.iter_posteriors(model, [codes, codes[:0], codes], by="state", bin_size=bin_size):
+    for index, first_bin, block in vb.iter_posteriors(
+        model, [codes, codes[:0], codes], by="state", bin_size=bin_size
+    ):
         assert first_bin == len(found[index])
         found[index].extend(block)
-    expected = [true_posteriors(case)[first : first + bin_size].mean(axis=0) for first in range(0, 9000, bin_size)]
+    expected = [
+        true_posteriors(case)[first : first + bin_size].mean(axis=0) for first in range(0, 9000, bin_size)
+    ]
     for rows in found.values():
         np.testing.assert_allclose(rows, expected, atol=1e-10)
 
@@ -160,6 +164,8 @@ def test_states_that_fall_far_behind_and_catch_up_keep_their_exact_share():
 def test_sharp_gaussian_scores():
     model, rng = shaped_model("sparse", 5), np.random.default_rng(0)
     scores = -0.5 * ((rng.uniform(0, 4, (3000, 1)) - np.arange(5)) / 0.02) ** 2 + 3.0
-    assert vb.log_likelihood(model, scores) == pytest.approx(reference.log_likelihood(model, scores), rel=1e-12)
+    assert vb.log_likelihood(model, scores) == pytest.approx(
+        reference.log_likelihood(model, scores), rel=1e-12
+    )
     np.testing.assert_allclose(vb.posteriors(model, scores), reference.posteriors(model, scores), atol=1e-9)
     np.testing.assert_array_equal(vb.viterbi(model, scores).states, reference.viterbi(model, scores)[1])

@@ -1,6 +1,7 @@
 """A model together with the sequences of one call, checked and ready for the kernels."""
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -21,10 +22,12 @@ NO_LABELS: Codes = np.zeros(0, np.uint8)
 
 def as_list(sequences: Iterable[SequenceLike], what: str = "sequences") -> Sequence[SequenceLike]:
     """Return an iterable's items. One string is refused: it would pass for many of one symbol each."""
-    one_sequence = isinstance(sequences, str | bytes) or hasattr(getattr(sequences, "seq", sequences), "transcribe")
-    if one_sequence or not isinstance(sequences, Iterable):
+    if isinstance(sequences, list):
+        return sequences
+    is_biopython = hasattr(getattr(sequences, "seq", sequences), "transcribe")
+    if isinstance(sequences, str | bytes) or is_biopython or not isinstance(sequences, Iterable):
         raise ViterbioError(f"{what} must be a list or other iterable; put a single one in [ ]")
-    return sequences if isinstance(sequences, list) else list(sequences)
+    return list(sequences)
 
 
 class Batch:
@@ -63,8 +66,9 @@ class Batch:
 
     def split(self, rows: NDArray[Any]) -> list[NDArray[Any]]:
         """Return each sequence's part of an array with one row a position."""
-        bounds = self.bounds.tolist()
-        return [rows[start : stop - 1] for start, stop in zip(bounds, bounds[1:], strict=False)]
+        if len(self) == 1:
+            return [rows[:-1]]
+        return [rows[start : stop - 1] for start, stop in pairwise(self.bounds.tolist())]
 
     def _take_scores(self, matrices: Sequence[SequenceLike]) -> None:
         tables, n_states = self.tables, len(self.model.states)

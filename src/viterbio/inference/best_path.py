@@ -1,6 +1,7 @@
 """The most probable path: Viterbi's algorithm."""
 
 from collections.abc import Iterable
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,11 +12,13 @@ from viterbio.inference.encoding import SequenceLike
 from viterbio.inference.plan import Indices, Plan
 from viterbio.inference.repair import repair
 from viterbio.inference.state_path import StatePath
-from viterbio.inference.sums import Sums, by_sequence
+from viterbio.inference.sums import Sums, any_impossible, by_sequence
 from viterbio.kernels.layout import FIRST_CUT, Codes, Emitter, Windows
-from viterbio.kernels.rings import BEST, Floats
-from viterbio.kernels.viterbi import Crossings, Trace, best_paths
+from viterbio.kernels.rings import BEST, BEST_RINGS, Floats
+from viterbio.kernels.viterbi import Crossings, best_paths
 from viterbio.model.hmm import HMM
+
+_NO_CROSSINGS = Crossings(*np.full((2, FIRST_CUT), -1))  # Without cuts, nothing writes to them.
 
 
 def viterbi(model: HMM, sequence: SequenceLike, *, threads: int | None = None) -> StatePath:
@@ -23,23 +26,28 @@ def viterbi(model: HMM, sequence: SequenceLike, *, threads: int | None = None) -
     return viterbi_many(model, [sequence], threads=threads)[0]
 
 
-def viterbi_many(model: HMM, sequences: Iterable[SequenceLike], *, threads: int | None = None) -> list[StatePath]:
+def viterbi_many(
+    model: HMM, sequences: Iterable[SequenceLike], *, threads: int | None = None
+) -> list[StatePath]:
     """Return the most probable state path of each sequence."""
     batch = Batch(model, sequences, threads)
     tracer = Tracer(batch, Plan(batch.tables, batch.bounds), batch.tables.slot_states)
     log_probs = by_sequence(batch, tracer.plan, tracer.run()).tolist()
-    return [StatePath(model, *found) for found in zip(batch.split(tracer.path), log_probs, strict=True)]
+    return list(map(StatePath, repeat(model), batch.split(tracer.path), log_probs))
 
 
 class Tracer:
     """Finds the best paths of a batch, and writes `slot_values[slot]` into `path` at each position."""
 
+    legal_only = False
+
     def __init__(self, batch: Batch, plan: Plan, slot_values: NDArray[np.uint32]) -> None:
         self.batch, self.plan, self.slot_values = batch, plan, slot_values
-        self.graph = batch.tables.graph(BEST)
         self.path = np.empty(len(batch.codes), batch.tables.state_dtype)
         self.borders = batch.tables.borders(plan.n_cuts, BEST)
-        self.crossings = Crossings(*np.full((2, FIRST_CUT + plan.n_cuts), -1))
+        self.crossings = (
+            Crossings(*np.full((2, FIRST_CUT + plan.n_cuts), -1)) if plan.n_cuts else _NO_CROSSINGS
+        )
 
     def run(self) -> Floats:
         """Fill `path`, and return what each window adds to its sequence's log probability."""
@@ -56,7 +64,7 @@ class Tracer:
 
         if plan.n_cuts:
             repair(plan, borders, False, rerun)
-        if gains.min(initial=0.0) == -np.inf:
+        if any_impossible(gains):
             Sums(self.batch).settle()  # Raises, and says where.
         if plan.n_cuts:
             repair(plan, crossings, True, rerun)
@@ -66,9 +74,21 @@ class Tracer:
         self.call_kernel(self.batch.emitter(BEST), windows, self.path, gains)
 
     def call_kernel(self, emitter: Emitter, windows: Windows, path: Codes, gains: Floats) -> None:
-        trace = Trace(self.batch.tables.log_weights, self.slot_values, path)
-        lanes = self.plan.lanes(windows)[BEST]
-        best_paths(lanes, self.graph, emitter, windows, self.borders, self.crossings, trace, gains)
+        lanes = self.plan.lanes(windows)
+        for ring in BEST_RINGS:
+            graph = self.batch.tables.graph(ring, legal_only=self.legal_only)
+            if best_paths(
+                lanes[ring],
+                graph,
+                emitter,
+                windows,
+                self.borders,
+                self.crossings,
+                self.slot_values,
+                path,
+                gains,
+            ):
+                break
 
     def _trace(self, windows: Windows) -> Floats:
         gains = np.empty(len(windows))

@@ -12,12 +12,14 @@ from viterbio.inference.labelling import Labelling
 from viterbio.inference.plan import Plan, lengths_of
 from viterbio.inference.sums import Sums
 from viterbio.kernels.layout import START, STOP, Codes, Emitter, Windows
-from viterbio.kernels.rings import BEST, Floats
+from viterbio.kernels.rings import Floats
 from viterbio.kernels.scores import best_columns, score_by_label
 from viterbio.model.hmm import HMM, METHODS, Method
 
 
-def decode(model: HMM, sequence: SequenceLike, *, method: Method | None = None, threads: int | None = None) -> Labelling:
+def decode(
+    model: HMM, sequence: SequenceLike, *, method: Method | None = None, threads: int | None = None
+) -> Labelling:
     """Return the label of each position, by `method` or else by `model.default_method`.
 
     "viterbi" takes the labels of the best path. "posterior" takes each position's most probable label, which
@@ -69,9 +71,11 @@ def _best_labels(batch: Batch) -> Codes:
 class _PosteriorTracer(Tracer):
     """Viterbi over the logs of the labels' posteriors, which exist for only one task at a time."""
 
+    legal_only = True
+
     def __init__(self, sums: Sums) -> None:
         super().__init__(sums.batch, sums.plan, sums.tables.slot_labels)
-        self.graph, self.sums = sums.tables.graph(BEST, legal_only=True), sums
+        self.sums = sums
         sums.settle()
 
     def trace_task(self, windows: Windows, gains: Floats) -> None:
@@ -84,8 +88,10 @@ class _PosteriorTracer(Tracer):
         self.sums.write_posteriors(windows, np.arange(tables.n_emitting, dtype=np.uint32), scores, None)
         score_by_label(scores, tables.slot_labels, len(self.batch.model.label_names) + 1)
 
-        path = np.empty(len(positions), self.path.dtype)
+        path: Codes = np.empty(len(positions), self.path.dtype)
         emitter = Emitter(positions, scores, tables.next_context, 0, NO_LABELS, tables.label_marks)
         self.call_kernel(emitter, local, path, gains)
-        for start, stop, first in zip(*windows[:, [START, STOP]].T.tolist(), local[:, START].tolist(), strict=True):
+        for start, stop, first in zip(
+            *windows[:, [START, STOP]].T.tolist(), local[:, START].tolist(), strict=True
+        ):
             self.path[start:stop] = path[first : first + stop - start]

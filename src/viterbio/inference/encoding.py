@@ -13,10 +13,11 @@ from viterbio.kernels.layout import Codes
 from viterbio.kernels.symbols import translate
 from viterbio.model.alphabet import DNA, PROTEIN, Alphabet
 
-# A str, bytes, Biopython Seq or SeqRecord, list of symbols or integer array. Biopython is not imported for this.
+# A str, bytes, Biopython Seq or SeqRecord, list of symbols or integer array.
 SequenceLike: TypeAlias = Any
 Symbols: TypeAlias = str | bytes | NDArray[np.int64]
 
+_SHORT = 10_000
 _PIECE = 1 << 20  # Symbols encoded at a time, so that threads share a chromosome and no copy of it is made.
 
 
@@ -38,18 +39,20 @@ class Encoder:
         """Say why a symbol is refused."""
         raise NotImplementedError
 
-    def encode(self, sequences: Sequence[SequenceLike], threads: int | None) -> tuple[Codes, NDArray[np.int64]]:
-        """Return all codes, with a terminator after each sequence, and the (sequences + 1) offsets into them."""
+    def encode(
+        self, sequences: Sequence[SequenceLike], threads: int | None
+    ) -> tuple[Codes, NDArray[np.int64]]:
+        """Return all codes, with a terminator after each sequence, and where each sequence starts."""
+        if len(sequences) == 1 and (short := self._encode_short(sequences[0])) is not None:
+            return short, np.array([0, len(short)])
         kinds = set(map(type, sequences))
         all_text = self.one_byte and kinds in ({str}, {bytes})
         symbols = sequences if all_text else [self._normalise(*pair) for pair in enumerate(sequences)]
         bounds = np.zeros(len(symbols) + 1, np.int64)
-        if len(symbols) == 1:
-            bounds[1] = len(symbols[0]) + 1
-        else:
-            np.cumsum(np.fromiter(map(len, symbols), np.int64, len(symbols)) + 1, out=bounds[1:])
+        np.cumsum(np.fromiter(map(len, symbols), np.int64, len(symbols)) + 1, out=bounds[1:])
         codes = np.empty(bounds[-1], self.dtype)
 
+        parts: list[tuple[int, Symbols]]
         if all_text and len(symbols) > 1:
             filler = next(iter(self.codes))  # Holds each terminator's place.
             parts = [(0, (filler if kinds == {str} else filler.encode()).join(symbols))]  # type: ignore[arg-type]
@@ -64,7 +67,7 @@ class Encoder:
             if isinstance(values, bytes):
                 values, code_of = np.frombuffer(values, np.uint8), self._code_of_byte
             target = codes[origin + first : origin + first + len(values)]
-            if translate(values, code_of, target) == self.invalid:
+            if not translate(values, code_of, target):
                 self._refuse(symbols, bounds, origin + first + int(target.argmax()))
 
         pieces = [(origin, part, first) for origin, part in parts for first in range(0, len(part), _PIECE)]
@@ -73,16 +76,25 @@ class Encoder:
         else:
             for piece in pieces:
                 encode_piece(piece)
-        codes[-1 if len(symbols) == 1 else bounds[1:] - 1] = self.terminator
+        codes[bounds[1:] - 1] = self.terminator
         return codes, bounds
+
+    def _encode_short(self, text: SequenceLike) -> Codes | None:
+        """Return the codes of short, valid text, at a fraction of the general way's fixed cost."""
+        if type(text) is str and len(text) < _SHORT and self.one_byte and text.isascii():
+            codes = bytearray(text, "ascii").translate(self._code_of_byte[:256].tobytes())
+            if self.invalid not in codes:
+                codes.append(self.terminator)
+                return np.frombuffer(codes, np.uint8)
+        return None
 
     @cached_property
     def _code_of_byte(self) -> Codes:
-        return np.array([self.code_of(chr(byte)) for byte in range(128)] + [self.invalid], self.dtype)
+        return np.array([self.code_of(chr(byte)) for byte in range(128)] + [self.invalid] * 129, self.dtype)
 
     @cached_property
     def _code_of_integer(self) -> Codes:
-        return np.append(np.arange(self.terminator), self.invalid).astype(self.dtype)
+        return np.append(np.arange(self.terminator), [self.invalid] * 256).astype(self.dtype)
 
     def _normalise(self, index: int, sequence: SequenceLike) -> Symbols:
         if not isinstance(sequence, np.ndarray):
@@ -105,7 +117,9 @@ class Encoder:
         if sequence.ndim == 1 and sequence.dtype.kind in "USO":
             return self._look_up(index, sequence.astype(str).tolist())
         if sequence.ndim != 1 or (sequence.dtype.kind not in "iub" and len(sequence)):
-            reason = f"an array of {sequence.dtype} with shape {sequence.shape} is not a list of integer codes"
+            reason = (
+                f"an array of {sequence.dtype} with shape {sequence.shape} is not a list of integer codes"
+            )
             raise SequenceError(reason, None, index)
         return np.ascontiguousarray(sequence, np.uint8 if sequence.dtype == np.uint8 else np.int64)
 
@@ -126,7 +140,8 @@ class Encoder:
 
 def _bytes_of(text: str) -> bytes:
     """One byte a character, where "?" is a symbol and so cannot stand for those that do not fit."""
-    return np.minimum(np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4"), 255).astype("u1").tobytes()
+    points = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+    return points.clip(max=255).astype(np.uint8).tobytes()
 
 
 class SymbolEncoder(Encoder):

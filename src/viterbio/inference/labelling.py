@@ -35,4 +35,7 @@ class Labelling:
     def segments(self) -> list[Segment]:
         """Return the runs of one label, in order."""
         starts, ends, codes = (part.tolist() for part in self.runs())
-        return [Segment(start, end, self.names[code]) for start, end, code in zip(starts, ends, codes, strict=True)]
+        return [
+            Segment(start, end, self.names[code])
+            for start, end, code in zip(starts, ends, codes, strict=True)
+        ]

@@ -14,7 +14,9 @@ def log_likelihood(model: HMM, sequence: SequenceLike, *, threads: int | None = 
     return float(log_likelihood_many(model, [sequence], threads=threads)[0])
 
 
-def log_likelihood_many(model: HMM, sequences: Iterable[SequenceLike], *, threads: int | None = None) -> Floats:
+def log_likelihood_many(
+    model: HMM, sequences: Iterable[SequenceLike], *, threads: int | None = None
+) -> Floats:
     """Return the log-likelihood of each sequence."""
     sums = Sums(Batch(model, sequences, threads))
     sums.run_forward()

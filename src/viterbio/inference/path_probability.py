@@ -44,14 +44,18 @@ class Steps(NamedTuple):
 
     @classmethod
     def of(cls, model: HMM, paths: Iterable[SequenceLike]) -> "Steps":
-        given = [path.full_states if isinstance(path, StatePath) else path for path in as_list(paths, "paths")]
+        given = [
+            path.full_states if isinstance(path, StatePath) else path for path in as_list(paths, "paths")
+        ]
         states, bounds = _StateEncoder(model).encode(given, None)
         return cls(Tables.of(model).state_slots[states], bounds)
 
     def edges(self, tables: Tables) -> NDArray[np.intp]:
         """Return the index in `tables.edges` of the edge into each step, or -1 where the model has none."""
         possible = np.flatnonzero(tables.edges.probabilities)
-        keys = tables.edges.targets[possible].astype(np.int64) * tables.n_slots + tables.edges.sources[possible]
+        keys = (
+            tables.edges.targets[possible].astype(np.int64) * tables.n_slots + tables.edges.sources[possible]
+        )
         order = np.argsort(keys)
         keys, possible = np.append(keys[order], -1), np.append(possible[order], -1)
         wanted = self.slots.astype(np.int64) * tables.n_slots + np.roll(self.slots, 1)
@@ -61,9 +65,14 @@ class Steps(NamedTuple):
     def emission_cells(self, batch: Batch) -> NDArray[np.uint32]:
         """Return the index in the flat emission table of each position of the batch."""
         emits = self.slots < batch.tables.n_emitting
-        counts, lengths = np.add.reduceat(emits, self.bounds[:-1], dtype=np.int64) - 1, np.diff(batch.bounds) - 1
+        counts, lengths = (
+            np.add.reduceat(emits, self.bounds[:-1], dtype=np.int64) - 1,
+            np.diff(batch.bounds) - 1,
+        )
         for index in np.flatnonzero(counts != lengths)[:1].tolist():
-            reason = f"the path has {counts[index]:,} emitting states, but there are {lengths[index]:,} symbols"
+            reason = (
+                f"the path has {counts[index]:,} emitting states, but there are {lengths[index]:,} symbols"
+            )
             raise SequenceError(reason, None, index)
         whole = np.array([[0, len(batch.codes), EDGE, EDGE, 0]])
         return table_offsets(SINGLE[BEST], batch.emitter(BEST), whole) + self.slots[emits]

@@ -11,13 +11,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from viterbio.inference.tables import Tables
-from viterbio.kernels.layout import EDGE, FIRST_CUT, LANES, LEFT, RIGHT, SEQUENCE, START, STOP, UNKNOWN, Windows
-from viterbio.kernels.rings import BEST, SCALED, WIDE
+from viterbio.kernels.layout import (
+    EDGE,
+    FIRST_CUT,
+    LANES,
+    LEFT,
+    RIGHT,
+    SEQUENCE,
+    START,
+    STOP,
+    UNKNOWN,
+    WINDOW_FIELDS,
+    Windows,
+)
+from viterbio.kernels.rings import BEST_RINGS, SUM_RINGS
 from viterbio.kernels.vector import Lanes
 
 Indices = NDArray[np.intp]
 
-SINGLE = {ring: Lanes(1, ring) for ring in (BEST, SCALED, WIDE)}
+SINGLE = {ring: Lanes(1, ring) for ring in SUM_RINGS + BEST_RINGS}
 SIDE_BY_SIDE = {ring: Lanes(LANES, ring) for ring in SINGLE}
 
 _LONGEST_WINDOW = 1 << 16
@@ -30,7 +42,7 @@ _LONGEST_WARM_UP = 4096
 # Estimated nanoseconds of work.
 _WORTH_CUTTING = 120_000
 _WORTH_A_THREAD = 400_000
-_TASK_COST = 8_000_000
+_TASK_COST = 4_000_000
 
 
 class Plan:
@@ -55,7 +67,7 @@ class Plan:
         rank = np.arange(len(sequence)) - (np.cumsum(counts) - counts)[sequence]
         self.n_cuts = len(sequence) - len(lengths)
 
-        windows = np.zeros((len(sequence), 5), np.int64)
+        windows = np.zeros((len(sequence), WINDOW_FIELDS), np.int64)
         windows[:, SEQUENCE] = sequence
         windows[:, START] = bounds[sequence] + rank * sizes[sequence]
         windows[:-1, STOP], windows[-1:, STOP] = windows[1:, START], total
@@ -91,7 +103,9 @@ class Plan:
         count = _even_share(count) if cost > _WORTH_A_THREAD else 1
         count = min(count, len(steps), most or count)
         ends = np.searchsorted(steps, np.arange(1, count + 1) * (steps[-1] / count) - 1e-3) + 1
-        return [slice(first * LANES, last * LANES) for first, last in pairwise([0, *np.unique(ends).tolist()])]
+        return [
+            slice(first * LANES, last * LANES) for first, last in pairwise([0, *np.unique(ends).tolist()])
+        ]
 
     def lanes(self, windows: Windows) -> dict[int, Lanes]:
         """Return, by ring, the faster way to run these windows: side by side or one at a time."""
@@ -105,7 +119,9 @@ class Plan:
 
     def _window_sizes(self, lengths: NDArray[np.int64], total: int) -> NDArray[np.int64]:
         memory = min(int(48 * self.tables.longest_stay), _LONGEST_WARM_UP)
-        longest = min(max(4096, 32 * memory), _LONGEST_WINDOW, max(1024, _WINDOW_CELLS // self.tables.n_slots))
+        longest = min(
+            max(4096, 32 * memory), _LONGEST_WINDOW, max(1024, _WINDOW_CELLS // self.tables.n_slots)
+        )
         longest = max(longest, 2 * math.isqrt(total))  # Keeps the borders as small as a window.
         groups = total / (LANES * longest)
         groups = _even_share(groups) if total * self.lane_cost > _WORTH_A_THREAD else math.ceil(groups)
@@ -126,7 +142,9 @@ def lengths_of(windows: Windows) -> NDArray[np.int64]:
 
 
 def longest_first(windows: Windows) -> Windows:
-    return windows[np.argsort(-lengths_of(windows), kind="stable")]
+    # One key of length and index sorts as a stable sort would, and several times faster.
+    keys = np.sort(-lengths_of(windows) * len(windows) + np.arange(len(windows)))
+    return windows.take(keys % max(len(windows), 1), axis=0)
 
 
 def _even_share(count: float) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from viterbio.inference.batch import Batch
 from viterbio.inference.encoding import SequenceLike
 from viterbio.inference.plan import lengths_of, longest_first
 from viterbio.inference.sums import Sums
-from viterbio.kernels.layout import LANES, SEQUENCE, START, STOP, Windows
+from viterbio.kernels.layout import LANES, START, STOP, Windows
 from viterbio.kernels.rings import Floats
 from viterbio.model.hmm import HMM
 
@@ -23,7 +23,7 @@ _BLOCK_CELLS = 1 << 21
 
 
 def posteriors(model: HMM, sequence: SequenceLike, *, by: By = "state", threads: int | None = None) -> Floats:
-    """Return (length, states) probabilities, or with `by="label"` one column for each of `model.label_names`."""
+    """Return (length, states) probabilities, or by "label" a column for each of `model.label_names`."""
     return posteriors_many(model, [sequence], by=by, threads=threads)[0]
 
 
@@ -34,16 +34,23 @@ def posteriors_many(
     batch = Batch(model, sequences, threads)
     slot_columns, n_columns = _columns(batch, by)
     sums, result = Sums(batch), np.empty((len(batch.codes), n_columns))
-    sums.smooth_all(lambda windows: sums.write_posteriors(windows, slot_columns, result, windows[:, START].copy()))
+    sums.smooth_all(
+        lambda windows: sums.write_posteriors(windows, slot_columns, result, windows[:, START].copy())
+    )
     return batch.split(result)
 
 
 def iter_posteriors(
-    model: HMM, sequences: Iterable[SequenceLike], *, by: By = "label", bin_size: int = 1, threads: int | None = None
+    model: HMM,
+    sequences: Iterable[SequenceLike],
+    *,
+    by: By = "label",
+    bin_size: int = 1,
+    threads: int | None = None,
 ) -> Iterator[tuple[int, int, Floats]]:
     """Yield (sequence index, first bin, block) in order, in memory that does not grow with length × states.
 
-    A block has one row for each bin: the mean posteriors of `bin_size` positions, or of fewer at a sequence's end.
+    A block has a row for each bin: the mean over `bin_size` positions, or fewer at the end of a sequence.
     """
     if bin_size < 1:
         raise ViterbioError(f"bin_size must be at least 1, not {bin_size}")
@@ -52,34 +59,46 @@ def iter_posteriors(
     sums = Sums(batch)
     sums.settle()
 
-    def bin_totals(windows: Windows) -> list[tuple[int, int, int, Floats]]:
+    def work(windows: Windows) -> _Bins:
         origin, ordered = windows[0, START], longest_first(windows)
         rows = np.empty((windows[-1, STOP] - origin, n_columns))
         sums.write_posteriors(ordered, slot_columns, rows, ordered[:, START] - origin)
-        pieces = []
-        for start, stop, index in windows[:, [START, STOP, SEQUENCE]].tolist():
-            first, end = batch.bounds[index : index + 2].tolist()
-            totals = rows[start - origin : min(stop, end - 1) - origin]
-            if len(totals):
-                start, stop = start - first, start - first + len(totals)
-                if bin_size > 1:
-                    totals = np.add.reduceat(totals, np.arange(-(start % bin_size), len(totals), bin_size).clip(0))
-                pieces.append((index, start // bin_size, stop, totals))
-        return pieces
+        return _Bins.of(rows, origin, batch.bounds, bin_size)
 
-    unfinished = 0.0  # The total of a bin that the last window ended in.
-    for pieces in parallel.spread(bin_totals, _in_order(sums.plan.windows, n_columns), threads):
-        for index, first_bin, stop, totals in pieces:
-            if bin_size > 1:
-                totals[0] += unfinished
-                unfinished, short = 0.0, stop % bin_size
-                if short and stop < batch.bounds[index + 1] - batch.bounds[index] - 1:
-                    totals, unfinished = totals[:-1], totals[-1]
-                elif short:
-                    totals[-1] *= bin_size / short
-                totals /= bin_size
-            if len(totals):
-                yield index, first_bin, totals
+    unfinished = 0.0  # The part of a bin that the last block ended in.
+    for bins in parallel.spread(work, _in_order(sums.plan.windows, n_columns), threads):
+        means = bins.means
+        means[:1] += unfinished
+        means, unfinished = (means[:-1], means[-1]) if bins.ends_inside_a_bin else (means, 0.0)
+        for index, first_bin, first_row, count in bins.parts:
+            if len(block := means[first_row : first_row + count]):
+                yield index, first_bin, block
+
+
+class _Bins(NamedTuple):
+    """What a stretch of a batch adds to the means of the bins that it touches."""
+
+    means: Floats
+    parts: list[
+        list[int]
+    ]  # For each sequence: its index, first bin, first row in `means`, and number of rows.
+    ends_inside_a_bin: bool
+
+    @classmethod
+    def of(cls, rows: Floats, origin: int, bounds: NDArray[np.int64], size: int) -> "_Bins":
+        stop = origin + len(rows)
+        indices = np.arange(np.searchsorted(bounds, origin, "right") - 1, np.searchsorted(bounds, stop))
+        starts, lengths = bounds[indices], bounds[indices + 1] - bounds[indices] - 1
+        first, last = np.maximum(origin - starts, 0), np.minimum(stop - starts, lengths)
+        counts = np.where(first < last, (last - 1) // size + 1 - first // size, 0)
+        first_rows = first + starts - origin if size == 1 else np.cumsum(counts) - counts
+        if size > 1:
+            offsets = (np.arange(counts.sum()) + np.repeat(first // size - first_rows, counts)) * size
+            # A terminator's row is zero, so the bin before it may take it in.
+            rows = np.add.reduceat(rows, np.maximum(np.repeat(starts - origin, counts) + offsets, 0))
+            rows /= np.minimum(size, np.repeat(lengths, counts) - offsets)[:, None]
+        parts = np.column_stack([indices, first // size, first_rows, counts]).tolist()
+        return cls(rows, parts, bool(last[-1] < lengths[-1] and last[-1] % size))
 
 
 def _columns(batch: Batch, by: By) -> tuple[NDArray[np.uint32], int]:

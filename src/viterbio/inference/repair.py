@@ -16,39 +16,41 @@ from viterbio.kernels.layout import EDGE, FIRST_CUT, LEFT, RIGHT, Borders
 from viterbio.kernels.rings import Floats
 from viterbio.kernels.viterbi import Crossings
 
-# The relative difference up to which columns agree. It is below the grid of BEST, whose scores must be equal.
-_TOLERANCE = 2.0**-38
 
-
-def repair(plan: Plan, borders: Borders | Crossings, reverse: bool, rerun: Callable[[Indices], None]) -> Indices:
+def repair(
+    plan: Plan,
+    borders: Borders | Crossings,
+    reverse: bool,
+    rerun: Callable[[Indices], None],
+    tolerance: float = 0.0,
+) -> Indices:
     """Call `rerun` on windows, by ascending index, until every cut agrees. Return the windows that it ran."""
     assumed: NDArray[Any] = borders.assumed
     beyond, far_side = (plan.before, LEFT) if reverse else (plan.after, RIGHT)
     changed = np.zeros(len(plan.windows), bool)
+
+    def disagreeing(cuts: Indices) -> tuple[Indices, Floats]:
+        gaps = _gaps(assumed[cuts], borders.computed[cuts])
+        return cuts[gaps > tolerance], gaps[gaps > tolerance]
 
     def adopt(cuts: Indices) -> tuple[Indices, Floats]:
         assumed[cuts] = borders.computed[cuts]
         changed[beyond[cuts]] = True
         rerun(np.sort(beyond[cuts]))
         following = plan.windows[beyond[cuts], far_side]
-        return _disagreeing(borders, following[following != EDGE])
+        return disagreeing(following[following != EDGE])
 
-    stale, gaps = _disagreeing(borders, np.arange(FIRST_CUT, len(assumed)))
+    stale, gaps = disagreeing(np.arange(FIRST_CUT, len(assumed)))
     while len(stale):
         count, gap = len(stale), np.median(gaps)
         stale, gaps = adopt(stale)
         if len(stale) > 0.75 * count and not np.median(gaps) < gap / 4:
             break
     for cut in np.sort(stale)[:: -1 if reverse else 1]:
-        front = _disagreeing(borders, np.array([cut]))[0]
+        front = disagreeing(np.array([cut]))[0]
         while len(front):
             front = adopt(front)[0]
     return np.flatnonzero(changed)
-
-
-def _disagreeing(borders: Borders | Crossings, cuts: Indices) -> tuple[Indices, Floats]:
-    gaps = _gaps(borders.assumed[cuts], borders.computed[cuts])
-    return cuts[gaps > _TOLERANCE], gaps[gaps > _TOLERANCE]
 
 
 def _gaps(assumed: NDArray[Any], computed: NDArray[Any]) -> Floats:

@@ -1,6 +1,5 @@
 """One path through a model."""
 
-
 import numpy as np
 
 from viterbio.inference.labelling import Labelling, Segment
@@ -35,7 +34,9 @@ class StatePath:
         return self._full_states
 
     def labelling(self) -> Labelling:
-        return Labelling(self.model.label_codes.astype(self.states.dtype)[self.states], self.model.label_names)
+        return Labelling(
+            self.model.label_codes.astype(self.states.dtype)[self.states], self.model.label_names
+        )
 
     def segments(self) -> list[Segment]:
         """Return the runs of one label, in order."""
@@ -43,13 +44,17 @@ class StatePath:
 
 
 def _with_best_silent_states(model: HMM, states: Codes) -> Codes:
-    """A best path takes the best silent route between two symbols, which depends on their two states alone."""
+    """The best silent route between two symbols depends on their two states alone."""
     tables = Tables.of(model)
     if tables.n_slots == tables.n_emitting:
         return states
-    slots = np.concatenate([[tables.boundary], tables.state_slots[states], [tables.boundary]]).astype(np.int64)
+    slots = np.concatenate([[tables.boundary], tables.state_slots[states], [tables.boundary]]).astype(
+        np.int64
+    )
     pairs, pair_at = np.unique(slots[:-1] * tables.n_slots + slots[1:], return_inverse=True)
-    routes = [best_route(SINGLE[BEST], tables.graph(BEST), *divmod(pair, tables.n_slots)) for pair in pairs.tolist()]
+    routes = [
+        best_route(SINGLE[BEST], tables.graph(BEST), *divmod(pair, tables.n_slots)) for pair in pairs.tolist()
+    ]
     sizes = np.array([len(route) for route in routes])
     picks = np.repeat(np.cumsum(sizes)[pair_at] - np.cumsum(sizes[pair_at]), sizes[pair_at])
     picks += np.arange(len(picks))

@@ -12,16 +12,15 @@ from viterbio.inference.batch import Batch
 from viterbio.inference.plan import Indices, Plan, lengths_of
 from viterbio.inference.repair import repair
 from viterbio.kernels.layout import EDGE, LANES, RIGHT, SEQUENCE, START, STOP, Windows
-from viterbio.kernels.rings import SCALED, WIDE, Floats
+from viterbio.kernels.rings import SCALED, SUM_RINGS, Floats
 from viterbio.kernels.smoothing import COUNT_STEPS, Results, smooth
 from viterbio.kernels.walk import sweep
 
+_TOLERANCE = 2.0**-38  # The relative difference up to which two columns agree.
 _NOTHING = np.zeros(0)
 _NO_ROWS = np.zeros((0, 0))
 
-# Bytes of forward columns kept at a time. Where a step is cheap they should stay in the second-level cache;
-# where it is dear, not having to take it twice matters more.
-_CHEAP_HISTORY, _DEAR_HISTORY = 1 << 19, 1 << 24
+_HISTORY_BYTES = 20 << 20  # Forward columns kept at a time; a longer window is walked twice.
 
 
 class Sums:
@@ -33,7 +32,8 @@ class Sums:
     def __init__(self, batch: Batch) -> None:
         self.batch, self.tables = batch, batch.tables
         self.plan = Plan(batch.tables, batch.bounds)
-        self.borders = [batch.tables.borders(self.plan.n_cuts, SCALED, reverse) for reverse in (False, True)]
+        cuts, borders = self.plan.n_cuts, batch.tables.borders
+        self.borders = borders(cuts, SCALED), borders(cuts, SCALED, reverse=True)
         self.log_gains = np.empty(len(self.plan.windows))
 
     def guess(self, reverse: bool) -> None:
@@ -49,7 +49,11 @@ class Sums:
             if not reverse:
                 self.log_gains[chosen] = gains
 
-        return repair(self.plan, self.borders[reverse], reverse, rerun) if self.plan.n_cuts else np.zeros(0, np.intp)
+        return (
+            repair(self.plan, self.borders[reverse], reverse, rerun, _TOLERANCE)
+            if self.plan.n_cuts
+            else np.zeros(0, np.intp)
+        )
 
     def run_forward(self) -> None:
         self.guess(reverse=False)
@@ -75,7 +79,7 @@ class Sums:
         return np.union1d(changed, self.repair(reverse=True)) if self.plan.n_cuts else changed
 
     def smooth_all(self, work: Callable[[Windows], Floats]) -> None:
-        """Call `work` on all windows, and again on any that started from a wrong guess. It returns their gains."""
+        """Call `work`, which returns gains, on all windows, and again on those whose guess was wrong."""
 
         def first_time(task: slice) -> None:
             self.log_gains[task] = work(self.plan.windows[task])
@@ -85,23 +89,32 @@ class Sums:
             parallel.run_all(lambda task: work(again[task]), self.plan.tasks(again), self.batch.threads)
 
     def write_posteriors(
-        self, windows: Windows, slot_columns: NDArray[np.uint32], posteriors: Floats, first_rows: NDArray[np.int64] | None
+        self,
+        windows: Windows,
+        slot_columns: NDArray[np.uint32],
+        posteriors: Floats,
+        first_rows: NDArray[np.int64] | None,
     ) -> Floats:
         """Write the windows' posteriors from `first_rows` on, or one after the other; return their gains."""
         if first_rows is None:
             first_rows = np.cumsum(lengths_of(windows)) - lengths_of(windows)
-        results = Results(slot_columns, posteriors.shape[1], posteriors, first_rows, _NOTHING, _NO_ROWS, _NOTHING)
+        results = Results(
+            slot_columns, posteriors.shape[1], posteriors, first_rows, _NOTHING, _NO_ROWS, _NOTHING
+        )
         return self.smooth(windows, results)
 
     def smooth(self, windows: Windows, results: Results) -> Floats:
         tables, lanes, gains = self.tables, self.plan.lanes(windows), np.empty(len(windows))
-        history = _DEAR_HISTORY if tables.n_edges > 16 * tables.n_slots else _CHEAP_HISTORY
         longest = int(windows[0, STOP] - windows[0, START])
-        block = max(history // (8 * LANES * tables.n_slots), int(longest**0.5))
+        block = max(_HISTORY_BYTES // (8 * LANES * tables.n_slots), int(longest**0.5))
         block = -(-block // COUNT_STEPS) * COUNT_STEPS
-        for ring in (SCALED, WIDE):
-            graphs = tables.graph(ring), tables.graph(ring, reverse=True)
-            if smooth(lanes[ring], *graphs, self.batch.emitter(ring), windows, *self.borders, block, results, gains):
+        for ring in SUM_RINGS:
+            forward, backward, emitter = (
+                tables.graph(ring),
+                tables.graph(ring, True),
+                self.batch.emitter(ring),
+            )
+            if smooth(lanes[ring], forward, backward, emitter, windows, self.borders, block, results, gains):
                 break
             results.edge_counts[:], results.emission_counts[:] = 0.0, 0.0
         return gains
@@ -110,7 +123,7 @@ class Sums:
         return by_sequence(self.batch, self.plan, self.log_gains)
 
     def require_possible(self) -> None:
-        if self.log_gains.min(initial=0.0) == -np.inf:
+        if any_impossible(self.log_gains):
             self._refuse(self.plan.windows[self.log_gains == -np.inf])
 
     def _sweep(self, windows: Windows, reverse: bool) -> Floats:
@@ -118,7 +131,7 @@ class Sums:
 
         def work(task: slice) -> None:
             lanes = self.plan.lanes(windows[task])
-            for ring in (SCALED, WIDE):
+            for ring in SUM_RINGS:
                 graph, emitter = self.tables.graph(ring, reverse), self.batch.emitter(ring)
                 if sweep(lanes[ring], graph, emitter, windows[task], reverse, borders, gains[task]):
                     break
@@ -133,7 +146,9 @@ class Sums:
         alive, lost = int(window[0, START]), int(window[0, STOP])
         while lost - alive > 1:
             window[0, STOP] = middle = (alive + lost) // 2
-            alive, lost = (middle, lost) if self._sweep(window, reverse=False)[0] > -np.inf else (alive, middle)
+            alive, lost = (
+                (middle, lost) if self._sweep(window, reverse=False)[0] > -np.inf else (alive, middle)
+            )
         index, name = int(window[0, SEQUENCE]), self.batch.model.name
         position, length = alive - int(self.batch.bounds[index]), int(np.diff(self.batch.bounds)[index]) - 1
         labelled = " with these labels" if len(self.batch.labels) else ""
@@ -147,5 +162,11 @@ class Sums:
 
 def by_sequence(batch: Batch, plan: Plan, log_gains: Floats) -> Floats:
     """Add up what each window gained, for each sequence."""
-    totals: Floats = np.bincount(plan.windows[:, SEQUENCE], log_gains, len(batch)) + batch.log_offsets
-    return totals
+    totals = (
+        log_gains if len(log_gains) == 1 else np.bincount(plan.windows[:, SEQUENCE], log_gains, len(batch))
+    )
+    return totals + batch.log_offsets
+
+
+def any_impossible(log_gains: Floats) -> bool:
+    return len(log_gains) > 0 and bool(log_gains[log_gains.argmin()] == -np.inf)

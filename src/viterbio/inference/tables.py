@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 
 from viterbio.inference.encoding import symbol_encoder
 from viterbio.kernels.layout import DENSE_TARGETS, FIRST_CUT, LANES, Borders, Graph
-from viterbio.kernels.rings import BEST, GRID, WIDE, ZERO_EXPONENT, Floats, factors
+from viterbio.kernels.rings import BEST, BEST_RINGS, TAGGED, WIDE, ZERO_EXPONENT, Floats, factors
 from viterbio.kernels.vector import TILE
 from viterbio.model.hmm import HMM, Edges
 
 _DENSE_SHARE = 0.4  # With more of the possible edges than this, the dense step is the faster.
+_COARSEST_GRID_BITS = 36
 _KEY = "_tables"
 
 
@@ -28,7 +29,7 @@ class Tables:
         self.slot_states = np.concatenate([emitting, [n], model.silent_order]).astype(np.uint32)
         self.state_slots = np.argsort(self.slot_states).astype(np.uint32)
         self.slot_labels = np.append(model.label_codes[emitting], len(model.label_names)).astype(np.uint32)
-        self.label_marks = self.slot_labels + 1.0
+        self.label_marks = self.slot_labels.astype(np.float64) + 1
         self.state_dtype = np.min_scalar_type(n)
 
         # Without end probabilities a path stops, at no cost, after any symbol or before the first.
@@ -73,6 +74,7 @@ class Tables:
         return graph
 
     def emissions(self, ring: int) -> Floats:
+        ring = BEST if ring == TAGGED else ring
         if ("emissions", ring) not in self._built:
             self._built["emissions", ring] = factors(ring, self.emission_probabilities)
         table: Floats = self._built["emissions", ring]
@@ -98,12 +100,14 @@ class Tables:
         longer = np.arange(self._emission_table.shape[1])[:, None] * size + np.arange(1, size + 1)
         trimmed = first_full + (longer - self._emission_table.shape[1]) % size**self.order
         following = np.zeros((len(longer), self.terminator + 1), np.uint32)
-        following[:, :size] = np.concatenate([longer[:first_full], trimmed[first_full:]]) * (self.terminator + 1)
+        following[:, :size] = np.concatenate([longer[:first_full], trimmed[first_full:]]) * (
+            self.terminator + 1
+        )
         return following.ravel()
 
     def borders(self, n_cuts: int, ring: int, reverse: bool = False) -> Borders:
         """Return borders that assume nothing, except that a sequence starts in the boundary."""
-        key = ("borders", ring == BEST, reverse)
+        key = ("borders", ring in BEST_RINGS, reverse)
         if not n_cuts and key in self._built:  # Without cuts, nothing writes to them.
             shared: Borders = self._built[key]
             return shared
@@ -130,29 +134,31 @@ class Tables:
             return Edges(sources[order], targets[order], probabilities[order])
         matrix = np.zeros((self.n_slots, self.n_slots))
         matrix[targets, sources] = probabilities
-        targets, sources = np.indices(matrix.shape, np.uint32).reshape(2, -1)
+        targets, sources = np.indices(matrix.shape, np.int32).reshape(2, -1)
         return Edges(sources, targets, matrix.ravel())
 
     def _build_graph(self, ring: int, reverse: bool, legal_only: bool) -> Graph:
         turned = Edges(self._edges.targets, self._edges.sources, self._edges.probabilities)
         sources, targets, probabilities = self._ordered(turned) if reverse else self.edges
+        n = self.n_slots
+        first_edge = np.searchsorted(targets, np.arange(n + 1))
+        # Of a double's 53 bits, 8 hold whole nats and the rest the grid and, below it, the rank.
+        rank_bits = int(np.diff(first_edge).max()).bit_length() + 1
+        grid = 2.0 ** -max(45 - rank_bits, _COARSEST_GRID_BITS)
+        rounder, rank_unit = 1.5 * 2.0**52 * grid, grid / 2**rank_bits
 
-        def weigh(values: Floats) -> Floats:
-            weights = np.sign(values) if legal_only else values
-            weights = weights if ring == WIDE else factors(ring, weights)
-            return np.ascontiguousarray(weights + GRID - GRID if ring == BEST else weights)
-
-        n, by_source = self.n_slots, np.zeros((0, 0))
+        weights = np.sign(probabilities) if legal_only else probabilities
+        weights = weights if ring == WIDE else factors(ring, weights)
+        if ring in BEST_RINGS:
+            weights = weights + rounder - rounder
+        if ring == TAGGED:
+            weights -= (np.arange(len(targets)) - first_edge[targets]) * rank_unit
+        by_source = np.zeros((0, 0))
         if self.dense:
-            by_source = np.zeros((n, -(-n // LANES) * LANES))
-            by_source[:, :n] = probabilities.reshape(n, n).T
-            probabilities = np.append(probabilities, np.zeros((DENSE_TARGETS - 1) * n))
-        silent = np.arange(self.n_emitting, n, dtype=np.uint32)
-        return Graph(
-            first_edge=np.searchsorted(targets, np.arange(n + 1)).astype(np.uint32),
-            sources=sources.astype(np.uint32),
-            weights=weigh(probabilities),
-            silent=silent[::-1].copy() if reverse else silent,
-            by_source=weigh(by_source),
-            n_emitting=self.n_emitting,
-        )
+            nothing = -np.inf if ring in BEST_RINGS else 0.0
+            by_source = np.full((n, -(-n // LANES) * LANES), nothing)
+            by_source[:, :n] = weights.reshape(n, n).T
+            weights = np.append(weights, np.full((DENSE_TARGETS - 1) * n, nothing))
+        silent = np.arange(self.n_emitting, n, dtype=np.uint32)[:: -1 if reverse else 1].copy()
+        indices = first_edge.astype(np.uint32), sources.astype(np.uint32)
+        return Graph(*indices, weights, silent, by_source, self.n_emitting, rounder, rank_unit)

@@ -1,4 +1,4 @@
-"""From the symbols of several windows to one emission cell for each slot."""
+"""The second half of a step: multiply in what each slot makes of each lane's symbol."""
 
 from typing import NamedTuple
 
@@ -6,9 +6,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from viterbio.kernels.jit import inline, kernel
-from viterbio.kernels.layout import START, STOP, Emitter, Windows
-from viterbio.kernels.rings import Floats, cell_size, get, put, zero
-from viterbio.kernels.vector import TILE, Lanes, gather_tile, load, peek, poke, store, where, width
+from viterbio.kernels.layout import START, STOP, Emitter, Graph, Windows
+from viterbio.kernels.rings import SCALED, WIDE, Floats, cell_size, get, in_logs, put, times, zero
+from viterbio.kernels.vector import (
+    TILE,
+    Lanes,
+    Vector,
+    exponent_of,
+    gather_tile,
+    load,
+    peek,
+    poke,
+    power_of_two,
+    splat,
+    variant,
+    where,
+    width,
+)
 
 
 class Feed(NamedTuple):
@@ -16,11 +30,12 @@ class Feed(NamedTuple):
 
     offsets: NDArray[np.uint32]  # (steps × lanes,): where each row starts in the flat table
     labels: Floats  # (steps × lanes,)
-    cells: Floats  # the current step's emissions, as a column
 
 
 @inline
-def fill_feed(ring: Lanes, emitter: Emitter, group: Windows, first: int, count: int, reverse: bool, feed: Feed) -> None:
+def fill_feed(
+    ring: Lanes, emitter: Emitter, group: Windows, first: int, count: int, reverse: bool, feed: Feed
+) -> None:
     """Prepare `count` steps from step `first`. Lanes past their window's end get the impossible row."""
     lanes, codes, row_size = width(ring), emitter.codes, emitter.table.shape[1]
     for lane in range(lanes):
@@ -46,25 +61,49 @@ def fill_feed(ring: Lanes, emitter: Emitter, group: Windows, first: int, count: 
 
 
 @inline
-def look_up(ring: Lanes, emitter: Emitter, feed: Feed, step: int) -> None:
-    """Set `feed.cells` for a step of the block."""
-    lanes, n_emitting = width(ring), len(emitter.slot_labels)
-    for column in range(0, n_emitting * cell_size(ring) // lanes, TILE):
-        tile = gather_tile(ring, emitter.table, column, feed.offsets, step * lanes)
-        for index in range(TILE):
-            store(feed.cells, (column + index) * lanes, tile[index])
-    if len(emitter.labels):
-        wanted = load(ring, feed.labels, step * lanes)
-        for slot in range(n_emitting):
-            allowed = (wanted == 0.0) | (wanted == peek(emitter.slot_labels, slot))
-            value, extra = get(ring, feed.cells, slot)
-            put(ring, feed.cells, slot, (where(allowed, value, zero(ring)[0]), extra))
+def emit(
+    ring: Lanes,
+    graph: Graph,
+    emitter: Emitter,
+    feed: Feed,
+    step: int,
+    peak: Vector,
+    arriving: Floats,
+    result: Floats,
+) -> Vector:
+    """Set `result` to `arriving` × the emissions at a step of the feed, rescaled by `peak`.
+
+    Return what was taken out: a power of two for sums, or a log.
+    """
+    lanes, per_tile = width(ring), TILE * width(ring) // cell_size(ring)
+    shift = where(peak > -np.inf, peak, 0.0) if in_logs(ring) else exponent_of(peak)
+    scale, labelled = power_of_two(0.0 - shift), len(emitter.labels) > 0
+    wanted = load(ring, feed.labels, step * lanes)
+    for first in range(0, graph.n_emitting, per_tile):
+        tile = gather_tile(ring, emitter.table, first * TILE // per_tile, feed.offsets, step * lanes)
+        for index in range(per_tile):
+            slot = first + index
+            if slot >= graph.n_emitting:
+                break
+            value, extra = (
+                (tile[2 * index], tile[2 * index + 1]) if variant(ring) == WIDE else (tile[index], shift)
+            )
+            if labelled:
+                value = where(
+                    (wanted == 0.0) | (wanted == peek(emitter.slot_labels, slot)), value, zero(ring)[0]
+                )
+            if in_logs(ring):
+                value = value + graph.rounder - graph.rounder - shift
+            elif variant(ring) == SCALED:
+                value = value * scale
+            put(ring, result, slot, times(ring, get(ring, arriving, slot), (value, extra)))
+    return splat(ring, 0.0) if variant(ring) == WIDE else shift
 
 
 @kernel
 def table_offsets(single: Lanes, emitter: Emitter, window: Windows) -> NDArray[np.uint32]:
     """Return where each position of one window finds its row in the flat table. `single` has one lane."""
     count = window[0, STOP] - window[0, START]
-    feed = Feed(np.empty(count, np.uint32), np.empty(count if len(emitter.labels) else 0), np.empty(0))
+    feed = Feed(np.empty(count, np.uint32), np.empty(count if len(emitter.labels) else 0))
     fill_feed(single, emitter, window, 0, count, False, feed)
     return feed.offsets

@@ -27,7 +27,9 @@ def kernel(function: _Function) -> _Function:
 
 def inline(function: _Function) -> _Function:
     """Compile a function into the kernels that call it. It cannot allocate, so it counts no references."""
-    return cast(_Function, numba.njit(forceinline=True, _nrt=False, no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(
+        _Function, numba.njit(forceinline=True, _nrt=False, no_cpython_wrapper=True, **_OPTIONS)(function)
+    )
 
 
 def allocating(function: _Function) -> _Function:

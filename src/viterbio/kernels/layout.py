@@ -19,7 +19,7 @@ DENSE_TARGETS = 3  # Targets whose sums stay in registers while a dense step rea
 # A window is a stretch of symbols that runs in one lane: one row of these fields. LEFT and RIGHT number the
 # borders at its ends. Kernels take windows longest first, and none is empty.
 Windows: TypeAlias = NDArray[np.int64]
-START, STOP, LEFT, RIGHT, SEQUENCE = range(5)
+START, STOP, LEFT, RIGHT, SEQUENCE, WINDOW_FIELDS = range(6)
 
 # Border numbers: the edge of a sequence, a place about which nothing is known, and then the cuts in order.
 EDGE, UNKNOWN, FIRST_CUT = range(3)
@@ -36,6 +36,8 @@ class Graph(NamedTuple):
     silent: NDArray[np.uint32]  # the silent slots, each after its sources
     by_source: Floats  # (slots, padded targets) if dense, which lists every pair as an edge; else empty
     n_emitting: int  # with the boundary
+    rounder: float  # adding and subtracting this rounds a log to the grid
+    rank_unit: float  # what TAGGED subtracts for each rank
 
 
 class Emitter(NamedTuple):
@@ -52,7 +54,7 @@ class Emitter(NamedTuple):
 class Borders(NamedTuple):
     """The columns where windows meet, each (borders, emitting slots, 2) and defined up to a factor.
 
-    Sums are stored as mantissa and exponent, and BEST scores as 1 (0 if impossible) and the score.
+    Sums are stored as mantissa and exponent, and logs as 1 (0 if impossible) and the score.
     """
 
     assumed: Floats  # what the window beyond the border starts from

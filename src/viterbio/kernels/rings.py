@@ -1,10 +1,15 @@
-"""The three kinds of arithmetic in which one recursion runs.
+"""The kinds of arithmetic in which one recursion runs.
 
 A cell is a pair of vectors, whose meaning depends on the ring:
 
-    BEST     log probability, rank of the edge that gave it    adds logs and keeps the best: Viterbi
-    SCALED   probability, unused                               fast sums, while every value is in range
+    SCALED   probability, unused                               sums, while every value is in range
     WIDE     mantissa, binary exponent                         sums that cannot underflow
+    TAGGED   log probability, unused                           the best path, while every value is in range
+    BEST     log probability, rank of the edge that gave it    the best path, at any range
+
+Logs are rounded to a binary grid, so their sums are exact and ties fall the same way wherever a window
+starts. TAGGED subtracts each edge's rank from its weight, in the bits below the grid: a plain maximum then
+carries the winner along, at half the work of BEST.
 
 The ring is the `variant` of the `Lanes` passed as `ring`. A column is a flat array of cells, one a slot;
 only WIDE stores the second vector there.
@@ -34,7 +39,8 @@ from viterbio.kernels.vector import (
 Cell: TypeAlias = tuple[Vector, Vector]
 Floats: TypeAlias = NDArray[np.float64]
 
-BEST, SCALED, WIDE = range(3)
+SCALED, WIDE, TAGGED, BEST = range(4)
+SUM_RINGS, BEST_RINGS = (SCALED, WIDE), (TAGGED, BEST)  # In the order to try them.
 
 # SCALED raises every nonzero factor to SMALLEST_FACTOR and gives up on a nonzero sum below SMALLEST_SUM.
 # A product of one such sum and two factors cannot underflow, and what raising adds to a sum that is in
@@ -42,16 +48,12 @@ BEST, SCALED, WIDE = range(3)
 SMALLEST_SUM = 2.0**-240
 SMALLEST_FACTOR = 2.0**-320
 
-# Adding and subtracting this rounds a log to a multiple of 2**-36. Sums of such logs are exact, so ties fall
-# the same way wherever a window starts.
-GRID = 1.5 * 2.0**16
-
 ZERO_EXPONENT = -(2.0**1000)
 
 
 def factors(ring: int, probabilities: Floats) -> Floats:
     """Return probabilities as the ring reads them from a table. WIDE gets twice as many columns."""
-    if ring == BEST:
+    if ring in BEST_RINGS:
         with np.errstate(divide="ignore"):
             return np.log(probabilities)
     if ring == SCALED:
@@ -61,7 +63,7 @@ def factors(ring: int, probabilities: Floats) -> Floats:
 
 def factors_from_logs(ring: int, logs: Floats) -> Floats:
     """Return the same for natural logs, none above zero, that may be too small to exponentiate."""
-    if ring == BEST:
+    if ring in BEST_RINGS:
         return logs
     possible = logs > -np.inf
     if ring == SCALED:
@@ -72,6 +74,11 @@ def factors_from_logs(ring: int, logs: Floats) -> Floats:
 
 def _interleave(mantissas: Floats, exponents: NDArray[Any]) -> Floats:
     return np.stack([mantissas, exponents], axis=-1).reshape(*mantissas.shape[:-1], -1)
+
+
+@inline
+def in_logs(ring: Lanes) -> bool:
+    return bool(variant(ring) >= TAGGED)
 
 
 @inline
@@ -96,19 +103,21 @@ def put(ring: Lanes, column: Floats, slot: int, cell: Cell) -> None:
 
 @inline
 def zero(ring: Lanes) -> Cell:
-    value = splat(ring, -np.inf if variant(ring) == BEST else 0.0)
+    value = splat(ring, -np.inf if in_logs(ring) else 0.0)
     return value, splat(ring, ZERO_EXPONENT if variant(ring) == WIDE else 0.0)
 
 
 @inline
 def times(ring: Lanes, left: Cell, right: Cell) -> Cell:
-    if variant(ring) == BEST:
+    if in_logs(ring):
         return left[0] + right[0], right[1]
     product = left[0] * right[0]
     if variant(ring) == SCALED:
         return product, left[1]
     shift = exponent_of(product)
-    return product * power_of_two(0.0 - shift), where(product > 0.0, left[1] + right[1] + shift, ZERO_EXPONENT)
+    return product * power_of_two(0.0 - shift), where(
+        product > 0.0, left[1] + right[1] + shift, ZERO_EXPONENT
+    )
 
 
 @inline
@@ -116,6 +125,9 @@ def add_product(ring: Lanes, total: Cell, left: Cell, right: Cell) -> Cell:
     """Return total + left × right in the ring."""
     if variant(ring) == SCALED:
         return multiply_add(left[0], right[0], total[0]), total[1]
+    if variant(ring) == TAGGED:
+        # An edge's second vector is 1. Many processors run a multiply-add beside a maximum, but not an add.
+        return maximum(multiply_add(left[0], right[1], right[0]), total[0]), total[1]
     value, extra = times(ring, left, right)
     if variant(ring) == BEST:
         # Strict, so that a tie keeps the earlier edge: the lowest predecessor.
@@ -126,12 +138,12 @@ def add_product(ring: Lanes, total: Cell, left: Cell, right: Cell) -> Cell:
 
 @inline
 def reciprocal(ring: Lanes, cell: Cell) -> Cell:
-    """Return 1 / cell, or zero for zero. Not for BEST."""
+    """Return 1 / cell, or zero for zero. For sums only."""
     possible = cell[0] > 0.0
     return where(possible, 1.0 / cell[0], 0.0), where(possible, 0.0 - cell[1], 0.0)
 
 
 @inline
 def plain(ring: Lanes, cell: Cell) -> Vector:
-    """Return the cell as ordinary doubles, which may underflow but must not overflow. Not for BEST."""
+    """Return the cell as ordinary doubles, which may underflow but must not overflow. For sums only."""
     return cell[0] * power_of_two(maximum(cell[1], -1023.0)) if variant(ring) == WIDE else cell[0]

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from viterbio.kernels.jit import kernel
 from viterbio.kernels.layout import Graph
-from viterbio.kernels.step import keep, over_edges
+from viterbio.kernels.step import empty_span, keep, over_edges
 from viterbio.kernels.vector import Lanes
 
 
@@ -13,11 +13,19 @@ from viterbio.kernels.vector import Lanes
 def best_route(single: Lanes, graph: Graph, source: int, target: int) -> NDArray[np.int64]:
     """Return the slots after the emitting slot `source`, up to `target`. `single` is BEST with one lane."""
     n_slots = len(graph.first_edge) - 1
-    scores, pointers, route = np.full(n_slots, -np.inf), np.empty(n_slots, np.uint16), np.empty(n_slots, np.int64)
+    scores, pointers, route = (
+        np.full(n_slots, -np.inf),
+        np.empty(n_slots, np.uint16),
+        np.empty(n_slots, np.int64),
+    )
     scores[source] = 0.0
     for slot in graph.silent:
-        keep(single, scores, pointers, slot, over_edges(single, graph, scores, slot))
-    keep(single, scores, pointers, target, over_edges(single, graph, scores, target))
+        keep(
+            single, graph, scores, pointers, slot, over_edges(single, graph, scores, slot), empty_span(single)
+        )
+    keep(
+        single, graph, scores, pointers, target, over_edges(single, graph, scores, target), empty_span(single)
+    )
     first, slot = n_slots, target
     while first == n_slots or slot >= graph.n_emitting:
         first -= 1

@@ -41,7 +41,7 @@ def best_columns(posteriors: Floats, windows: Windows, path: Codes) -> None:
 
 @kernel
 def score_by_label(table: Floats, slot_labels: NDArray[np.uint32], n_labels: int) -> None:
-    """Replace each slot's posterior by the log of its label's, or by -inf if no path passes through the slot."""
+    """Replace each slot's posterior by the log of its label's, or by -inf if it is zero."""
     totals = np.empty(n_labels)
     for row in table:
         totals[:] = 0.0

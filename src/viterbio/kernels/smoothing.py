@@ -5,15 +5,39 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.kernels.emissions import look_up
+from viterbio.kernels.emissions import emit
 from viterbio.kernels.jit import inline, kernel
 from viterbio.kernels.layout import EDGE, LEFT, RIGHT, Borders, Emitter, Graph, Windows
-from viterbio.kernels.rings import Cell, Floats, add_product, get, plain, put, reciprocal, times, zero
-from viterbio.kernels.step import edge_cell, emit, transit
-from viterbio.kernels.vector import Lanes, load, peek, poke, splat, store, sum_lanes, width
+from viterbio.kernels.rings import (
+    Cell,
+    Floats,
+    add_product,
+    cell_size,
+    get,
+    plain,
+    put,
+    reciprocal,
+    times,
+    zero,
+)
+from viterbio.kernels.step import edge_cell, transit
+from viterbio.kernels.vector import (
+    TILE,
+    Lanes,
+    gather_tile,
+    load,
+    peek,
+    poke,
+    prefetch,
+    splat,
+    store,
+    sum_lanes,
+    two_tiles,
+    width,
+)
 from viterbio.kernels.walk import (
     Workspace,
-    aligned_zeros,
+    aligned_empty,
     begin,
     clear,
     copy,
@@ -26,6 +50,7 @@ from viterbio.kernels.walk import (
 )
 
 COUNT_STEPS = 16  # Steps whose edge counts are summed in registers before they go to memory.
+_ROWS_AHEAD = 4  # Processors do not foresee many streams that run backwards.
 
 
 class Results(NamedTuple):
@@ -47,8 +72,7 @@ def smooth(
     backward: Graph,
     emitter: Emitter,
     windows: Windows,
-    forward_borders: Borders,
-    backward_borders: Borders,
+    borders: tuple[Borders, Borders],
     block: int,
     results: Results,
     log_gains: Floats,
@@ -58,15 +82,16 @@ def smooth(
     Only `block` forward columns are kept, a multiple of COUNT_STEPS. Earlier blocks are walked again from
     their first column when the backward pass reaches them.
     """
+    forward_borders, backward_borders = borders
     lanes, most_steps, n_emitting = width(ring), length(windows, 0) + 1, forward.n_emitting
     work = make_workspace(ring, forward, min(block, most_steps) + 1, min(block, most_steps))
     column_size, counting = work.columns.shape[1], len(results.edge_counts) > 0
-    checkpoints = aligned_zeros((most_steps - 1) // block + 1, column_size)
-    spare = aligned_zeros(2, column_size)
+    checkpoints = aligned_empty((most_steps - 1) // block + 1, column_size)
+    spare = aligned_empty(2, column_size)
     beta, emitted = spare[0], spare[1]  # The backward column before and after its emissions.
-    shares = aligned_zeros(1, (results.n_columns + 1) * lanes)[0]
-    arrivals = aligned_zeros(COUNT_STEPS if counting else 0, column_size)
-    weights = np.zeros(lanes)
+    shares = aligned_empty(1, (results.n_columns + 1) * lanes)[0]
+    arrivals = aligned_empty(COUNT_STEPS if counting else 0, column_size)
+    weights, column_offsets = np.zeros(lanes), np.arange(2 * TILE) * lanes
     no_pointers = np.empty((1, 0), np.uint16)
 
     for first_window in range(0, len(windows), lanes):
@@ -97,9 +122,16 @@ def smooth(
                 if counting:
                     _count_emissions(ring, emitter, work, step, shares, weights, running, results)
                 else:
-                    _write_posteriors(ring, shares, results.first_rows[first_window:], first + step, running, results)
-                look_up(ring, emitter, work.feed, step)
-                emit(ring, n_emitting, peak, work.feed.cells, beta, emitted)
+                    _write_posteriors(
+                        ring,
+                        shares,
+                        column_offsets,
+                        results.first_rows[first_window:],
+                        first + step,
+                        running,
+                        results,
+                    )
+                emit(ring, backward, emitter, work.feed, step, peak, beta, emitted)
                 while started < len(group) and length(group, started) == first + step:
                     enter(ring, backward_borders.assumed[group[started, RIGHT]], emitted, started)
                     started += 1
@@ -110,7 +142,12 @@ def smooth(
                 if counting:
                     weighted = (scale[0] * load(ring, weights, 0), scale[1])
                     for slot in range(len(forward.first_edge) - 1):
-                        put(ring, arrivals[step % COUNT_STEPS], slot, times(ring, get(ring, emitted, slot), weighted))
+                        put(
+                            ring,
+                            arrivals[step % COUNT_STEPS],
+                            slot,
+                            times(ring, get(ring, emitted, slot), weighted),
+                        )
                     if step % COUNT_STEPS == 0:
                         held = arrivals[: min(COUNT_STEPS, count - step)]
                         _count_edges(ring, forward, work.columns[step:], held, results.edge_counts)
@@ -131,6 +168,8 @@ def _share_out(ring: Lanes, alpha: Floats, beta: Floats, shares: Floats, results
     lanes, total = width(ring), zero(ring)
     for slot in range(len(results.slot_columns)):
         total = add_product(ring, total, get(ring, alpha, slot), get(ring, beta, slot))
+        for line in range(0, cell_size(ring), 8):
+            prefetch(alpha, slot * cell_size(ring) + line - 2 * len(alpha))
     scale = reciprocal(ring, total)
     for column in range(results.n_columns + 1):
         store(shares, column * lanes, splat(ring, 0.0))
@@ -143,12 +182,29 @@ def _share_out(ring: Lanes, alpha: Floats, beta: Floats, shares: Floats, results
 
 @inline
 def _write_posteriors(
-    ring: Lanes, shares: Floats, first_rows: NDArray[np.int64], step: int, running: int, results: Results
+    ring: Lanes,
+    shares: Floats,
+    column_offsets: NDArray[np.int64],
+    first_rows: NDArray[np.int64],
+    step: int,
+    running: int,
+    results: Results,
 ) -> None:
-    for lane in range(running):
-        origin = (peek(first_rows, lane) + step) * results.n_columns
-        for column in range(results.n_columns):
-            poke(results.posteriors, origin + column, peek(shares, column * width(ring) + lane))
+    lanes, n_columns, table = width(ring), results.n_columns, results.posteriors
+    tiled = n_columns // (2 * TILE) * (2 * TILE) if lanes >= TILE else 0
+    for first in range(0, running, TILE):
+        for column in range(0, tiled, 2 * TILE):
+            tile = gather_tile(two_tiles(ring), shares, column * lanes + first, column_offsets, 0)
+            for index in range(TILE):
+                if first + index < running:
+                    origin = (peek(first_rows, first + index) + step) * n_columns + column
+                    store(table, origin, tile[index])
+                    prefetch(table, origin - _ROWS_AHEAD * n_columns)
+    for lane in range(running if tiled < n_columns else 0):
+        origin = (peek(first_rows, lane) + step) * n_columns
+        prefetch(table, origin + tiled - max(_ROWS_AHEAD * n_columns, 32))
+        for column in range(tiled, n_columns):
+            poke(table, origin + column, peek(shares, column * lanes + lane))
 
 
 @inline
@@ -167,7 +223,11 @@ def _count_emissions(
     for lane in range(running):
         origin, weight = np.int64(peek(work.feed.offsets, step * lanes + lane)) >> halve, peek(weights, lane)
         for column in range(results.n_columns):
-            poke(counts, origin + column, peek(counts, origin + column) + weight * peek(shares, column * lanes + lane))
+            poke(
+                counts,
+                origin + column,
+                peek(counts, origin + column) + weight * peek(shares, column * lanes + lane),
+            )
 
 
 @inline
@@ -177,6 +237,8 @@ def _count_edges(ring: Lanes, graph: Graph, departures: Floats, arrivals: Floats
         for edge in range(np.int64(graph.first_edge[target]), np.int64(graph.first_edge[target + 1])):
             source, total = peek(graph.sources, edge), zero(ring)
             for step in range(len(arrivals)):
-                total = add_product(ring, total, get(ring, departures[step], source), get(ring, arrivals[step], target))
-            weight = edge_cell(ring, splat(ring, peek(graph.weights, edge)), 0)
+                total = add_product(
+                    ring, total, get(ring, departures[step], source), get(ring, arrivals[step], target)
+                )
+            weight = edge_cell(ring, graph, splat(ring, peek(graph.weights, edge)), 0)
             poke(counts, edge, peek(counts, edge) + sum_lanes(plain(ring, times(ring, total, weight))))

@@ -11,11 +11,16 @@ from viterbio.kernels.vector import peek, poke
 
 
 @kernel
-def translate(symbols: NDArray[np.integer[Any]], code_of: Codes, codes: Codes) -> int:
-    """Set `codes` to `code_of[symbols]` and return the largest. A symbol outside `code_of` gets its last entry."""
-    last, largest = np.uint64(len(code_of) - 1), 0
+def translate(symbols: NDArray[np.integer[Any]], code_of: Codes, codes: Codes) -> bool:
+    """Set `codes` to `code_of[symbols]`, and return whether all are valid.
+
+    `code_of` has more than 256 entries. Its last marks what is invalid, and serves symbols outside it.
+    """
+    last, valid = np.uint64(len(code_of) - 1), True
     for position in range(len(symbols)):
-        poke(codes, position, peek(code_of, min(np.uint64(peek(symbols, position)), last)))
+        symbol = np.uint64(peek(symbols, position))
+        poke(codes, position, peek(code_of, symbol if symbols.itemsize == 1 else min(symbol, last)))
+    invalid = peek(code_of, last)
     for position in range(len(symbols)):
-        largest = max(largest, peek(codes, position))
-    return largest
+        valid &= peek(codes, position) != invalid
+    return valid

@@ -81,14 +81,18 @@ def _first_vector(*operands: Any) -> VectorType | None:
 
 
 def _shuffle(builder: Any, left: Any, right: Any, picks: Any) -> Any:
-    return builder.shuffle_vector(left, right, ir.Constant(ir.VectorType(ir.IntType(32), len(picks)), list(picks)))
+    return builder.shuffle_vector(
+        left, right, ir.Constant(ir.VectorType(ir.IntType(32), len(picks)), list(picks))
+    )
 
 
 def _broadcast(context: Any, builder: Any, vector: VectorType, given: Any, value: Any) -> Any:
     if isinstance(given, VectorType):
         return value
     blank = ir.Constant(context.get_value_type(vector), None)
-    first = builder.insert_element(blank, context.cast(builder, value, given, vector.dtype), ir.IntType(32)(0))
+    first = builder.insert_element(
+        blank, context.cast(builder, value, given, vector.dtype), ir.IntType(32)(0)
+    )
     return _shuffle(builder, first, blank, [0] * vector.width)
 
 
@@ -96,10 +100,10 @@ def _operands(context: Any, builder: Any, vector: Any, given: Any, values: Any) 
     return [_broadcast(context, builder, vector, *pair) for pair in zip(given, values, strict=True)]
 
 
-def _address(context: Any, builder: Any, given: Any, values: Any) -> Any:
+def _address(context: Any, builder: Any, given: Any, values: Any, inbounds: bool = True) -> Any:
     """The first two operands are an array and an index."""
     data = context.make_array(given[0])(context, builder, values[0]).data
-    return builder.gep(data, [context.cast(builder, values[1], given[1], types.intp)], inbounds=True)
+    return builder.gep(data, [context.cast(builder, values[1], given[1], types.intp)], inbounds=inbounds)
 
 
 def _load(builder: Any, address: Any, element: Any, width: int) -> Any:
@@ -131,6 +135,12 @@ def widened(context: Any, builder: Any, result: Any, given: Any, values: Any) ->
     return values[0]
 
 
+@_operation(lambda lanes: LanesType(lanes.dtype, 2 * TILE, lanes.variant))
+def two_tiles(context: Any, builder: Any, result: Any, given: Any, values: Any) -> Any:
+    """two_tiles(lanes): the same, but 2 × TILE lanes wide."""
+    return values[0]
+
+
 @_operation(lambda like, number: _shaped(like))
 def splat(context: Any, builder: Any, result: Any, given: Any, values: Any) -> Any:
     """splat(like, number): the number in every lane."""
@@ -159,13 +169,22 @@ def load(context: Any, builder: Any, result: Any, given: Any, values: Any) -> An
 
 @_operation(lambda array, index, vector: types.none)
 def store(context: Any, builder: Any, result: Any, given: Any, values: Any) -> None:
-    """store(array, index, vector). Floats that go into an integer array must be whole numbers that fit."""
+    """store(array, index, vector). Into an integer array, all but whole numbers that fit give garbage."""
     vector, element = values[2], context.get_value_type(given[0].dtype)
     if given[2].dtype != given[0].dtype:
         whole = builder.fptosi(vector, ir.VectorType(ir.IntType(32), given[2].width))
         vector = builder.trunc(whole, ir.VectorType(element, given[2].width))
     address = builder.bitcast(_address(context, builder, given, values), vector.type.as_pointer())
     builder.store(vector, address, align=1)
+
+
+@_operation(lambda array, index: types.none)
+def prefetch(context: Any, builder: Any, result: Any, given: Any, values: Any) -> None:
+    """prefetch(array, index): start loading a cache line. The index may lie outside the array."""
+    address = builder.bitcast(_address(context, builder, given, values, inbounds=False), cgutils.voidptr_t)
+    operands = [address, *map(ir.IntType(32), (0, 3, 1))]  # To read, into every level, as data.
+    function_type = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
+    builder.call(cgutils.get_or_insert_function(builder.module, function_type, "llvm.prefetch.p0"), operands)
 
 
 @_operation(lambda like, table, column, offsets, index: types.UniTuple(_shaped(like), TILE))
@@ -198,11 +217,26 @@ def where(context: Any, builder: Any, result: Any, given: Any, values: Any) -> A
     return builder.select(values[0], *_operands(context, builder, result, given[1:], values[1:]))
 
 
+def _pick(builder: Any, comparison: str, left: Any, right: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(comparison, left, right), left, right)
+
+
+def _fold(builder: Any, combine: Callable[[Any, Any], Any], vector: Any) -> Any:
+    while (half := vector.type.count // 2) > 0:
+        vector = combine(*(_shuffle(builder, vector, vector, range(k, k + half)) for k in (0, half)))
+    return builder.extract_element(vector, ir.IntType(32)(0))
+
+
 @_operation(lambda left, right: _first_vector(left, right))
 def maximum(context: Any, builder: Any, result: Any, given: Any, values: Any) -> Any:
-    """maximum(left, right), of floats."""
-    left, right = _operands(context, builder, result, given, values)
-    return builder.select(builder.fcmp_ordered(">", left, right), left, right)
+    """maximum(left, right)"""
+    return _pick(builder, ">", *_operands(context, builder, result, given, values))
+
+
+@_operation(lambda left, right: _first_vector(left, right))
+def minimum(context: Any, builder: Any, result: Any, given: Any, values: Any) -> Any:
+    """minimum(left, right)"""
+    return _pick(builder, "<", *_operands(context, builder, result, given, values))
 
 
 @_operation(lambda left, right, addend: _first_vector(left, right, addend))
@@ -220,11 +254,14 @@ def any_lane(context: Any, builder: Any, result: Any, given: Any, values: Any) -
 
 @_operation(lambda vector: vector.dtype)
 def sum_lanes(context: Any, builder: Any, result: Any, given: Any, values: Any) -> Any:
-    """sum_lanes(vector), of floats, in a fixed order."""
-    (vector,) = values
-    while (half := vector.type.count // 2) > 0:
-        vector = builder.fadd(*(_shuffle(builder, vector, vector, range(k, k + half)) for k in (0, half)))
-    return builder.extract_element(vector, ir.IntType(32)(0))
+    """sum_lanes(vector), in a fixed order."""
+    return _fold(builder, builder.fadd, values[0])
+
+
+@_operation(lambda vector: vector.dtype)
+def largest_lane(context: Any, builder: Any, result: Any, given: Any, values: Any) -> Any:
+    """largest_lane(vector)"""
+    return _fold(builder, lambda left, right: _pick(builder, ">", left, right), values[0])
 
 
 # Adding 2**52 + 1023 to a whole number leaves it, with the exponent bias, in a double's lowest bits.
@@ -245,7 +282,9 @@ def power_of_two(context: Any, builder: Any, result: Any, given: Any, values: An
     """power_of_two(vector), for whole doubles from -1022 to 1023; -1023 gives zero."""
     integers = ir.VectorType(ir.IntType(64), result.width)
     biased = builder.fadd(values[0], values[0].type([_BIASED] * result.width))
-    return builder.bitcast(builder.shl(builder.bitcast(biased, integers), integers([52] * result.width)), biased.type)
+    return builder.bitcast(
+        builder.shl(builder.bitcast(biased, integers), integers([52] * result.width)), biased.type
+    )
 
 
 def _define_operator(function: Any, emit: Callable[[Any, Any, Any], Any], compares: bool = False) -> None:
@@ -254,7 +293,9 @@ def _define_operator(function: Any, emit: Callable[[Any, Any, Any], Any], compar
         return VectorType(types.boolean, vector.width) if vector and compares else vector
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return emit(builder, *_operands(context, builder, _first_vector(*signature.args), signature.args, values))
+        return emit(
+            builder, *_operands(context, builder, _first_vector(*signature.args), signature.args, values)
+        )
 
     type_callable(function)(lambda _: result_type)
     for operands in ((VectorType, VectorType), (VectorType, types.Number), (types.Number, VectorType)):

@@ -6,12 +6,24 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.kernels.emissions import Feed, fill_feed, look_up
+from viterbio.kernels.emissions import Feed, emit, fill_feed
 from viterbio.kernels.jit import allocating, inline, kernel
-from viterbio.kernels.layout import DENSE_TARGETS, EDGE, LANES, LEFT, RIGHT, START, STOP, Borders, Emitter, Graph, Windows
-from viterbio.kernels.rings import BEST, SMALLEST_FACTOR, WIDE, ZERO_EXPONENT, Floats, cell_size, put, zero
-from viterbio.kernels.step import Pointers, emit, transit
-from viterbio.kernels.vector import TILE, Lanes, load, peek, poke, store, variant, width
+from viterbio.kernels.layout import (
+    DENSE_TARGETS,
+    EDGE,
+    LANES,
+    LEFT,
+    RIGHT,
+    START,
+    STOP,
+    Borders,
+    Emitter,
+    Graph,
+    Windows,
+)
+from viterbio.kernels.rings import SMALLEST_FACTOR, WIDE, ZERO_EXPONENT, Floats, cell_size, in_logs, put, zero
+from viterbio.kernels.step import Pointers, transit
+from viterbio.kernels.vector import Lanes, load, peek, poke, store, variant, width
 
 FEED_STEPS = 256  # Even, and small enough for a feed to stay in the first-level cache.
 
@@ -19,15 +31,15 @@ FEED_STEPS = 256  # Even, and small enough for a feed to stay in the first-level
 class Workspace(NamedTuple):
     columns: Floats  # (columns, column size)
     feed: Feed
-    shifts: Floats  # (lanes,): the powers of two taken out so far
+    shifts: Floats  # (lanes,): what `emit` has taken out so far
     exits: Floats  # (lanes, emitting slots, 2): each window's last column, stored as borders are
-    gains: Floats  # (lanes,): the power of two that goes with it
+    gains: Floats  # (lanes,): all that was taken out of it
 
 
 @allocating
-def aligned_zeros(rows: int, row_size: int) -> Floats:
+def aligned_empty(rows: int, row_size: int) -> Floats:
     """Return a table that starts on a cache line."""
-    memory = np.zeros(rows * row_size + 8)
+    memory = np.empty(rows * row_size + 8)
     skip = -(np.int64(memory.ctypes.data) // 8) % 8
     return memory[skip : skip + rows * row_size].reshape(rows, row_size)
 
@@ -35,15 +47,15 @@ def aligned_zeros(rows: int, row_size: int) -> Floats:
 @allocating
 def make_workspace(ring: Lanes, graph: Graph, n_columns: int, feed_steps: int) -> Workspace:
     lanes, size = width(ring), padded_slots(ring, graph) * cell_size(ring)
-    feed = Feed(np.empty(feed_steps * lanes, np.uint32), np.zeros(feed_steps * lanes), aligned_zeros(1, size)[0])
+    feed = Feed(np.empty(feed_steps * lanes, np.uint32), np.zeros(feed_steps * lanes))
     exits = np.zeros((lanes, graph.n_emitting, 2))
-    return Workspace(aligned_zeros(n_columns, size), feed, np.zeros(lanes), exits, np.zeros(lanes))
+    return Workspace(aligned_empty(n_columns, size), feed, np.zeros(lanes), exits, np.zeros(lanes))
 
 
 @inline
 def padded_slots(ring: Lanes, graph: Graph) -> int:
-    """Tiles and dense steps write past the last slot. An odd size keeps columns out of each other's cache sets."""
-    overrun = LANES if width(ring) == 1 else max(TILE, DENSE_TARGETS) - 1
+    """Dense steps write past the last slot. An odd size keeps columns out of each other's cache sets."""
+    overrun = LANES if width(ring) == 1 else DENSE_TARGETS - 1
     return (len(graph.first_edge) - 1 + overrun) | 1
 
 
@@ -71,7 +83,7 @@ def clear(ring: Lanes, column: Floats, n_slots: int) -> None:
 def enter(ring: Lanes, border: Floats, column: Floats, lane: int) -> None:
     for slot in range(len(border)):
         value, exponent, index = border[slot, 0], border[slot, 1], slot * cell_size(ring) + lane
-        if variant(ring) == BEST:
+        if in_logs(ring):
             value = exponent if value else -np.inf
         elif variant(ring) == WIDE:
             poke(column, index + width(ring), exponent)
@@ -87,7 +99,7 @@ def leave(ring: Lanes, column: Floats, lane: int, border: Floats) -> float:
     for slot in range(len(border)):
         index = slot * cell_size(ring) + lane
         value = peek(column, index)
-        if variant(ring) == BEST:
+        if in_logs(ring):
             value, exponent = (1.0 if value > -np.inf else 0.0), value
         else:
             value, shift = math.frexp(value) if value else (0.0, 0)
@@ -124,11 +136,12 @@ def walk(
     shifts = load(ring, work.shifts, 0)
     for step in range(count):
         current, following = work.columns[step & wrap], work.columns[(step + 1) & wrap]
-        peak, in_range = transit(ring, graph, current, following, pointers[first + step if variant(ring) == BEST else 0])
+        peak, in_range = transit(
+            ring, graph, current, following, pointers[first + step if in_logs(ring) else 0]
+        )
         if not in_range:
             return False
-        look_up(ring, emitter, work.feed, step)
-        shifts = shifts + emit(ring, graph.n_emitting, peak, work.feed.cells, following, following)
+        shifts = shifts + emit(ring, graph, emitter, work.feed, step, peak, following, following)
         store(work.shifts, 0, shifts)
         while running and length(group, running - 1) == first + step + 1:
             running -= 1
@@ -151,7 +164,9 @@ def walk_through(
     begin(ring, group, RIGHT if reverse else LEFT, assumed, work)
     steps = length(group, 0) + 1
     for first in range(0, steps, FEED_STEPS):
-        if not walk(ring, graph, emitter, group, first, min(FEED_STEPS, steps - first), reverse, work, pointers):
+        if not walk(
+            ring, graph, emitter, group, first, min(FEED_STEPS, steps - first), reverse, work, pointers
+        ):
             return False
     return True
 
@@ -166,7 +181,9 @@ def copy(source: NDArray[Any], target: NDArray[Any]) -> None:
 def finish(group: Windows, reverse: bool, borders: Borders, work: Workspace, log_gains: Floats) -> None:
     """Pass on the exits of a summing walk, and set how much each window adds to the log-likelihood."""
     for lane in range(len(group)):
-        near, far = (group[lane, RIGHT], group[lane, LEFT]) if reverse else (group[lane, LEFT], group[lane, RIGHT])
+        near, far = (
+            (group[lane, RIGHT], group[lane, LEFT]) if reverse else (group[lane, LEFT], group[lane, RIGHT])
+        )
         if far != EDGE:
             copy(work.exits[lane], borders.computed[far])
         entered, left = _total(borders.assumed[near]), _total(work.exits[lane])
@@ -184,7 +201,13 @@ def _total(border: Floats) -> float:
 
 @kernel
 def sweep(
-    ring: Lanes, graph: Graph, emitter: Emitter, windows: Windows, reverse: bool, borders: Borders, log_gains: Floats
+    ring: Lanes,
+    graph: Graph,
+    emitter: Emitter,
+    windows: Windows,
+    reverse: bool,
+    borders: Borders,
+    log_gains: Floats,
 ) -> bool:
     """Run the forward or backward sum over windows, keeping only borders and `log_gains` (windows,).
 

@@ -56,7 +56,7 @@ def write_sample(path, model, lengths, seed=1):
 def best_times(calls, repeats=7, budget=3.0):
     """The least wall time of each call. They take turns, so that a busy spell slows all alike."""
     rounds = []
-    while len(rounds) < 3 or (len(rounds) < repeats and np.sum(rounds) < budget):
+    while len(rounds) < 2 or (len(rounds) < repeats and np.sum(rounds) < budget):
         rounds.append([])
         for call in calls:
             started = time.perf_counter()

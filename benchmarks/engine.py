@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 import peers
-from common import best_times, one_core, print_header, print_row, random_codes, random_model
+from common import best_time, best_times, one_core, print_header, print_row, random_codes, random_model
 
 import viterbio as vb
 
@@ -19,38 +19,31 @@ JOBS = {
 }
 
 
-def lengths_for(model, shape):
+def inputs_for(model, shape, scale=1):
     """About the same work at every size, and never fewer than 2,000 short sequences."""
-    total = min(16_000_000, 4_000_000_000 // (len(model.edges.sources) + 32 * len(model.states)) // 2)
-    total = min(total, 50_000_000 // len(model.states))
+    total = min(4_000_000, max(100_000, 16_000_000 // len(model.states) // max(len(model.states) // 16, 1)))
+    lengths = [total * scale if shape == "long" else shape]
     if shape == "short":
-        return np.random.default_rng(2).integers(30, 570, max(2000, total // 300))
-    return [total if shape == "long" else shape]
-
-
-def peer_share(model, sequences):
-    """The start of the input, as much as a peer gets through in a fraction of a second."""
-    symbols = 120_000_000 // (len(model.states) ** 2 + 200)
-    return [sequences[0][:symbols]] if len(sequences) == 1 else sequences[: max(symbols // 300, 32)]
+        mean = min(300, total // 2000)
+        lengths = np.random.default_rng(2).integers(mean // 10, mean * 19 // 10, total * scale // mean)
+    codes = random_codes(model, lengths)
+    return codes, [model.alphabet.spell(sequence) for sequence in codes]
 
 
 def measure(job, model, shape, with_peers):
     """Return ns a symbol on one core for viterbio, hmmlearn and dynamax, and the gain from two threads."""
-    codes = random_codes(model, lengths_for(model, shape))
-    texts, share = [model.alphabet.spell(sequence) for sequence in codes], peer_share(model, codes)
-    one, two = (partial(JOBS[job], model, texts, threads=threads) for threads in (1, 2))
+    codes, texts = inputs_for(model, shape)
     with one_core():
-        hmmlearn = peers.hmmlearn_calls(job, model, share) if with_peers else []
-        dynamax = [peers.dynamax_call(job, model, share)] if with_peers and peers.has_dynamax(job) else []
-        ours, *theirs = best_times([one, *hmmlearn, *dynamax]) * 1e9
-    theirs = np.array(theirs) / sum(map(len, share))
-    alone, together = best_times([one, two], repeats=15, budget=2.0)
-    return (
-        ours / sum(map(len, texts)),
-        min(theirs[: len(hmmlearn)], default=np.nan),
-        min(theirs[len(hmmlearn) :], default=np.nan),
-        alone / together,
+        # Several calls in each of our turns, since a peer's turn empties the processor's caches.
+        calls = [partial(JOBS[job], model, texts, threads=1)] * 3
+        calls += [peers.hmmlearn_call(job, model, codes)] if with_peers else []
+        calls += [peers.dynamax_call(job, model, codes)] if with_peers and peers.has_dynamax(job) else []
+        times = best_times(calls) * 1e9 / sum(map(len, codes))
+    _, texts = inputs_for(model, shape, scale=6)
+    alone, together = best_times(
+        [partial(JOBS[job], model, texts, threads=threads) for threads in (1, 2)], 15, 2
     )
+    return min(times[:3]), *[*times[3:], np.nan, np.nan][:2], alone / together
 
 
 def compare(cases, options):
@@ -89,9 +82,8 @@ def tiny(options):
         "likelihood": vb.log_likelihood,
         "posteriors": vb.posteriors,
     }.items():
-        calls = [partial(call, model, "GCAT"), *peers.hmmlearn_calls(job, model, [codes])]
-        ours, *modes = (best_times([call], repeats=2000)[0] for call in calls)
-        theirs = min(modes)
+        calls = partial(call, model, "GCAT"), peers.hmmlearn_call(job, model, [codes])
+        ours, theirs = (best_time(call, repeats=2000) for call in calls)
         print_row(job, f"{ours * 1e6:.0f}", f"{theirs * 1e6:.0f}", f"{theirs / ours:.1f}")
 
 

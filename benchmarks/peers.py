@@ -4,6 +4,7 @@ from functools import partial
 from importlib.util import find_spec
 
 import numpy as np
+from common import best_time
 from hmmlearn.hmm import CategoricalHMM
 
 
@@ -23,12 +24,16 @@ def hmmlearn_model(model, implementation="scaling"):
     return peer
 
 
-def hmmlearn_calls(job, model, sequences):
-    """One call for each of hmmlearn's modes."""
-    column, lengths = np.concatenate(sequences).astype(int)[:, None], list(map(len, sequences))
+def hmmlearn_call(job, model, sequences):
+    """In whichever of hmmlearn's modes is faster on the start of the input."""
     name = {"viterbi": "decode", "likelihood": "score", "posteriors": "predict_proba", "training": "fit"}[job]
-    modes = ["log"] if job == "viterbi" else ["scaling", "log"]
-    return [partial(getattr(hmmlearn_model(model, mode), name), column, lengths) for mode in modes]
+
+    def call(mode, sequences):
+        column, lengths = np.concatenate(sequences).astype(int)[:, None], list(map(len, sequences))
+        return partial(getattr(hmmlearn_model(model, mode), name), column, lengths)
+
+    trial = [sequence[: 20_000 // len(model.states)] for sequence in sequences[:5]]
+    return call(min(["scaling", "log"], key=lambda mode: best_time(call(mode, trial), budget=0.1)), sequences)
 
 
 def dynamax_call(job, model, sequences):
@@ -52,4 +57,5 @@ def dynamax_call(job, model, sequences):
     if len(sequences) > 1:
         run, codes = jax.vmap(run), np.resize(codes, (len(sequences), round(len(codes) / len(sequences))))
     compiled, codes = jax.jit(run), jax.numpy.asarray(codes)
+    compiled(codes).block_until_ready()
     return lambda: compiled(codes).block_until_ready()

@@ -18,6 +18,7 @@ from .inference.path_probability import log_prior as log_prior
 from .inference.posterior import iter_posteriors as iter_posteriors
 from .inference.posterior import posteriors as posteriors
 from .inference.posterior import posteriors_many as posteriors_many
+from .inference.results import Many as Many
 from .inference.state_path import StatePath as StatePath
 from .model.alphabet import Alphabet as Alphabet
 from .model.file import built_in_models as built_in_models

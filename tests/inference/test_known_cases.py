@@ -88,11 +88,7 @@ def test_a_foreign_symbol_deep_in_a_chromosome():
 
 def test_sequences_are_never_joined():
     assert vb.log_likelihood_many(W, ["ab", "ba"]) == pytest.approx([-1.565421, -1.634756], abs=1e-6)
-    assert (len(vb.log_likelihood_many(W, [])), vb.viterbi_many(W, []), vb.posteriors_many(W, [])) == (
-        0,
-        [],
-        [],
-    )
+    assert not any(len(call(W, [])) for call in (vb.log_likelihood_many, vb.viterbi_many, vb.posteriors_many))
     with pytest.raises(vb.ViterbioError, match="put a single one in"):
         vb.log_likelihood_many(W, "abba")
 

@@ -52,10 +52,7 @@ def decode(
     model = viterbio.load(model_name)
     chunks = format_labelled(
         read_batches(seqs, sequence, model.alphabet),
-        lambda batch: [
-            labelling.codes
-            for labelling in viterbio.decode_many(model, batch.sequences, method=method, threads=threads)
-        ],
+        lambda batch: viterbio.decode_many(model, batch.sequences, method=method, threads=threads).joined(),
         model.label_names,
         options.choose_format(format_name, output, options.LABEL_FORMATS),
         only,

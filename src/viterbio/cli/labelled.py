@@ -17,12 +17,12 @@ WINDOW = 1 << 20  # Runs are found this many symbols at a time, as each may take
 
 def format_labelled(
     batches: Iterable[Batch],
-    label: Callable[[Batch], Sequence[Integers]],
+    label: Callable[[Batch], Integers],
     labels: Sequence[str],
     format_name: str,
     only: Sequence[str] = (),
 ) -> Iterator[bytes]:
-    """Yield the output for all batches. `label(batch)` gives each record's indices into `labels`.
+    """Yield the output for all batches. `label(batch)` gives an index into `labels` for each position.
 
     Assembly gaps are unlabelled, and so, if `only` names some labels, are the others.
     """
@@ -35,7 +35,7 @@ def format_labelled(
 
     def format_batch(batch: Batch) -> Iterator[bytes]:
         with batch.naming_errors():
-            codes = np.concatenate(label(batch), dtype=np.min_scalar_type(len(labels)), casting="unsafe")
+            codes = label(batch).astype(np.min_scalar_type(len(labels)), copy=False)
         for first in range(0, len(codes), WINDOW) if only else ():
             codes[first : first + WINDOW] = recode.take(codes[first : first + WINDOW])
         for start, end in batch.gaps:

@@ -1,11 +1,8 @@
 """A model together with the sequences of one call, checked and ready for the kernels."""
 
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from viterbio.errors import SequenceError, ViterbioError
 from viterbio.inference.encoding import SequenceLike
@@ -64,12 +61,6 @@ class Batch:
             table, order = self._score_tables[ring], 0
         return Emitter(self.codes, table, tables.next_context, order, self.labels, tables.label_marks)
 
-    def split(self, rows: NDArray[Any]) -> list[NDArray[Any]]:
-        """Return each sequence's part of an array with one row a position."""
-        if len(self) == 1:
-            return [rows[:-1]]
-        return [rows[start : stop - 1] for start, stop in pairwise(self.bounds.tolist())]
-
     def _take_scores(self, matrices: Sequence[SequenceLike]) -> None:
         tables, n_states = self.tables, len(self.model.states)
         for index, scores in enumerate(matrices):
@@ -86,7 +77,8 @@ class Batch:
         self.log_scores = np.full((len(self.codes) + 1, tables.row_size), -np.inf)
         self.log_scores[self.bounds[1:] - 1, tables.boundary] = 0.0
         states = tables.slot_states[: tables.boundary]
-        for index, (scores, rows) in enumerate(zip(matrices, self.split(self.log_scores), strict=True)):
+        for index, scores in enumerate(matrices):
+            rows = self.log_scores[self.bounds[index] :]
             self.log_offsets[index] = level_rows(np.ascontiguousarray(scores, np.float64), states, rows)
 
 

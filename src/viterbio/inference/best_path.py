@@ -1,7 +1,6 @@
 """The most probable path: Viterbi's algorithm."""
 
 from collections.abc import Iterable
-from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +10,7 @@ from viterbio.inference.batch import Batch
 from viterbio.inference.encoding import SequenceLike
 from viterbio.inference.plan import Indices, Plan
 from viterbio.inference.repair import repair
+from viterbio.inference.results import Many
 from viterbio.inference.state_path import StatePath
 from viterbio.inference.sums import Sums, any_impossible, by_sequence
 from viterbio.kernels.layout import FIRST_CUT, Codes, Emitter, Windows
@@ -28,12 +28,14 @@ def viterbi(model: HMM, sequence: SequenceLike, *, threads: int | None = None) -
 
 def viterbi_many(
     model: HMM, sequences: Iterable[SequenceLike], *, threads: int | None = None
-) -> list[StatePath]:
+) -> Many[StatePath]:
     """Return the most probable state path of each sequence."""
     batch = Batch(model, sequences, threads)
     tracer = Tracer(batch, Plan(batch.tables, batch.bounds), batch.tables.slot_states)
-    log_probs = by_sequence(batch, tracer.plan, tracer.run()).tolist()
-    return list(map(StatePath, repeat(model), batch.split(tracer.path), log_probs))
+    log_probs = by_sequence(batch, tracer.plan, tracer.run())
+    return Many(
+        tracer.path, batch.bounds, lambda index, states: StatePath(model, states, float(log_probs[index]))
+    )
 
 
 class Tracer:

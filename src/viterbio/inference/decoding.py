@@ -10,6 +10,7 @@ from viterbio.inference.best_path import Tracer
 from viterbio.inference.encoding import SequenceLike
 from viterbio.inference.labelling import Labelling
 from viterbio.inference.plan import Plan, lengths_of
+from viterbio.inference.results import Many
 from viterbio.inference.sums import Sums
 from viterbio.kernels.layout import START, STOP, Codes, Emitter, Windows
 from viterbio.kernels.rings import Floats
@@ -31,7 +32,7 @@ def decode(
 
 def decode_many(
     model: HMM, sequences: Iterable[SequenceLike], *, method: Method | None = None, threads: int | None = None
-) -> list[Labelling]:
+) -> Many[Labelling]:
     """Return the labels of each sequence."""
     if method not in (None, *METHODS):
         raise ViterbioError(f"unknown method {method!r}: use one of {', '.join(METHODS)}")
@@ -46,7 +47,7 @@ def decode_many(
             tracer = _PosteriorTracer(Sums(batch))
         tracer.run()
         codes = tracer.path
-    return [Labelling(part, model.label_names) for part in batch.split(codes)]
+    return Many(codes, batch.bounds, lambda _, part: Labelling(part, model.label_names))
 
 
 def _allows_every_path(batch: Batch) -> bool:
@@ -88,7 +89,7 @@ class _PosteriorTracer(Tracer):
         self.sums.write_posteriors(windows, np.arange(tables.n_emitting, dtype=np.uint32), scores, None)
         score_by_label(scores, tables.slot_labels, len(self.batch.model.label_names) + 1)
 
-        path: Codes = np.empty(len(positions), self.path.dtype)
+        path: Codes = np.empty_like(self.path, shape=len(positions))
         emitter = Emitter(positions, scores, tables.next_context, 0, NO_LABELS, tables.label_marks)
         self.call_kernel(emitter, local, path, gains)
         for start, stop, first in zip(

@@ -1,6 +1,6 @@
 """Whatever callers pass as sequences, turned into one array of checked integer codes."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, NoReturn, TypeAlias
 
@@ -18,7 +18,7 @@ SequenceLike: TypeAlias = Any
 Symbols: TypeAlias = str | bytes | NDArray[np.int64]
 
 _SHORT = 10_000
-_PIECE = 1 << 20  # Symbols encoded at a time, so that threads share a chromosome and no copy of it is made.
+_PIECE = 1 << 19  # Symbols encoded at a time, so that threads share a chromosome and no copy of it is made.
 
 
 class Encoder:
@@ -51,33 +51,32 @@ class Encoder:
         bounds = np.zeros(len(symbols) + 1, np.int64)
         np.cumsum(np.fromiter(map(len, symbols), np.int64, len(symbols)) + 1, out=bounds[1:])
         codes = np.empty(bounds[-1], self.dtype)
+        filler = next(iter(self.codes))  # Holds a terminator's place in joined text.
+        join: Callable[[Any], Symbols] = filler.join if kinds == {str} else filler.encode().join
 
-        parts: list[tuple[int, Symbols]]
-        if all_text and len(symbols) > 1:
-            filler = next(iter(self.codes))  # Holds each terminator's place.
-            parts = [(0, (filler if kinds == {str} else filler.encode()).join(symbols))]  # type: ignore[arg-type]
-        else:
-            parts = list(zip(bounds.tolist(), symbols, strict=False))
+        def encode_piece(start: int) -> None:
+            stop = min(start + _PIECE, len(codes))
+            first, last = np.searchsorted(bounds, [start, stop - 1], "right").tolist()
+            parts, origins = list(symbols[first - 1 : last]), bounds[first - 1 : last].tolist()
+            parts[-1] = parts[-1][max(start - origins[-1], 0) : stop - origins[-1]]
+            if len(parts) > 1:
+                parts[0] = parts[0][start - origins[0] :]
+            origins[0] = start
+            for origin, part in [(start, join(parts))] if all_text else zip(origins, parts, strict=True):
+                target = codes[origin : origin + len(part)]
+                if not self._translate(part, target):
+                    self._refuse(symbols, bounds, origin + int(target.argmax()))
 
-        def encode_piece(piece: tuple[int, Symbols, int]) -> None:
-            origin, part, first = piece
-            values, code_of = part[first : first + _PIECE], self._code_of_integer
-            if isinstance(values, str):
-                values = values.encode("latin-1", "replace") if "?" not in self.codes else _bytes_of(values)
-            if isinstance(values, bytes):
-                values, code_of = np.frombuffer(values, np.uint8), self._code_of_byte
-            target = codes[origin + first : origin + first + len(values)]
-            if not translate(values, code_of, target):
-                self._refuse(symbols, bounds, origin + first + int(target.argmax()))
-
-        pieces = [(origin, part, first) for origin, part in parts for first in range(0, len(part), _PIECE)]
-        if len(codes) > _PIECE * max(1, len(parts) // 16):
-            parallel.run_all(encode_piece, pieces, threads)
-        else:
-            for piece in pieces:
-                encode_piece(piece)
+        parallel.run_all(encode_piece, range(0, len(codes), _PIECE), threads)
         codes[bounds[1:] - 1] = self.terminator
         return codes, bounds
+
+    def _translate(self, symbols: Symbols, codes: Codes) -> bool:
+        if isinstance(symbols, str):
+            symbols = symbols.encode("latin-1", "replace") if "?" not in self.codes else _bytes_of(symbols)
+        if isinstance(symbols, bytes):
+            return translate(np.frombuffer(symbols, np.uint8), self._code_of_byte, codes)
+        return translate(symbols, self._code_of_integer, codes)
 
     def _encode_short(self, text: SequenceLike) -> Codes | None:
         """Return the codes of short, valid text, at a fraction of the general way's fixed cost."""

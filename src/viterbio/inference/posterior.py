@@ -12,6 +12,7 @@ from viterbio.errors import ViterbioError
 from viterbio.inference.batch import Batch
 from viterbio.inference.encoding import SequenceLike
 from viterbio.inference.plan import lengths_of, longest_first
+from viterbio.inference.results import Many
 from viterbio.inference.sums import Sums
 from viterbio.kernels.layout import LANES, START, STOP, Windows
 from viterbio.kernels.rings import Floats
@@ -29,7 +30,7 @@ def posteriors(model: HMM, sequence: SequenceLike, *, by: By = "state", threads:
 
 def posteriors_many(
     model: HMM, sequences: Iterable[SequenceLike], *, by: By = "state", threads: int | None = None
-) -> list[Floats]:
+) -> Many[Floats]:
     """Return the posteriors of each sequence."""
     batch = Batch(model, sequences, threads)
     slot_columns, n_columns = _columns(batch, by)
@@ -37,7 +38,7 @@ def posteriors_many(
     sums.smooth_all(
         lambda windows: sums.write_posteriors(windows, slot_columns, result, windows[:, START].copy())
     )
-    return batch.split(result)
+    return Many(result, batch.bounds, lambda _, part: part)
 
 
 def iter_posteriors(

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from viterbio.inference.encoding import symbol_encoder
-from viterbio.kernels.layout import DENSE_TARGETS, FIRST_CUT, LANES, Borders, Graph
+from viterbio.kernels.layout import FIRST_CUT, LANES, Borders, Graph
 from viterbio.kernels.rings import BEST, BEST_RINGS, TAGGED, WIDE, ZERO_EXPONENT, Floats, factors
 from viterbio.kernels.vector import TILE
 from viterbio.model.hmm import HMM, Edges
@@ -158,7 +158,7 @@ class Tables:
             nothing = -np.inf if ring in BEST_RINGS else 0.0
             by_source = np.full((n, -(-n // LANES) * LANES), nothing)
             by_source[:, :n] = weights.reshape(n, n).T
-            weights = np.append(weights, np.full((DENSE_TARGETS - 1) * n, nothing))
+            weights = np.append(weights, np.full(n, nothing))
         silent = np.arange(self.n_emitting, n, dtype=np.uint32)[:: -1 if reverse else 1].copy()
         indices = first_edge.astype(np.uint32), sources.astype(np.uint32)
         return Graph(*indices, weights, silent, by_source, self.n_emitting, rounder, rank_unit)

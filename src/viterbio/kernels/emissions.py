@@ -64,6 +64,7 @@ def fill_feed(
 def emit(
     ring: Lanes,
     graph: Graph,
+    active: int,
     emitter: Emitter,
     feed: Feed,
     step: int,
@@ -79,11 +80,11 @@ def emit(
     shift = where(peak > -np.inf, peak, 0.0) if in_logs(ring) else exponent_of(peak)
     scale, labelled = power_of_two(0.0 - shift), len(emitter.labels) > 0
     wanted = load(ring, feed.labels, step * lanes)
-    for first in range(0, graph.n_emitting, per_tile):
+    for first in range(0, active, per_tile):
         tile = gather_tile(ring, emitter.table, first * TILE // per_tile, feed.offsets, step * lanes)
         for index in range(per_tile):
             slot = first + index
-            if slot >= graph.n_emitting:
+            if slot >= active:
                 break
             value, extra = (
                 (tile[2 * index], tile[2 * index + 1]) if variant(ring) == WIDE else (tile[index], shift)
@@ -97,6 +98,8 @@ def emit(
             elif variant(ring) == SCALED:
                 value = value * scale
             put(ring, result, slot, times(ring, get(ring, arriving, slot), (value, extra)))
+    if active < graph.n_emitting:
+        put(ring, result, active, zero(ring))
     return splat(ring, 0.0) if variant(ring) == WIDE else shift
 
 

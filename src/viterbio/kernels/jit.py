@@ -2,6 +2,8 @@
 
 import hashlib
 import os
+import re
+import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -16,7 +18,7 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 def kernel(function: _Function) -> _Function:
     """Compile a function that Python calls: on first use, without the GIL, and cached on disk."""
     usual_folder = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(_cache_folder())
+    numba.config.CACHE_DIR = str(_cache_folder(function.__module__))
     try:
         return cast(_Function, numba.njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:  # Numba found nowhere to write.
@@ -37,11 +39,15 @@ def allocating(function: _Function) -> _Function:
     return cast(_Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
-@cache
-def _cache_folder() -> Path:
+def _cache_folder(module: str) -> Path:
     # Numba notices edits to a kernel's own file only, so the folder's name covers all that it may call.
-    digest = hashlib.sha256()
-    for source in sorted(Path(__file__).parent.glob("*.py")):
-        digest.update(source.read_bytes())
     user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
-    return Path(os.environ.get("VITERBIO_CACHE_DIR") or Path(user_cache, "viterbio"), digest.hexdigest()[:16])
+    return Path(os.environ.get("VITERBIO_CACHE_DIR") or Path(user_cache, "viterbio"), _digest(module)[:16])
+
+
+@cache
+def _digest(module: str) -> str:
+    """Return a hash of a module's source, and of all that it imports from viterbio."""
+    source = Path(sys.modules[module].__file__ or "").read_text(encoding="utf-8")
+    imported = re.findall(r"^from (viterbio\S*) import", source, re.MULTILINE)
+    return hashlib.sha256("".join([source, *map(_digest, imported)]).encode()).hexdigest()

@@ -2,7 +2,8 @@
 
 The recursions know no start or end. Instead one more emitting state, the boundary, emits a terminator that
 follows every sequence; start probabilities leave it and end probabilities enter it. A column has a slot for
-each emitting state, then the boundary, then the silent states.
+each emitting state, then the boundary, then the silent states. Away from the ends of windows the boundary is
+impossible, so a step leaves it out of its `active` slots.
 """
 
 from typing import Any, NamedTuple, TypeAlias
@@ -14,7 +15,7 @@ from viterbio.kernels.rings import Floats
 from viterbio.kernels.vector import REGISTER_BYTES
 
 LANES = REGISTER_BYTES // 4  # Doubles in two registers, which hides the latency of one.
-DENSE_TARGETS = 3  # Targets whose sums stay in registers while a dense step reads a column once.
+DENSE_TARGETS = 4  # Targets that a dense step does at once. It may do one past the last.
 
 # A window is a stretch of symbols that runs in one lane: one row of these fields. LEFT and RIGHT number the
 # borders at its ends. Kernels take windows longest first, and none is empty.

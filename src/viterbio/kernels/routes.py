@@ -13,19 +13,13 @@ from viterbio.kernels.vector import Lanes
 def best_route(single: Lanes, graph: Graph, source: int, target: int) -> NDArray[np.int64]:
     """Return the slots after the emitting slot `source`, up to `target`. `single` is BEST with one lane."""
     n_slots = len(graph.first_edge) - 1
-    scores, pointers, route = (
-        np.full(n_slots, -np.inf),
-        np.empty(n_slots, np.uint16),
-        np.empty(n_slots, np.int64),
-    )
+    scores, pointers = np.full(n_slots, -np.inf), np.empty(n_slots, np.uint16)
     scores[source] = 0.0
-    for slot in graph.silent:
-        keep(
-            single, graph, scores, pointers, slot, over_edges(single, graph, scores, slot), empty_span(single)
-        )
-    keep(
-        single, graph, scores, pointers, target, over_edges(single, graph, scores, target), empty_span(single)
-    )
+    slot: int
+    for slot in np.append(graph.silent, target):  # type: ignore[assignment]
+        total = over_edges(single, graph, graph.n_emitting, scores, slot)
+        keep(single, graph, scores, pointers, slot, total, empty_span(single))
+    route = np.empty(n_slots, np.int64)
     first, slot = n_slots, target
     while first == n_slots or slot >= graph.n_emitting:
         first -= 1

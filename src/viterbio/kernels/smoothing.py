@@ -37,6 +37,7 @@ from viterbio.kernels.vector import (
 )
 from viterbio.kernels.walk import (
     Workspace,
+    active_slots,
     aligned_empty,
     begin,
     clear,
@@ -96,7 +97,7 @@ def smooth(
 
     for first_window in range(0, len(windows), lanes):
         group = windows[first_window : first_window + lanes]
-        steps = length(group, 0) + 1
+        steps, rows = length(group, 0) + 1, results.first_rows[first_window:]
         last_block = (steps - 1) // block
         begin(ring, group, LEFT, forward_borders.assumed, work)
         clear(ring, beta, n_emitting)
@@ -122,32 +123,21 @@ def smooth(
                 if counting:
                     _count_emissions(ring, emitter, work, step, shares, weights, running, results)
                 else:
-                    _write_posteriors(
-                        ring,
-                        shares,
-                        column_offsets,
-                        results.first_rows[first_window:],
-                        first + step,
-                        running,
-                        results,
-                    )
-                emit(ring, backward, emitter, work.feed, step, peak, beta, emitted)
+                    _write_posteriors(ring, shares, column_offsets, rows, first + step, running, results)
+                active = active_slots(backward, group, running, first + step)
+                emit(ring, backward, active, emitter, work.feed, step, peak, beta, emitted)
                 while started < len(group) and length(group, started) == first + step:
                     enter(ring, backward_borders.assumed[group[started, RIGHT]], emitted, started)
                     started += 1
-                peak, in_range = transit(ring, backward, emitted, beta, no_pointers[0])
+                peak, in_range = transit(ring, backward, active, emitted, beta, no_pointers[0])
                 if not in_range:
                     return False
                 scale = _share_out(ring, work.columns[step], beta, shares, results)
                 if counting:
                     weighted = (scale[0] * load(ring, weights, 0), scale[1])
+                    arrival = arrivals[step % COUNT_STEPS]
                     for slot in range(len(forward.first_edge) - 1):
-                        put(
-                            ring,
-                            arrivals[step % COUNT_STEPS],
-                            slot,
-                            times(ring, get(ring, emitted, slot), weighted),
-                        )
+                        put(ring, arrival, slot, times(ring, get(ring, emitted, slot), weighted))
                     if step % COUNT_STEPS == 0:
                         held = arrivals[: min(COUNT_STEPS, count - step)]
                         _count_edges(ring, forward, work.columns[step:], held, results.edge_counts)

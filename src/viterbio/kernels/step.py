@@ -44,26 +44,29 @@ Span: TypeAlias = tuple[Vector, Vector]  # The least value that is not impossibl
 
 @inline
 def transit(
-    ring: Lanes, graph: Graph, current: Floats, following: Floats, pointers: Pointers
+    ring: Lanes, graph: Graph, active: int, current: Floats, following: Floats, pointers: Pointers
 ) -> tuple[Vector, bool]:
-    """Fill the silent slots of `current`, then the emitting slots of `following` short of their emissions.
+    """Fill the silent slots of `current`, then `active` slots of `following` short of their emissions.
 
     Return the largest value in `following`, and whether all values stayed within the ring's range.
     """
     span = empty_span(ring)
     for slot in graph.silent:
-        span = (
-            keep(ring, graph, current, pointers, slot, over_edges(ring, graph, current, slot), span)[0],
-            span[1],
-        )
+        total = over_edges(ring, graph, active, current, slot)
+        span = keep(ring, graph, current, pointers, slot, total, span)[0], span[1]
     if len(graph.by_source) == 0:
-        for slot in range(graph.n_emitting):
-            span = keep(ring, graph, following, pointers, slot, over_edges(ring, graph, current, slot), span)
-    elif width(ring) == 1 and variant(ring) != WIDE and graph.n_emitting > DENSE_TARGETS:
-        least, greatest = _dense_across_states(widened(ring), graph, current, following, pointers)
+        for slot in range(active):
+            total = over_edges(ring, graph, active, current, slot)
+            span = keep(ring, graph, following, pointers, slot, total, span)
+    elif width(ring) == 1 and variant(ring) != WIDE and active > DENSE_TARGETS:
+        least, greatest = _across_states(widened(ring), graph, active, current, following, pointers)
         span = splat(ring, -largest_lane(0.0 - least)), splat(ring, largest_lane(greatest))
     else:
-        span = _dense_across_lanes(ring, graph, current, following, pointers)
+        for target in range(0, active, DENSE_TARGETS):
+            if active - target > 2:
+                span = _dense_block(ring, graph, active, target, True, current, following, pointers, span)
+            else:
+                span = _dense_block(ring, graph, active, target, False, current, following, pointers, span)
     # Below its floor, a double has no room left for TAGGED's rank.
     floor = SMALLEST_SUM if variant(ring) == SCALED else -(2.0**53) * graph.rank_unit
     return span[1], variant(ring) in (WIDE, BEST) or not any_lane(span[0] < floor)
@@ -97,47 +100,62 @@ def keep(
 
 
 @inline
-def over_edges(ring: Lanes, graph: Graph, column: Floats, slot: int) -> Cell:
-    total, first = zero(ring), peek(graph.first_edge, slot)
-    for rank in range(np.int64(peek(graph.first_edge, slot + 1)) - first):
-        weight = edge_cell(ring, graph, splat(ring, peek(graph.weights, first + rank)), rank)
-        total = add_product(ring, total, get(ring, column, peek(graph.sources, first + rank)), weight)
+def over_edges(ring: Lanes, graph: Graph, active: int, column: Floats, slot: int) -> Cell:
+    first: int = np.int64(peek(graph.first_edge, slot))  # type: ignore[assignment]
+    total, last = zero(ring), peek(graph.first_edge, slot + 1)
+    count = last - first
+    if count and active < graph.n_emitting:  # An edge from the boundary comes last.
+        count -= peek(graph.sources, last - 1) == active
+    for rank in range(count):
+        total = _follow(ring, graph, total, get(ring, column, peek(graph.sources, first + rank)), first, rank)
     return total
 
 
 @inline
-def _dense_across_lanes(
-    ring: Lanes, graph: Graph, current: Floats, following: Floats, pointers: Pointers
+def _follow(ring: Lanes, graph: Graph, total: Cell, source: Cell, first_edge: int, rank: int) -> Cell:
+    weight = splat(ring, peek(graph.weights, first_edge + rank))
+    return add_product(ring, total, source, edge_cell(ring, graph, weight, rank))
+
+
+@inline
+def _dense_block(
+    ring: Lanes,
+    graph: Graph,
+    active: int,
+    target: int,
+    four: bool,
+    current: Floats,
+    following: Floats,
+    pointers: Pointers,
+    span: Span,
 ) -> Span:
-    n, weights, span = graph.n_emitting, graph.weights, empty_span(ring)
-    for target in range(0, n, DENSE_TARGETS):
-        first = second = third = zero(ring)
-        for source in range(n):
-            cell, edge = get(ring, current, source), target * n + source
-            first = add_product(
-                ring, first, cell, edge_cell(ring, graph, splat(ring, peek(weights, edge)), source)
-            )
-            second = add_product(
-                ring, second, cell, edge_cell(ring, graph, splat(ring, peek(weights, edge + n)), source)
-            )
-            third = add_product(
-                ring, third, cell, edge_cell(ring, graph, splat(ring, peek(weights, edge + 2 * n)), source)
-            )
-        span = keep(ring, graph, following, pointers, target, first, span)
-        span = keep(ring, graph, following, pointers, target + 1, second, span)
+    """Do two or four targets at once: their sums stay in registers, and each source is read once."""
+    first = second = third = fourth = zero(ring)
+    n = graph.n_emitting
+    for source in range(active):
+        cell = get(ring, current, source)
+        first = _follow(ring, graph, first, cell, target * n, source)
+        second = _follow(ring, graph, second, cell, (target + 1) * n, source)
+        if four:
+            third = _follow(ring, graph, third, cell, (target + 2) * n, source)
+            fourth = _follow(ring, graph, fourth, cell, (target + 3) * n, source)
+    span = keep(ring, graph, following, pointers, target, first, span)
+    span = keep(ring, graph, following, pointers, target + 1, second, span)
+    if four:
         span = keep(ring, graph, following, pointers, target + 2, third, span)
+        span = keep(ring, graph, following, pointers, target + 3, fourth, span)
     return span
 
 
 @inline
-def _dense_across_states(
-    ring: Lanes, graph: Graph, current: Floats, following: Floats, pointers: Pointers
+def _across_states(
+    ring: Lanes, graph: Graph, active: int, current: Floats, following: Floats, pointers: Pointers
 ) -> Span:
     """With only one window to run, the lanes take neighbouring targets instead."""
     row_size, span = graph.by_source.shape[1], empty_span(ring)
-    for block in range(row_size // width(ring)):
+    for block in range((active + width(ring) - 1) // width(ring)):
         total = zero(ring)
-        for source in range(graph.n_emitting):
+        for source in range(active):
             weights = edge_cell(
                 ring, graph, load(ring, graph.by_source, source * row_size + block * width(ring)), source
             )

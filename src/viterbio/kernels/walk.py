@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 from viterbio.kernels.emissions import Feed, emit, fill_feed
 from viterbio.kernels.jit import allocating, inline, kernel
 from viterbio.kernels.layout import (
-    DENSE_TARGETS,
     EDGE,
     LANES,
     LEFT,
     RIGHT,
     START,
     STOP,
+    WINDOW_FIELDS,
     Borders,
     Emitter,
     Graph,
@@ -55,13 +55,21 @@ def make_workspace(ring: Lanes, graph: Graph, n_columns: int, feed_steps: int) -
 @inline
 def padded_slots(ring: Lanes, graph: Graph) -> int:
     """Dense steps write past the last slot. An odd size keeps columns out of each other's cache sets."""
-    overrun = LANES if width(ring) == 1 else DENSE_TARGETS - 1
+    overrun = LANES if width(ring) == 1 else 1
     return (len(graph.first_edge) - 1 + overrun) | 1
 
 
 @inline
 def length(group: Windows, lane: int) -> int:
-    return int(group[lane, STOP] - group[lane, START])
+    return int(peek(group, lane * WINDOW_FIELDS + STOP) - peek(group, lane * WINDOW_FIELDS + START))
+
+
+@inline
+def active_slots(graph: Graph, group: Windows, running: int, step: int) -> int:
+    """Return the emitting slots, less the boundary unless a window is at an end. `running` outlast `step`."""
+    ending = running > 0 and length(group, running - 1) == step + 1
+    ended = running < len(group) and length(group, running) == step
+    return graph.n_emitting if step <= 1 or ending or ended else graph.n_emitting - 1
 
 
 @inline
@@ -136,12 +144,12 @@ def walk(
     shifts = load(ring, work.shifts, 0)
     for step in range(count):
         current, following = work.columns[step & wrap], work.columns[(step + 1) & wrap]
-        peak, in_range = transit(
-            ring, graph, current, following, pointers[first + step if in_logs(ring) else 0]
-        )
+        active = active_slots(graph, group, running, first + step)
+        ranks = pointers[first + step if in_logs(ring) else 0]
+        peak, in_range = transit(ring, graph, active, current, following, ranks)
         if not in_range:
             return False
-        shifts = shifts + emit(ring, graph, emitter, work.feed, step, peak, following, following)
+        shifts = shifts + emit(ring, graph, active, emitter, work.feed, step, peak, following, following)
         store(work.shifts, 0, shifts)
         while running and length(group, running - 1) == first + step + 1:
             running -= 1
@@ -195,7 +203,7 @@ def _total(border: Floats) -> float:
     total = 0.0
     for slot in range(len(border)):
         if border[slot, 0]:
-            total += border[slot, 0] * 2.0 ** border[slot, 1]
+            total += border[slot, 0] * (2.0 ** border[slot, 1] if border[slot, 1] else 1.0)
     return total
 
 

@@ -1,11 +1,13 @@
 """A model together with the sequences of one call, checked and ready for the kernels."""
 
 from collections.abc import Iterable, Sequence
+from copy import copy
 
 import numpy as np
 
 from viterbio.errors import SequenceError, ViterbioError
 from viterbio.inference.encoding import SequenceLike
+from viterbio.inference.label_encoding import LabelsLike, encode_labels
 from viterbio.inference.tables import Tables
 from viterbio.kernels.layout import Codes, Emitter
 from viterbio.kernels.rings import Floats, factors_from_logs
@@ -27,14 +29,26 @@ def as_list(sequences: Iterable[SequenceLike], what: str = "sequences") -> Seque
     return list(sequences)
 
 
+def only(labels: LabelsLike) -> list[LabelsLike] | None:
+    """Return the labels of one sequence as those of a batch."""
+    return None if labels is None else [labels]
+
+
 class Batch:
     """Sequences laid end to end, each followed by a terminator.
 
     Sequence i lies at `bounds[i]` to `bounds[i + 1] - 1`. Matrices of log emission scores are treated as
-    sequences in which every position has a symbol of its own.
+    sequences in which every position has a symbol of its own. `labels` hold positions to the states of
+    one label.
     """
 
-    def __init__(self, model: HMM, sequences: Iterable[SequenceLike], threads: int | None = None) -> None:
+    def __init__(
+        self,
+        model: HMM,
+        sequences: Iterable[SequenceLike],
+        threads: int | None = None,
+        labels: Iterable[LabelsLike] | None = None,
+    ) -> None:
         if not isinstance(model, HMM):
             raise ViterbioError(f"the model must be an HMM, not {type(model).__name__}: get one with `load`")
         self.model, self.tables, self.threads = model, Tables.of(model), threads
@@ -47,9 +61,18 @@ class Batch:
             self._take_scores(sequences)
         else:
             self.codes, self.bounds = self.tables.encoder.encode(sequences, threads)
+        if labels is not None:
+            self.labels = encode_labels(model, as_list(labels, "labels"), self.bounds, threads)
 
     def __len__(self) -> int:
         return len(self.log_offsets)
+
+    def under(self, model: HMM, labelled: bool = True) -> "Batch":
+        """Return the same data for a model that differs only in its numbers, with or without the labels."""
+        batch = copy(self)
+        batch.model, batch.tables = model, Tables.of(model)
+        batch.labels = self.labels if labelled else NO_LABELS
+        return batch
 
     def emitter(self, ring: int) -> Emitter:
         tables = self.tables

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from viterbio import parallel
-from viterbio.inference.batch import Batch
+from viterbio.inference.batch import Batch, only
 from viterbio.inference.encoding import SequenceLike
+from viterbio.inference.label_encoding import LabelsLike
 from viterbio.inference.plan import Indices, Plan
 from viterbio.inference.repair import repair
 from viterbio.inference.results import Many
@@ -21,16 +22,22 @@ from viterbio.model.hmm import HMM
 _NO_CROSSINGS = Crossings(*np.full((2, FIRST_CUT), -1))  # Without cuts, nothing writes to them.
 
 
-def viterbi(model: HMM, sequence: SequenceLike, *, threads: int | None = None) -> StatePath:
+def viterbi(
+    model: HMM, sequence: SequenceLike, *, labels: LabelsLike = None, threads: int | None = None
+) -> StatePath:
     """Return the most probable state path. Ties go to the lowest final state, then the lowest predecessor."""
-    return viterbi_many(model, [sequence], threads=threads)[0]
+    return viterbi_many(model, [sequence], labels=only(labels), threads=threads)[0]
 
 
 def viterbi_many(
-    model: HMM, sequences: Iterable[SequenceLike], *, threads: int | None = None
+    model: HMM,
+    sequences: Iterable[SequenceLike],
+    *,
+    labels: Iterable[LabelsLike] | None = None,
+    threads: int | None = None,
 ) -> Many[StatePath]:
     """Return the most probable state path of each sequence."""
-    batch = Batch(model, sequences, threads)
+    batch = Batch(model, sequences, threads, labels)
     tracer = Tracer(batch, Plan(batch.tables, batch.bounds), batch.tables.slot_states)
     log_probs = by_sequence(batch, tracer.plan, tracer.run())
     return Many(

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 
 from viterbio.errors import ViterbioError
-from viterbio.inference.batch import NO_LABELS, Batch
+from viterbio.inference.batch import NO_LABELS, Batch, only
 from viterbio.inference.best_path import Tracer
 from viterbio.inference.encoding import SequenceLike
+from viterbio.inference.label_encoding import LabelsLike
 from viterbio.inference.labelling import Labelling
 from viterbio.inference.plan import Plan, lengths_of
 from viterbio.inference.results import Many
@@ -19,7 +20,12 @@ from viterbio.model.hmm import HMM, METHODS, Method
 
 
 def decode(
-    model: HMM, sequence: SequenceLike, *, method: Method | None = None, threads: int | None = None
+    model: HMM,
+    sequence: SequenceLike,
+    *,
+    labels: LabelsLike = None,
+    method: Method | None = None,
+    threads: int | None = None,
 ) -> Labelling:
     """Return the label of each position, by `method` or else by `model.default_method`.
 
@@ -27,16 +33,21 @@ def decode(
     may give an order of labels that no path has. "posterior-viterbi" takes the labels of the legal path along
     which the product of those probabilities is largest.
     """
-    return decode_many(model, [sequence], method=method, threads=threads)[0]
+    return decode_many(model, [sequence], labels=only(labels), method=method, threads=threads)[0]
 
 
 def decode_many(
-    model: HMM, sequences: Iterable[SequenceLike], *, method: Method | None = None, threads: int | None = None
+    model: HMM,
+    sequences: Iterable[SequenceLike],
+    *,
+    labels: Iterable[LabelsLike] | None = None,
+    method: Method | None = None,
+    threads: int | None = None,
 ) -> Many[Labelling]:
     """Return the labels of each sequence."""
     if method not in (None, *METHODS):
         raise ViterbioError(f"unknown method {method!r}: use one of {', '.join(METHODS)}")
-    batch = Batch(model, sequences, threads)
+    batch = Batch(model, sequences, threads, labels)
     method = method or model.default_method
     if method == "posterior" or (method == "posterior-viterbi" and _allows_every_path(batch)):
         codes = _best_labels(batch)

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+UNKNOWN_LABEL = "?"
+
 
 class Segment(NamedTuple):
     """A run of one label: 0-based and half-open."""
@@ -17,7 +19,7 @@ class Segment(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Labelling:
-    """`codes` holds, for each position, the index of its label in `names`."""
+    """`codes` holds, for each position, the index of its label in `names`. The name "?" means unknown."""
 
     codes: NDArray[np.unsignedinteger[Any]]
     names: tuple[str, ...]

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from viterbio import parallel
 from viterbio.errors import ViterbioError
-from viterbio.inference.batch import Batch
+from viterbio.inference.batch import Batch, only
 from viterbio.inference.encoding import SequenceLike
+from viterbio.inference.label_encoding import LabelsLike
 from viterbio.inference.plan import lengths_of, longest_first
 from viterbio.inference.results import Many
 from viterbio.inference.sums import Sums
@@ -23,16 +24,28 @@ By: TypeAlias = Literal["state", "label"]
 _BLOCK_CELLS = 1 << 21
 
 
-def posteriors(model: HMM, sequence: SequenceLike, *, by: By = "state", threads: int | None = None) -> Floats:
+def posteriors(
+    model: HMM,
+    sequence: SequenceLike,
+    *,
+    labels: LabelsLike = None,
+    by: By = "state",
+    threads: int | None = None,
+) -> Floats:
     """Return (length, states) probabilities, or by "label" a column for each of `model.label_names`."""
-    return posteriors_many(model, [sequence], by=by, threads=threads)[0]
+    return posteriors_many(model, [sequence], labels=only(labels), by=by, threads=threads)[0]
 
 
 def posteriors_many(
-    model: HMM, sequences: Iterable[SequenceLike], *, by: By = "state", threads: int | None = None
+    model: HMM,
+    sequences: Iterable[SequenceLike],
+    *,
+    labels: Iterable[LabelsLike] | None = None,
+    by: By = "state",
+    threads: int | None = None,
 ) -> Many[Floats]:
     """Return the posteriors of each sequence."""
-    batch = Batch(model, sequences, threads)
+    batch = Batch(model, sequences, threads, labels)
     slot_columns, n_columns = _columns(batch, by)
     sums, result = Sums(batch), np.empty((len(batch.codes), n_columns))
     sums.smooth_all(
@@ -45,6 +58,7 @@ def iter_posteriors(
     model: HMM,
     sequences: Iterable[SequenceLike],
     *,
+    labels: Iterable[LabelsLike] | None = None,
     by: By = "label",
     bin_size: int = 1,
     threads: int | None = None,
@@ -55,7 +69,7 @@ def iter_posteriors(
     """
     if bin_size < 1:
         raise ViterbioError(f"bin_size must be at least 1, not {bin_size}")
-    batch = Batch(model, sequences, threads)
+    batch = Batch(model, sequences, threads, labels)
     slot_columns, n_columns = _columns(batch, by)
     sums = Sums(batch)
     sums.settle()

@@ -29,7 +29,7 @@ class Tables:
         self.slot_states = np.concatenate([emitting, [n], model.silent_order]).astype(np.uint32)
         self.state_slots = np.argsort(self.slot_states).astype(np.uint32)
         self.slot_labels = np.append(model.label_codes[emitting], len(model.label_names)).astype(np.uint32)
-        self.label_marks = self.slot_labels.astype(np.float64) + 1
+        self.label_marks = self.slot_labels.astype(np.float64)
         self.state_dtype = np.min_scalar_type(n)
 
         # Without end probabilities a path stops, at no cost, after any symbol or before the first.

@@ -80,6 +80,7 @@ def emit(
     shift = where(peak > -np.inf, peak, 0.0) if in_logs(ring) else exponent_of(peak)
     scale, labelled = power_of_two(0.0 - shift), len(emitter.labels) > 0
     wanted = load(ring, feed.labels, step * lanes)
+    free = wanted > peek(emitter.slot_labels, graph.n_emitting - 1) - 1.0
     for first in range(0, active, per_tile):
         tile = gather_tile(ring, emitter.table, first * TILE // per_tile, feed.offsets, step * lanes)
         for index in range(per_tile):
@@ -90,9 +91,7 @@ def emit(
                 (tile[2 * index], tile[2 * index + 1]) if variant(ring) == WIDE else (tile[index], shift)
             )
             if labelled:
-                value = where(
-                    (wanted == 0.0) | (wanted == peek(emitter.slot_labels, slot)), value, zero(ring)[0]
-                )
+                value = where(free | (wanted == peek(emitter.slot_labels, slot)), value, zero(ring)[0])
             if in_logs(ring):
                 value = value + graph.rounder - graph.rounder - shift
             elif variant(ring) == SCALED:

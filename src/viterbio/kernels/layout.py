@@ -48,8 +48,8 @@ class Emitter(NamedTuple):
     table: Floats  # (rows, padded slots): the row is context + code, and the last is impossible
     next_context: NDArray[np.uint32]  # (rows,): the context that follows a row
     order: int
-    labels: Codes  # (positions,): the one label allowed there, plus 1, or 0 for any; empty if all are free
-    slot_labels: Floats  # (emitting slots,): each one's label, plus 1
+    labels: Codes  # (positions,): the one label allowed there, or any from the boundary's up; may be empty
+    slot_labels: Floats  # (emitting slots,): the boundary's is the highest
 
 
 class Borders(NamedTuple):

@@ -16,7 +16,7 @@ def best_route(single: Lanes, graph: Graph, source: int, target: int) -> NDArray
     scores, pointers = np.full(n_slots, -np.inf), np.empty(n_slots, np.uint16)
     scores[source] = 0.0
     slot: int
-    for slot in np.append(graph.silent, target):  # type: ignore[assignment]
+    for slot in np.append(graph.silent, target):
         total = over_edges(single, graph, graph.n_emitting, scores, slot)
         keep(single, graph, scores, pointers, slot, total, empty_span(single))
     route = np.empty(n_slots, np.int64)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from viterbio.errors import ModelError
-from viterbio.model import checks
+from viterbio.model import checks, constraints
 from viterbio.model.alphabet import Alphabet, AlphabetLike
 
 Method: TypeAlias = Literal["viterbi", "posterior", "posterior-viterbi"]
@@ -48,6 +48,10 @@ class HMM:
         The decoder that the model asks for, if any.
     normalize
         False if the rows are kept as given, whatever they sum to.
+    tied
+        For "emit" and "next", groups of states whose rows training keeps equal.
+    frozen
+        For "start", "emit" and "next", the states whose probabilities training leaves alone.
     training
         How the model was trained, as plain values.
     """
@@ -64,6 +68,8 @@ class HMM:
     description: str = ""
     method: Method | None = None
     normalize: bool = True
+    tied: constraints.Tied = field(default_factory=dict)
+    frozen: constraints.Frozen = field(default_factory=dict)
     training: Mapping[str, str | int | float | bool] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -90,6 +96,18 @@ class HMM:
             raise ModelError(f"only silent states have order {self.order}: give them order 0")
         if self.normalize:
             self._rescale_rows()
+        self._set(
+            tied=MappingProxyType(constraints.read_tied(self.tied, self.state_numbers)),
+            frozen=MappingProxyType(constraints.read_frozen(self.frozen, self.state_numbers)),
+        )
+        constraints.check_tied_rows(self)
+        for first, *others in self.tied.get(
+            "emit", ()
+        ):  # To the last bit, since a file holds only the first.
+            for other in others:
+                self.emission_table[self.state_numbers[other]] = self.emission_table[
+                    self.state_numbers[first]
+                ]
         _ = self.silent_order  # Refuses a cycle now rather than at first use.
         for array in (self.start, self.end, self.emission_table, self.orders, *self.edges):
             _read_only(array)
@@ -160,6 +178,11 @@ class HMM:
         return _read_only(longest.reshape(len(self.states), *[len(self.alphabet)] * (self.order + 1)))
 
     @cached_property
+    def state_numbers(self) -> Mapping[str, int]:
+        """Each state's place in `states`, by name."""
+        return {name: number for number, name in enumerate(self.states)}
+
+    @cached_property
     def order(self) -> int:
         """The most previous symbols on which any state's emissions depend."""
         return int(self.orders.max(initial=0))
@@ -216,9 +239,8 @@ class HMM:
         return hash((self.name, self.states))
 
     def __getstate__(self) -> dict[str, Any]:
-        return {part.name: getattr(self, part.name) for part in fields(self)} | {
-            "training": {**self.training}
-        }
+        state = {part.name: getattr(self, part.name) for part in fields(self)}
+        return state | {name: dict(state[name]) for name in ("tied", "frozen", "training")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self._set(**state)

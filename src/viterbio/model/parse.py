@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from viterbio.errors import ModelError
 from viterbio.model import checks
 from viterbio.model.alphabet import Alphabet
+from viterbio.model.constraints import read_frozen, read_tied
 from viterbio.model.hmm import HMM, Edges
 from viterbio.model.schema import ModelDocument, Row, StateTable, fault_at, validate
 
@@ -23,6 +24,11 @@ def parse_model(text: str, default_name: str = "model") -> HMM:
             "letters, digits, - and _, in straight quotes"
         ) from None
     alphabet, states = Alphabet.of(document.alphabet, document.missing), document.states
+    tied = read_tied(document.tied, states)
+    for first, *others in tied.get("emit", ()):
+        for state in (states[other] for other in others):
+            if state.emit is None and not state.emit_after:
+                state.emit, state.emit_after = states[first].emit, states[first].emit_after
     orders = [
         max((len(_split_context(alphabet, context)) for context in state.emit_after), default=0)
         for state in states.values()
@@ -41,6 +47,8 @@ def parse_model(text: str, default_name: str = "model") -> HMM:
         description=document.description,
         method=document.method,
         normalize=document.normalize,
+        tied=tied,
+        frozen=read_frozen(document.frozen, states),
         training=document.training,
     )
 

@@ -38,6 +38,8 @@ class ModelDocument(BaseModel):
     method: Method | None = None
     normalize: bool = True
     training: dict[str, bool | int | float | str] = Field(default_factory=dict)
+    tied: dict[str, list[list[str]]] = Field(default_factory=dict)
+    frozen: dict[str, list[str]] = Field(default_factory=dict)
     states: dict[str, StateTable]
 
 
@@ -50,6 +52,8 @@ _EXPECTED = {
     "format": str(FORMAT),
     "alphabet": '"dna", "protein" or a list of symbols in quotes',
     "training": "text, a number, true or false",
+    "tied": 'a list of groups of states in quotes, such as [["A", "B"]]',
+    "frozen": 'a list of states in quotes, such as ["A", "B"]',
 }
 
 
@@ -82,7 +86,9 @@ def _explain(fault: Mapping[str, Any]) -> ModelError:
         return fault_at(keys, f"unknown key. {suggest(keys[-1], known)}")
     if keys[0] in _EXPECTED and kind != "dict_type":
         # The rest of the location names the members of a union.
-        return fault_at(keys[: 1 + (keys[0] == "training")], f"must be {_EXPECTED[keys[0]]}")
+        return fault_at(
+            keys[: 1 + (keys[0] in ("training", "tied", "frozen"))], f"must be {_EXPECTED[keys[0]]}"
+        )
     if kind in ("float_type", "greater_than_equal", "less_than_equal", "finite_number"):
         hint = ". Put a name with a dot in quotes" if isinstance(value, dict) else ""
         return fault_at(keys, f"must be a number from 0 to 1, not {value!r}{hint}")

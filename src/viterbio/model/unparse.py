@@ -20,24 +20,28 @@ def unparse_model(model: HMM) -> Iterator[str]:
     top |= _alphabet_keys(model.alphabet)
     top |= {"method": model.method, "normalize": None if model.normalize else False}
     yield _lines(top)
-    if model.training:
-        yield _table("training", model.training)
+    tables: dict[str, Mapping[str, object]]
+    tables = {"training": model.training, "tied": model.tied, "frozen": model.frozen}
+    yield from (_table(title, keys) for title, keys in tables.items() if keys)
+    followers = {name for group in model.tied.get("emit", ()) for name in group[1:]}
     contexts = [model.alphabet.separator.join(run) for run in model.alphabet.contexts(model.order)]
     suffixes = model.alphabet.context_suffixes(model.order)
     bounds = np.searchsorted(model.edges.sources, np.arange(len(model.states) + 1))
     for state, name in enumerate(model.states):
         emissions, edges = model.emission_table[state], slice(bounds[state], bounds[state + 1])
         targets = [model.states[target] for target in model.edges.targets[edges].tolist()]
+        own_emissions = not model.silent[state] and name not in followers
         keys = {
             "label": None if model.labels[state] == name else model.labels[state],
             "start": model.start[state] or None,
-            "emit": None if model.silent[state] else _row(model.alphabet.symbols, emissions[0]),
+            "emit": _row(model.alphabet.symbols, emissions[0]) if own_emissions else None,
             "next": _row(targets, model.edges.probabilities[edges]) or None,
             "end": model.end[state] or None,
         }
         after = {
             contexts[context]: _row(model.alphabet.symbols, emissions[context])
             for context in _contexts_to_write(model, state, suffixes)
+            if own_emissions
         }
         yield _state(f"states.{toml_key(name)}", keys, after)
 

@@ -3,7 +3,8 @@ import re
 import numpy as np
 import pytest
 
-from viterbio.cli.gaps import cut_gaps, find_gaps
+from viterbio.cli.gaps import cut_gaps
+from viterbio.formats.gaps import find_gaps
 
 
 @pytest.mark.parametrize("seed", range(20))

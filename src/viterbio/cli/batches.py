@@ -13,10 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from viterbio import progress
-from viterbio.cli.gaps import find_gaps
 from viterbio.cli.terminal import bars
 from viterbio.errors import SequenceError, ViterbioError, ViterbioWarning
 from viterbio.formats import fasta
+from viterbio.formats.gaps import find_gaps
 from viterbio.formats.record import Record
 from viterbio.formats.rows import Choices, Integers, Intervals
 from viterbio.formats.sequences import read_sequences

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import click
 
-_Command: TypeAlias = Callable[..., Any]
+Command: TypeAlias = Callable[..., Any]
 
 model = click.argument("model_name", metavar="MODEL")
 output = click.option(
@@ -21,7 +21,7 @@ only = click.option("--only", multiple=True, metavar="LABEL", help="Write only t
 LABEL_FORMATS = {"bed": (".bed",), "gff3": (".gff3", ".gff"), "fasta": (".fa", ".fasta")}
 
 
-def sequences(command: _Command) -> _Command:
+def sequences(command: Command) -> Command:
     """Add SEQS and -s, which arrive as `seqs` and `sequence`."""
     command = click.option("-s", "--sequence", metavar="ACGT...", help="One sequence, in place of SEQS.")(
         command
@@ -29,7 +29,7 @@ def sequences(command: _Command) -> _Command:
     return click.argument("seqs", required=False)(command)
 
 
-def output_format(formats: Mapping[str, Sequence[str]]) -> Callable[[_Command], _Command]:
+def output_format(formats: Mapping[str, Sequence[str]]) -> Callable[[Command], Command]:
     """Return --format, which arrives as `format_name`, to be passed through `choose_format`."""
     return click.option(
         "--format",
@@ -53,3 +53,11 @@ def find_names(wanted: Sequence[str], names: Sequence[str], option: str) -> list
         if name not in names:
             raise click.BadParameter(f"the model has no {name!r}. {suggest(name, names)}", param_hint=option)
     return [names.index(name) for name in wanted]
+
+
+def split_pair(text: str, form: str) -> tuple[str, str]:
+    """Return the two sides of an option's NAME=VALUE, which is described to the user as `form`."""
+    name, _, value = (part.strip() for part in text.rpartition("="))
+    if not name or not value:
+        raise click.BadParameter(f"{text!r} is not {form}")
+    return name, value

@@ -1,0 +1,125 @@
+"""The options that name a file of labels and say how to read it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import wraps
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from viterbio.cli.options import Command, split_pair
+from viterbio.cli.terminal import bars
+from viterbio.progress import reporting
+
+if TYPE_CHECKING:
+    from viterbio.cli.batches import Batch
+    from viterbio.formats.annotation import Annotation
+    from viterbio.formats.label_names import LabelNames
+    from viterbio.inference.labelling import Labelling
+
+
+@dataclass(frozen=True)
+class GivenLabels:
+    """Hands out the labels of each batch in turn."""
+
+    annotation: "Annotation | None"
+    skip_unmatched: bool = False
+
+    def of(self, batch: "Batch") -> "list[Labelling] | None":
+        from viterbio.formats.layout import Layout
+
+        if self.annotation is None:
+            return None
+        return self.annotation.labellings(Layout(batch.names, batch.offsets, batch.gaps))
+
+    def finish(self) -> None:
+        """After the last batch, refuse labels for records that never came."""
+        if self.annotation is not None:
+            self.annotation.check_all_fitted(self.skip_unmatched)
+
+
+@dataclass(frozen=True)
+class LabelFile:
+    """A file of labels, if `path` is not None, and how to read it."""
+
+    path: str | None = None
+    background: str | None = None
+    features: tuple[tuple[str, str], ...] = ()
+    interval_label: str | None = None
+    skip_unmatched: bool = False
+
+    def open(self, label_names: Sequence[str], *, default_background: str | None = None) -> GivenLabels:
+        """Read the file, which may use only a model's `label_names`."""
+        from viterbio.formats.label_names import LabelNames
+
+        if self.path is None:
+            return GivenLabels(None)
+        file = replace(self, background=self.background or default_background)
+        return GivenLabels(file.read(LabelNames(label_names, open_ended=False)), self.skip_unmatched)
+
+    def read(self, labels: "LabelNames") -> "Annotation":
+        from viterbio.formats.labels import read_annotation
+
+        assert self.path is not None
+        with reporting(bars.show_reading):
+            return read_annotation(
+                self.path, labels, self.background, dict(self.features), self.interval_label
+            )
+
+
+def _parse_features(
+    _: click.Context, __: click.Parameter, values: Sequence[str]
+) -> tuple[tuple[str, str], ...]:
+    pairs = tuple(split_pair(value, "TYPE=LABEL, such as CDS=coding") for value in values)
+    if len({kind.lower() for kind, _ in pairs}) < len(pairs):
+        raise click.BadParameter("a type is given twice")
+    return pairs
+
+
+_READING_OPTIONS = (
+    click.option(
+        "--background",
+        metavar="LABEL",
+        help="The label of positions that no interval covers; '?' is unknown.",
+    ),
+    click.option(
+        "--feature",
+        "features",
+        multiple=True,
+        metavar="TYPE=LABEL",
+        callback=_parse_features,
+        help="The label of a GFF3 feature type. May be repeated; where types overlap, the earlier wins.",
+    ),
+    click.option("--interval-label", metavar="LABEL", help="The label of every interval, whatever its name."),
+    click.option(
+        "--skip-unmatched", is_flag=True, help="Allow labels for records that are not in the input."
+    ),
+)
+
+
+def reading_options(command: Command) -> Command:
+    """Add the options that say how to read the parameter `labels`. All arrive as one `label_file`."""
+
+    @wraps(command)
+    def with_label_file(**given: Any) -> Any:
+        settings = [given.pop(key) for key in ("background", "features", "interval_label", "skip_unmatched")]
+        label_file = LabelFile(given.pop("labels"), *settings)
+        if label_file.path is None and any(settings):
+            raise click.UsageError(
+                "--background, --feature, --interval-label and --skip-unmatched say how to read a file of "
+                "labels: name it with --labels"
+            )
+        return command(**given, label_file=label_file)
+
+    decorated: Command = with_label_file
+    for option in reversed(_READING_OPTIONS):
+        decorated = option(decorated)
+    return decorated
+
+
+def label_options(command: Command) -> Command:
+    """Add --labels and the `reading_options`."""
+    option = click.option(
+        "--labels", metavar="FILE", help="Known labels: BED, GFF3 or FASTA of label strings."
+    )
+    return option(reading_options(command))

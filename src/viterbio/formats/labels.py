@@ -1,0 +1,92 @@
+"""Reading labels from a file in any of the formats, told apart by the first lines."""
+
+from collections.abc import Mapping, Sequence
+from itertools import chain
+
+from viterbio.errors import FormatError
+from viterbio.formats import bed, gff3
+from viterbio.formats.annotation import Annotation
+from viterbio.formats.fasta import BLOCK_SIZE
+from viterbio.formats.interval_labels import collect_intervals
+from viterbio.formats.label_fasta import LetterLabels, read_label_fasta
+from viterbio.formats.label_names import LabelNames
+from viterbio.formats.layout import Layout, RecordsLike
+from viterbio.formats.text import PathLike, name_input, open_text
+from viterbio.inference.labelling import Labelling
+
+
+def read_labels(
+    path: PathLike,
+    records: RecordsLike | None = None,
+    *,
+    label_names: Sequence[str] | None = None,
+    background: str | None = None,
+    features: Mapping[str, str] | None = None,
+    interval_label: str | None = None,
+    skip_unmatched: bool = False,
+) -> dict[str, Labelling]:
+    """Return the labelling of each record, by name, from BED, GFF3 or a FASTA of label strings.
+
+    Parameters
+    ----------
+    records
+        What `read_sequences` yields, Biopython `SeqRecord`s, or a mapping from names to sequences or
+        lengths. The result is in their order. Only label FASTA can do without them.
+    label_names
+        The labels that the file may use, such as `model.label_names`; by default, any.
+    background
+        The label of positions that no interval covers, or "?" for unknown. Assembly gaps need none.
+    features
+        For GFF3, the label of each feature type, in order of priority.
+    interval_label
+        The label of every interval, whatever its name.
+    skip_unmatched
+        Whether the file may label records that are not among `records`.
+    """
+    labels = LabelNames(label_names or (), open_ended=label_names is None)
+    annotation = read_annotation(path, labels, background, features, interval_label)
+    if records is None:
+        if not isinstance(annotation, LetterLabels):
+            raise FormatError(f"{annotation.source} does not say how long its records are: pass `records`")
+        records = dict(zip(annotation.records, annotation.extents.tolist(), strict=True))
+    layout = Layout.of(records)
+    labellings = annotation.labellings(layout)
+    annotation.check_all_fitted(skip_unmatched)
+    return dict(zip(layout.records, labellings, strict=True))
+
+
+def read_annotation(
+    path: PathLike,
+    labels: LabelNames,
+    background: str | None = None,
+    features: Mapping[str, str] | None = None,
+    interval_label: str | None = None,
+) -> Annotation:
+    """Return the labels of a file, to be fitted to records later. `labels` gains those that are new."""
+    source = name_input(path)
+    features = {kind: labels.match_option(label, "--feature") for kind, label in (features or {}).items()}
+    if interval_label is not None:
+        interval_label = labels.match_option(interval_label, "--interval-label")
+    if background is not None:
+        background = labels.match_option(background, "--background")
+    with open_text(path) as stream:
+        number, is_gff3 = 1, False
+        while (line := stream.readline(BLOCK_SIZE)) and _precedes_labels(line):
+            number, is_gff3 = number + 1, is_gff3 or line.startswith("##gff-version")
+        if "\0" in line:
+            raise FormatError(
+                f"{source}, line {number}: this is binary data or UTF-16 text. "
+                "Give labels as BED, GFF3 or FASTA, saved as plain text (UTF-8)"
+            )
+        if line.lstrip().startswith(">") and not is_gff3:
+            return read_label_fasta(line.lstrip(), stream, source, labels, background)
+        lines = enumerate(chain([line], stream), number)
+        if is_gff3 or gff3.is_feature(line):
+            intervals = gff3.read_gff3(lines, source, features, interval_label)
+        else:
+            intervals = bed.read_bed(lines, source, interval_label)
+        return collect_intervals(intervals, source, labels, background)
+
+
+def _precedes_labels(line: str) -> bool:
+    return not line.lstrip().startswith(">") and (line.startswith(";") or bed.is_preamble(line))

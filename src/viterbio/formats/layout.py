@@ -1,0 +1,90 @@
+"""Records laid end to end, so that the labels of many can be handled as one array."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from viterbio.errors import ViterbioError
+from viterbio.formats.gaps import SHORTEST_GAP, find_gaps
+from viterbio.formats.record import Record
+from viterbio.formats.rows import Integers
+
+# What `read_sequences` yields, Biopython `SeqRecord`s, or a mapping from names to sequences or lengths.
+RecordsLike: TypeAlias = Iterable[Any] | Mapping[str, Any]
+
+
+class Layout(NamedTuple):
+    """`offsets` is (records + 1,): where each record starts and the last ends. `gaps` is (gaps, 2)."""
+
+    records: Sequence[str]
+    offsets: NDArray[np.int64]
+    gaps: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, records: RecordsLike) -> "Layout":
+        """Measure records without keeping their sequences."""
+        names, offsets, gaps = [], [0], [np.empty((0, 2), np.int64)]
+        for name, sequence in records.items() if isinstance(records, Mapping) else map(_named, records):
+            length = int(sequence) if isinstance(sequence, int | np.integer) else len(sequence)
+            if length >= SHORTEST_GAP and isinstance(sequence, str | bytes):
+                text = sequence.encode("ascii", "replace") if isinstance(sequence, str) else sequence
+                if len(found := find_gaps(text)):
+                    gaps.append(found + offsets[-1])
+            names.append(name)
+            offsets.append(offsets[-1] + length)
+        return cls(names, np.array(offsets, np.int64), np.concatenate(gaps))
+
+    def place(self, position: int) -> str:
+        """Return how a message names a position."""
+        record = int(self.offsets.searchsorted(position, "right")) - 1
+        return f"record {self.records[record]!r}, position {position - self.offsets[record] + 1}"
+
+
+class Runs(NamedTuple):
+    """The segments of records that lie end to end at `offsets`.
+
+    Segment i goes from `edges[i]` to `edges[i + 1]` within one record, and has the label `names[codes[i]]`.
+    """
+
+    edges: NDArray[np.int64]
+    codes: Integers
+    names: tuple[str, ...]
+    offsets: NDArray[np.int64]
+
+    @classmethod
+    def of_codes(cls, codes: Integers, names: tuple[str, ...], offsets: NDArray[np.int64]) -> "Runs":
+        """Return the segments of a code for each position."""
+        is_edge = np.zeros(len(codes) + 1, bool)
+        np.not_equal(codes[1:], codes[:-1], out=is_edge[1:-1])
+        is_edge[offsets] = True
+        edges = np.flatnonzero(is_edge)
+        return cls(edges, codes[edges[:-1]], names, offsets)
+
+    def merged(self) -> "Runs":
+        """Return the segments with neighbours of one label joined."""
+        joined = Runs.of_codes(self.codes, self.names, self.edges.searchsorted(self.offsets))
+        return self._replace(edges=self.edges[joined.edges], codes=joined.codes)
+
+    def split(self, cuts: Integers) -> "Runs":
+        """Return the segments with further edges at `cuts`."""
+        edges = sorted_union(self.edges, cuts)
+        return self._replace(edges=edges, codes=self.codes[self.edges.searchsorted(edges[:-1], "right") - 1])
+
+
+def sorted_union(*parts: Integers) -> NDArray[np.int64]:
+    """Return the distinct values in order. On parts that are sorted this is far quicker than `np.unique`."""
+    values = np.sort(np.concatenate(parts, dtype=np.int64), kind="stable")
+    return values[np.diff(values, prepend=-1) > 0]
+
+
+def _named(record: Any) -> tuple[str, Any]:
+    if isinstance(record, Record):
+        return record.name, record.sequence
+    if hasattr(record, "id") and hasattr(record, "seq"):
+        return record.id, bytes(record.seq)
+    raise ViterbioError(
+        "labels are matched to records by name: give what read_sequences yields, SeqRecords, "
+        "or a dict from names to sequences or lengths"
+    )

@@ -15,7 +15,9 @@ if TYPE_CHECKING:
     from viterbio.cli.batches import Batch
     from viterbio.formats.annotation import Annotation
     from viterbio.formats.label_names import LabelNames
+    from viterbio.formats.layout import Layout
     from viterbio.inference.labelling import Labelling
+    from viterbio.model.alphabet import Alphabet
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,18 @@ class LabelFile:
             return read_annotation(
                 self.path, labels, self.background, dict(self.features), self.interval_label
             )
+
+
+def read_layout(seqs: str, alphabet: "Alphabet | None" = None) -> "Layout":
+    """Return the names, lengths and assembly gaps of the records in a file."""
+    from viterbio.formats.layout import Layout
+    from viterbio.formats.sequences import read_sequences
+
+    records = read_sequences(seqs, alphabet.letters if alphabet else ())
+    with reporting(bars.show_reading):
+        if alphabet and alphabet.separator:
+            return Layout.of({record.name: len(record.sequence.split()) for record in records})
+        return Layout.of(records)
 
 
 def _parse_features(

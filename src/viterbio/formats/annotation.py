@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from itertools import islice, pairwise
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,6 +33,8 @@ class Annotation(ABC):
         (records,): where each one's labels end.
     """
 
+    has_lengths: ClassVar[bool]  # Whether `extents` are surely the records' lengths.
+
     source: str
     names: tuple[str, ...]
     background: int | None
@@ -50,6 +53,14 @@ class Annotation(ABC):
     @abstractmethod
     def place(self, record: str) -> str:
         """Return where a message should send the user for a record of the file."""
+
+    def may_stop_short(self) -> bool:
+        """Return whether the records probably go on, in a known background, beyond their `extents`."""
+        return False
+
+    def lengths(self) -> dict[str, int]:
+        """Return `extents` by record name."""
+        return dict(zip(self.records, self.extents.tolist(), strict=True))
 
     def labellings(self, layout: Layout) -> list[Labelling]:
         """Return a labelling for each record. They share one array."""

@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Any
 from urllib.parse import quote, unquote
 
 import numpy as np
@@ -35,7 +36,8 @@ def format_gff3(
     before = [f"{_escape(record, _RESERVED_IN_SEQID)}\t{_SOURCE}\t{_TYPE}" for record in records.texts]
     no_score, scores = (".\t", []) if probabilities is None else ("", [probabilities])
     after = [f"{no_score}.\t.\tName={_escape(name, _RESERVED_IN_VALUE)}" for name in names.texts]
-    columns = (Choices(before, records.codes), starts + 1, ends, *scores, Choices(after, names.codes))
+    columns: list[Choices | NDArray[Any]] = [Choices(before, records.codes), starts + 1, ends, *scores]
+    columns.append(Choices(after, names.codes))
     if attributes is None:
         return format_rows(*columns)
     return (chunk.replace(b"\t;", b";") for chunk in format_rows(*columns, attributes))

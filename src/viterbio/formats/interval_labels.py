@@ -38,11 +38,19 @@ class IntervalLabels(Annotation):
     `last_lines` is (records,): the line of the interval that reaches furthest.
     """
 
+    has_lengths = False
+
     covered: Runs
     last_lines: NDArray[np.int64]
 
     def place(self, record: str) -> str:
         return f"{self.source}, line {self.last_lines[self.records[record]]}, record {record!r}"
+
+    def may_stop_short(self) -> bool:
+        # A file that spells out its background, as `decode` does, runs to the end of each record.
+        return (
+            self.background not in (None, len(self.names) - 1) and self.background not in self.covered.codes
+        )
 
     def codes(self, layout: Layout) -> Integers:
         runs = self.runs(layout)
@@ -78,7 +86,7 @@ class IntervalLabels(Annotation):
         return Runs(np.append(starts, layout.offsets[-1]), codes[taken], self.names, layout.offsets)
 
     def _uncovered_error(self, layout: Layout, position: int) -> FormatError:
-        record = layout.records[layout.offsets.searchsorted(position, "right") - 1]
+        record = layout.records[layout.record_at(position)]
         if record not in self.records:
             return self._absent_error(record, "name the label of uncovered positions with --background")
         return FormatError(

@@ -48,6 +48,8 @@ def format_label_fasta(
 class LetterLabels(Annotation):
     """`strings` holds each record's codes, a byte each."""
 
+    has_lengths = True
+
     strings: list[bytes]
 
     def place(self, record: str) -> str:

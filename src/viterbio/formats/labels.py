@@ -8,7 +8,7 @@ from viterbio.formats import bed, gff3
 from viterbio.formats.annotation import Annotation
 from viterbio.formats.fasta import BLOCK_SIZE
 from viterbio.formats.interval_labels import collect_intervals
-from viterbio.formats.label_fasta import LetterLabels, read_label_fasta
+from viterbio.formats.label_fasta import read_label_fasta
 from viterbio.formats.label_names import LabelNames
 from viterbio.formats.layout import Layout, RecordsLike
 from viterbio.formats.text import PathLike, name_input, open_text
@@ -46,9 +46,9 @@ def read_labels(
     labels = LabelNames(label_names or (), open_ended=label_names is None)
     annotation = read_annotation(path, labels, background, features, interval_label)
     if records is None:
-        if not isinstance(annotation, LetterLabels):
+        if not annotation.has_lengths:
             raise FormatError(f"{annotation.source} does not say how long its records are: pass `records`")
-        records = dict(zip(annotation.records, annotation.extents.tolist(), strict=True))
+        records = annotation.lengths()
     layout = Layout.of(records)
     labellings = annotation.labellings(layout)
     annotation.check_all_fitted(skip_unmatched)

@@ -36,9 +36,12 @@ class Layout(NamedTuple):
             offsets.append(offsets[-1] + length)
         return cls(names, np.array(offsets, np.int64), np.concatenate(gaps))
 
+    def record_at(self, position: int) -> int:
+        return int(self.offsets.searchsorted(position, "right")) - 1
+
     def place(self, position: int) -> str:
         """Return how a message names a position."""
-        record = int(self.offsets.searchsorted(position, "right")) - 1
+        record = self.record_at(position)
         return f"record {self.records[record]!r}, position {position - self.offsets[record] + 1}"
 
 

@@ -1,0 +1,30 @@
+"""Sequence weights: on each line a record's name and a number."""
+
+import math
+
+from viterbio.errors import FormatError
+from viterbio.formats.text import PathLike, name_input, open_text
+
+
+def read_weights(path: PathLike) -> dict[str, float]:
+    """Return each record's weight. A tab, spaces, a comma or a semicolon comes before it."""
+    weights: dict[str, float] = {}
+    with open_text(path) as stream:
+        lines = [(number, line.strip()) for number, line in enumerate(stream, 1)]
+    for row, (number, line) in enumerate(pair for pair in lines if pair[1][:1] not in ("", "#")):
+        place = f"{name_input(path)}, line {number}"
+        separator = None if len(line.split()) > 1 else ";" if ";" in line else ","
+        name, *rest = (field.strip('",;') for field in line.split(separator))
+        try:
+            (weight,) = map(float, rest)
+        except ValueError:
+            if row == 0 and len(rest) == 1 and rest[0].isidentifier():
+                continue  # A header.
+            weight = math.nan
+        if not 0 <= weight < math.inf:
+            raise FormatError(
+                f"{place}: expected a name and a weight from 0 up, such as 'chr1 0.5', not {line!r}"
+            )
+        if weights.setdefault(name, weight) != weight:
+            raise FormatError(f"{place}: record {name!r} has two weights")
+    return weights

@@ -56,6 +56,7 @@ def each_command(name, folder, lengths):
         ["decode"],
         ["decode", "--method", "posterior"],
         ["posterior", "--bin", "1000"],
+        ["train", "--max-iterations", "1"],
     ):
         title = f"{name}, `{' '.join([command, *options])}`"
         report(title, VITERBIO, command, folder / "model.toml", fasta, *options, repeats=2)
@@ -63,6 +64,11 @@ def each_command(name, folder, lengths):
 
 def chromosome(folder):
     each_command("250 Mb record", folder, [250_000_000])
+    (folder / "labels.bed").write_text("record250000000\t1000\t2000\t0\n")
+    for method in ("baum-welch", "viterbi", "discriminative"):
+        options = ["--labels", folder / "labels.bed", "--background", "1", "--method", method]
+        command = [VITERBIO, "train", folder / "model.toml", folder / "sample.fa", "--max-iterations", "1"]
+        report(f"250 Mb record, `train --labels --method {method}`, one round", *command, *options, repeats=1)
 
 
 def reads(folder):

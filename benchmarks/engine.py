@@ -16,6 +16,9 @@ JOBS = {
     "viterbi": vb.viterbi_many,
     "likelihood": vb.log_likelihood_many,
     "posteriors": vb.posteriors_many,
+    "training": lambda model, texts, threads: vb.reestimate(
+        model, vb.expected_counts(model, texts, threads=threads)
+    ),
 }
 
 

@@ -38,3 +38,13 @@ def cli(capsys, monkeypatch, tmp_path):
         return Run(stop.value.code, out, "".join(messages))
 
     return run
+
+
+@pytest.fixture
+def cut_small_inputs(monkeypatch):
+    """Makes 9,000 symbols enough for dozens of cuts, several tasks and several blocks of columns."""
+    monkeypatch.setattr("viterbio.inference.plan._WORTH_CUTTING", 0)
+    monkeypatch.setattr("viterbio.inference.plan._WORTH_A_THREAD", 0)
+    monkeypatch.setattr("viterbio.inference.sums._HISTORY_BYTES", 1 << 15)
+    monkeypatch.setattr("viterbio.inference.posterior._BLOCK_CELLS", 1 << 10)
+    monkeypatch.setattr("viterbio.inference.usage._STRETCH", 1 << 10)

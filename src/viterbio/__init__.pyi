@@ -34,5 +34,12 @@ from .model.file import built_in_models as built_in_models
 from .model.file import load as load
 from .model.file import save as save
 from .model.hmm import HMM as HMM
+from .training.counting import estimate as estimate
+from .training.counting import expected_counts as expected_counts
+from .training.counting import reestimate as reestimate
+from .training.counts import Counts as Counts
 from .training.evaluation import evaluate as evaluate
+from .training.fit import Fit as Fit
 from .training.starting_model import starting_model as starting_model
+from .training.train import baum_welch as baum_welch
+from .training.train import train as train

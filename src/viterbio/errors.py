@@ -20,6 +20,8 @@ class SequenceError(ViterbioError):
     The message counts from 1.
     """
 
+    kind = "sequence"  # What `index` counts.
+
     def __init__(self, reason: str, position: int | None = None, index: int | None = None) -> None:
         super().__init__(reason, position, index)
         self.reason, self.position, self.index = reason, position, index
@@ -31,7 +33,7 @@ class SequenceError(ViterbioError):
         return f"{place}: {self.reason}" if place else self.reason
 
     def __str__(self) -> str:
-        return self.describe(None if self.index is None else f"sequence {self.index + 1}")
+        return self.describe(None if self.index is None else f"{self.kind} {self.index + 1}")
 
 
 class SymbolError(SequenceError):

@@ -25,15 +25,7 @@ CASES = [
     ("silent", 7, 1),
 ]
 each_case = pytest.mark.parametrize("case", CASES, ids=str)
-
-
-@pytest.fixture(autouse=True)
-def _cut_small_inputs(monkeypatch):
-    """Makes 9,000 symbols enough for dozens of cuts, several tasks and several blocks of columns."""
-    monkeypatch.setattr(plan, "_WORTH_CUTTING", 0)
-    monkeypatch.setattr(plan, "_WORTH_A_THREAD", 0)
-    monkeypatch.setattr("viterbio.inference.sums._HISTORY_BYTES", 1 << 15)
-    monkeypatch.setattr("viterbio.inference.posterior._BLOCK_CELLS", 1 << 10)
+pytestmark = pytest.mark.usefixtures("cut_small_inputs")
 
 
 @cache

@@ -39,7 +39,7 @@ def viterbi_many(
     """Return the most probable state path of each sequence."""
     batch = Batch(model, sequences, threads, labels)
     tracer = Tracer(batch, Plan(batch.tables, batch.bounds), batch.tables.slot_states)
-    log_probs = by_sequence(batch, tracer.plan, tracer.run())
+    log_probs = tracer.log_probs()
     return Many(
         tracer.path, batch.bounds, lambda index, states: StatePath(model, states, float(log_probs[index]))
     )
@@ -57,6 +57,10 @@ class Tracer:
         self.crossings = (
             Crossings(*np.full((2, FIRST_CUT + plan.n_cuts), -1)) if plan.n_cuts else _NO_CROSSINGS
         )
+
+    def log_probs(self) -> Floats:
+        """Fill `path`, and return each sequence's log probability."""
+        return by_sequence(self.batch, self.plan, self.run())
 
     def run(self) -> Floats:
         """Fill `path`, and return what each window adds to its sequence's log probability."""

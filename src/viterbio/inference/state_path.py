@@ -30,7 +30,11 @@ class StatePath:
     def full_states(self) -> Codes:
         """The states with the silent ones between them."""
         if self._full_states is None:
-            self._full_states = _with_best_silent_states(self.model, self.states)
+            self._full_states = self.states
+            if self.model.silent.any():
+                boundary = len(self.model.states)
+                ended = np.append(self.states, self.states.dtype.type(boundary))
+                self._full_states = with_best_silent_states(Tables.of(self.model), boundary, ended)[:-1]
         return self._full_states
 
     def labelling(self) -> Labelling:
@@ -43,14 +47,14 @@ class StatePath:
         return self.labelling().segments()
 
 
-def _with_best_silent_states(model: HMM, states: Codes) -> Codes:
-    """The best silent route between two symbols depends on their two states alone."""
-    tables = Tables.of(model)
+def with_best_silent_states(tables: Tables, previous: int, states: Codes) -> Codes:
+    """Return emitting states that follow `previous`, each after the silent ones that lead to it.
+
+    The best silent route between two symbols depends on their two states alone.
+    """
     if tables.n_slots == tables.n_emitting:
         return states
-    slots = np.concatenate([[tables.boundary], tables.state_slots[states], [tables.boundary]]).astype(
-        np.int64
-    )
+    slots = tables.state_slots[np.append(previous, states)].astype(np.int64)
     pairs, pair_at = np.unique(slots[:-1] * tables.n_slots + slots[1:], return_inverse=True)
     routes = [
         best_route(SINGLE[BEST], tables.graph(BEST), *divmod(pair, tables.n_slots)) for pair in pairs.tolist()
@@ -58,5 +62,5 @@ def _with_best_silent_states(model: HMM, states: Codes) -> Codes:
     sizes = np.array([len(route) for route in routes])
     picks = np.repeat(np.cumsum(sizes)[pair_at] - np.cumsum(sizes[pair_at]), sizes[pair_at])
     picks += np.arange(len(picks))
-    full: Codes = tables.slot_states[np.concatenate(routes)[picks[:-1]]].astype(states.dtype)
+    full: Codes = tables.slot_states[np.concatenate(routes)[picks]].astype(states.dtype)
     return full

@@ -11,6 +11,7 @@ from viterbio.errors import ImpossibleSequenceError
 from viterbio.inference.batch import Batch
 from viterbio.inference.plan import Indices, Plan, lengths_of
 from viterbio.inference.repair import repair
+from viterbio.inference.tables import Tables
 from viterbio.kernels.layout import EDGE, LANES, RIGHT, SEQUENCE, START, STOP, Windows
 from viterbio.kernels.rings import SCALED, SUM_RINGS, Floats
 from viterbio.kernels.smoothing import COUNT_STEPS, Results, smooth
@@ -30,11 +31,15 @@ class Sums:
     """
 
     def __init__(self, batch: Batch) -> None:
-        self.batch, self.tables = batch, batch.tables
+        self.batch = batch
         self.plan = Plan(batch.tables, batch.bounds)
         cuts, borders = self.plan.n_cuts, batch.tables.borders
         self.borders = borders(cuts, SCALED), borders(cuts, SCALED, reverse=True)
         self.log_gains = np.empty(len(self.plan.windows))
+
+    @property
+    def tables(self) -> Tables:
+        return self.batch.tables
 
     def guess(self, reverse: bool) -> None:
         if self.plan.n_cuts:
@@ -152,7 +157,7 @@ class Sums:
         index, name = int(window[0, SEQUENCE]), self.batch.model.name
         position, length = alive - int(self.batch.bounds[index]), int(np.diff(self.batch.bounds)[index]) - 1
         labelled = " with these labels" if len(self.batch.labels) else ""
-        advice = "Check the sequence, or the zeros in the model."
+        advice = f"Check the {'labels' if labelled else 'sequence'}, or the zeros in the model."
         if position < length:
             reason = f"no path through {name!r} emits the sequence{labelled} this far. {advice}"
             raise ImpossibleSequenceError(reason, position, index)

@@ -65,6 +65,19 @@ class Tables:
     def log_weights(self) -> Floats:
         return factors(BEST, self.edges.probabilities)
 
+    def by_model_edge(self, values: Floats) -> tuple[Floats, Floats, Floats]:
+        """Turn a value for each of `edges` into those for the model's edges, starts and ends."""
+        sources, targets, _ = self._edges
+        if self.dense:
+            given = values[targets.astype(np.intp) * self.n_slots + sources]
+        else:
+            given = np.empty_like(values)
+            given[np.lexsort((self.slot_states[sources], targets))] = values
+        leaves, enters, n = sources == self.boundary, targets == self.boundary, self.n_slots - 1
+        starts = np.bincount(self.slot_states[targets[leaves]], given[leaves], n + 1)[:n]
+        ends = np.bincount(self.slot_states[sources[enters]], given[enters], n + 1)[:n]
+        return given[~(leaves | enters)], starts.astype(float), ends.astype(float)
+
     def graph(self, ring: int, reverse: bool = False, legal_only: bool = False) -> Graph:
         """Return the graph for a ring. `legal_only` gives every possible edge a probability of 1."""
         key = ("graph", ring, reverse, legal_only)

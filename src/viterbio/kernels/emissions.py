@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.kernels.jit import inline, kernel
+from viterbio.kernels.jit import inline
 from viterbio.kernels.layout import START, STOP, Emitter, Graph, Windows
 from viterbio.kernels.rings import SCALED, WIDE, Floats, cell_size, get, in_logs, put, times, zero
 from viterbio.kernels.vector import (
@@ -100,12 +100,3 @@ def emit(
     if active < graph.n_emitting:
         put(ring, result, active, zero(ring))
     return splat(ring, 0.0) if variant(ring) == WIDE else shift
-
-
-@kernel
-def table_offsets(single: Lanes, emitter: Emitter, window: Windows) -> NDArray[np.uint32]:
-    """Return where each position of one window finds its row in the flat table. `single` has one lane."""
-    count = window[0, STOP] - window[0, START]
-    feed = Feed(np.empty(count, np.uint32), np.empty(count if len(emitter.labels) else 0))
-    fill_feed(single, emitter, window, 0, count, False, feed)
-    return feed.offsets

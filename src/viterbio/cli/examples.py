@@ -1,0 +1,64 @@
+"""The records that `train` learns from, all in memory."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+
+from viterbio.cli.batches import Batch, Symbols, read_batches
+from viterbio.cli.given_labels import LabelFile
+from viterbio.errors import ViterbioError
+from viterbio.formats.text import name_input
+from viterbio.formats.weights import read_weights
+from viterbio.inference.labelling import Labelling
+from viterbio.model.hmm import HMM
+
+_Item = TypeVar("_Item")
+
+
+@dataclass
+class Examples(Batch):
+    labels: list[Labelling] | None = None
+
+    @classmethod
+    def read(cls, model: HMM, seqs: str | None, sequence: str | None, label_file: LabelFile) -> "Examples":
+        given, examples = label_file.open(model.label_names), cls(None, model.alphabet, [], [])
+        labels: list[Labelling] = []
+        for batch in read_batches(seqs, sequence, model.alphabet):
+            labels += given.of(batch) or []
+            examples.source = batch.source
+            examples.names += batch.names
+            examples.sequences += batch.sequences
+        given.finish()
+        examples.labels = labels or None
+        return examples
+
+    def hold_out(self, share: float, seed: int) -> tuple["Examples", "Examples"]:
+        """Return the rest, and a random share of the records."""
+        count = max(round(share * len(self.names)), 1)
+        if count >= len(self.names):
+            raise ViterbioError(
+                "--hold-out would leave no record to train on: use --validation, or a smaller share"
+            )
+        order = np.random.default_rng(seed).permutation(len(self.names)).tolist()
+        return self._take(sorted(order[count:])), self._take(sorted(order[:count]))
+
+    def weights(self, path: str) -> list[float]:
+        weights = read_weights(path)
+        for name in self.names:
+            if name not in weights:
+                raise ViterbioError(f"{name_input(path)} has no weight for record {name!r}")
+        return [weights[name] for name in self.names]
+
+    def hand_over(self) -> tuple[Iterator[Symbols], Iterator[Labelling] | None]:
+        """Return the sequences and labels, and let go of them, so that only the encoded copy stays."""
+        sequences, labels, self.sequences, self.labels = self.sequences, self.labels, [], None
+        return iter(sequences), iter(labels) if labels else None
+
+    def _take(self, chosen: list[int]) -> "Examples":
+        def take(items: list[_Item]) -> list[_Item]:
+            return [items[index] for index in chosen]
+
+        labels = self.labels and take(self.labels)
+        return replace(self, names=take(self.names), sequences=take(self.sequences), labels=labels)

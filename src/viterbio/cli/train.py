@@ -1,0 +1,164 @@
+"""`viterbio train`."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from viterbio.cli import options
+from viterbio.cli.given_labels import LabelFile, label_options
+from viterbio.cli.results import protect_inputs, write_results
+from viterbio.cli.terminal import bars, say, working
+from viterbio.errors import SequenceError
+
+if TYPE_CHECKING:
+    from viterbio.training.fit import Fit
+
+_SECONDS_BETWEEN_LINES = 1.0
+
+
+def _setting(
+    name: str, kind: Any, metavar: str, text: str, default: object = None
+) -> Callable[[options.Command], options.Command]:
+    return click.option(name, type=kind, metavar=metavar, help=text, default=default, show_default=True)
+
+
+@click.command()
+@options.model
+@options.sequences
+@label_options
+@click.option(
+    "--method",
+    type=click.Choice(["baum-welch", "viterbi", "discriminative"]),
+    default="baum-welch",
+    show_default=True,
+    help="Make the data likely over all paths, or along the best ones, or make the labels likely given the "
+    "sequences. The last refines a trained model.",
+)
+@_setting("--max-iterations", click.IntRange(0), "N", "The most rounds.", 100)
+@_setting("--tolerance", click.FloatRange(0), "X", "Stop below this gain, in nats a symbol.", 1e-7)
+@_setting("--pseudocount", click.FloatRange(0), "X", "Add this to the count of all that is possible.", 1)
+@_setting("--batch-size", click.IntRange(1), "N", "Update after about N symbols, not once a round.")
+@_setting("--learning-rate", click.FloatRange(0), "X", "The step of discriminative mini-batches.", 0.03)
+@_setting("--restarts", click.IntRange(0), "N", "Also train N random variations, and keep the best.", 0)
+@_setting("--seed", click.IntRange(0), "N", "For restarts, mini-batches and --hold-out.", 0)
+@click.option("--validation", metavar="SEQS", help="Keep the model that scores best on these sequences.")
+@click.option("--validation-labels", metavar="FILE", help="Their labels, read as --labels is.")
+@_setting("--hold-out", click.FloatRange(0, 1, True, True), "SHARE", "Validate on this share of the records.")
+@_setting("--patience", click.IntRange(1), "N", "Stop after N rounds without a better model.", 5)
+@click.option("--weights", metavar="FILE", help="Lines of a record's name and how many times it counts.")
+@click.option(
+    "--freeze",
+    multiple=True,
+    type=click.Choice(["start", "emit", "next"]),
+    help="Leave these probabilities of all states alone. May be repeated.",
+)
+@options.output
+@options.threads
+def train(
+    model_name: str,
+    seqs: str | None,
+    sequence: str | None,
+    label_file: LabelFile,
+    validation: str | None,
+    validation_labels: str | None,
+    hold_out: float | None,
+    weights: str | None,
+    freeze: tuple[str, ...],
+    output: str,
+    **settings: Any,
+) -> None:
+    """Fit a model to sequences, with or without labels.
+
+    MODEL, a file or a built-in name, is the starting point: see `viterbio init`. What is zero in it stays
+    zero. Ctrl-C saves the best model so far.
+
+    \b
+    Examples:
+      viterbio train gc-toy genome.fa -o fitted.toml
+      viterbio train start.toml genome.fa --labels islands.bed --background sea -o fitted.toml
+    """
+    import viterbio
+    from viterbio.cli.examples import Examples
+    from viterbio.model.unparse import unparse_model
+    from viterbio.training.train import VALIDATION
+
+    if validation and hold_out:
+        raise click.UsageError("give --validation or --hold-out, not both")
+    if bool(validation_labels) != bool(validation and label_file.path):
+        raise click.UsageError("--validation-labels, --validation and --labels go together")
+    protect_inputs(output, model_name, seqs, label_file.path, validation, validation_labels, weights)
+    model, report = viterbio.load(model_name), _Report(settings["restarts"])
+
+    def fit_model() -> "Fit":
+        examples, held = Examples.read(model, seqs, sequence, label_file), None
+        if hold_out:
+            examples, held = examples.hold_out(hold_out, settings["seed"])
+        elif validation:
+            held = Examples.read(model, validation, None, replace(label_file, path=validation_labels))
+        if held:
+            settings["validation"], settings["validation_labels"] = held.hand_over()
+        start = model.replace(frozen={**model.frozen, **dict.fromkeys(freeze, model.states)})
+        settings["weights"] = examples.weights(weights) if weights else None
+        try:
+            return viterbio.train(start, *examples.hand_over(), on_round=report.add, **settings)
+        except SequenceError as error:
+            with (held if held and error.kind == VALIDATION else examples).naming_errors():
+                raise
+
+    def chunks() -> Iterator[bytes]:
+        """Trains only once the output is open, so that a bad -o costs no time."""
+        try:
+            report.best = fit_model()
+        except KeyboardInterrupt:
+            if report.best is None:
+                raise
+            report.interrupted = True
+        yield from map(str.encode, unparse_model(report.best.model.replace(frozen=model.frozen)))
+
+    with working():
+        write_results(output, chunks())
+    report.finish(settings["max_iterations"])
+
+
+class _Report:
+    """Shows the objective as training goes, and remembers the best fit."""
+
+    def __init__(self, restarts: int) -> None:
+        self.best: Fit | None = None
+        self.interrupted = False
+        self._restarts, self._shown_at = restarts, 0.0
+
+    def _name_round(self, fit: "Fit", number: int) -> str:
+        return f"restart {fit.restart}, " * bool(self._restarts) + f"round {number}"
+
+    def add(self, fit: "Fit", best: "Fit") -> None:
+        self.best, number = best, len(fit.history) - 1
+        bars.work_title = self._name_round(fit, number + 1)
+        if number == 0 or time.monotonic() - self._shown_at >= _SECONDS_BETWEEN_LINES:
+            say(self._scores(fit, number))
+            self._shown_at = time.monotonic()
+
+    def finish(self, max_iterations: int) -> None:
+        assert self.best is not None
+        fit, rounds = self.best, len(self.best.history) - 1
+        if self.interrupted:
+            say(f"interrupted: saved {self._scores(fit, fit.best_round)}")
+            raise KeyboardInterrupt
+        if fit.converged:
+            say(f"converged after {rounds} rounds")
+        elif rounds < max_iterations:
+            say(f"not converged: stopped after {rounds} rounds, as the last ones gave no better model")
+        else:
+            say(f"not converged after {rounds} rounds: raise --max-iterations, or train the result further")
+        say(f"kept {self._scores(fit, fit.best_round)}")
+        say(
+            f"log-likelihood {fit.log_likelihood:.3f}, {fit.n_parameters:,} free parameters, "
+            f"AIC {fit.aic:.1f}, BIC {fit.bic:.1f}"
+        )
+
+    def _scores(self, fit: "Fit", number: int) -> str:
+        validation = f", validation {fit.validation_history[number]:.3f}" if fit.validation_history else ""
+        return f"{self._name_round(fit, number)}: objective {fit.history[number]:.3f}{validation}"

@@ -1,0 +1,91 @@
+"""How often each parameter of a model was used: all that a round of training needs from the data."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from viterbio.errors import ModelError
+from viterbio.inference.batch import Batch
+from viterbio.inference.usage import Usage
+from viterbio.kernels.rings import Floats
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Counts:
+    """Counts under one model. They can be added, summed, multiplied by a number and pickled.
+
+    Attributes
+    ----------
+    start, end
+        (states,).
+    moves
+        One count for each transition, from `sources` to `targets`; `transitions` gives them as a matrix.
+    emission_table
+        (states, contexts, symbols). An ambiguity code is shared among its members; missing data is left out.
+    log_likelihood
+        Of the data that was counted.
+    """
+
+    start: Floats
+    end: Floats
+    sources: NDArray[np.int32]
+    targets: NDArray[np.int32]
+    moves: Floats
+    emission_table: Floats
+    log_likelihood: float
+
+    @classmethod
+    def of(cls, batch: Batch, usage: Usage, log_likelihood: float) -> "Counts":
+        model, tables = batch.model, batch.tables
+        n, (sources, targets, _) = len(model.states), model.edges
+        moves, started, ended = tables.by_model_edge(usage.edges)
+        table = np.zeros(model.emission_table.shape)
+        if usage.emissions.size:
+            table[tables.slot_states[: tables.boundary]] = _by_symbol(batch, usage.emissions)
+        return cls(
+            started, ended if model.has_end else np.zeros(n), sources, targets, moves, table, log_likelihood
+        )
+
+    @property
+    def transitions(self) -> Floats:
+        matrix = np.zeros((len(self.start), len(self.start)))
+        matrix[self.sources, self.targets] = self.moves
+        return matrix
+
+    def __add__(self, other: "Counts | int") -> "Counts":
+        if not isinstance(other, Counts):
+            return self if other == 0 else NotImplemented  # `sum` starts from 0.
+        same_edges = np.array_equal((self.sources, self.targets), (other.sources, other.targets))
+        if not same_edges or self.emission_table.shape != other.emission_table.shape:
+            raise ModelError("counts can be added only if they were made with the same model")
+        return replace(self, **{name: getattr(self, name) + getattr(other, name) for name in _AMOUNTS})
+
+    def __mul__(self, factor: float) -> "Counts":
+        return replace(self, **{name: getattr(self, name) * factor for name in _AMOUNTS})
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def __repr__(self) -> str:
+        return (
+            f"<Counts of {self.emission_table.sum():,.6g} symbols, log_likelihood {self.log_likelihood:.6f}>"
+        )
+
+
+_AMOUNTS = ("start", "end", "moves", "emission_table", "log_likelihood")
+
+
+def _by_symbol(batch: Batch, counts: Floats) -> Floats:
+    """Turn counts shaped as the kernels' table into (emitting states, contexts, symbols)."""
+    tables, alphabet = batch.tables, batch.model.alphabet
+    size = len(alphabet)
+    counts, emitted = (
+        table[:-1].reshape(-1, tables.terminator + 1, tables.row_size)[:, :-1, : tables.boundary]
+        for table in (counts, tables.emission_probabilities)
+    )
+    shared = 0.0
+    if counts[:, size:].any():
+        telling = alphabet.members * (alphabet.members.sum(axis=1, keepdims=True) < size)
+        per_unit = counts[:, size:] / np.maximum(emitted[:, size:], 1e-290)
+        shared = emitted[:, :size] * (telling.T @ per_unit)
+    return (counts[:, :size] + shared).transpose(2, 0, 1)

@@ -1,0 +1,41 @@
+"""What each method of training is given, and what it gives back."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from viterbio.errors import ViterbioError
+from viterbio.kernels.rings import Floats
+from viterbio.model.hmm import HMM
+from viterbio.training.data import Data
+from viterbio.training.parameters import Parameters
+
+
+class Round(NamedTuple):
+    """A model and its scores. A method yields one for its start, then one after each round."""
+
+    model: HMM
+    objective: float
+    log_likelihood: float  # of the sequences and their labels; NaN if the method has no need of it
+
+
+@dataclass(frozen=True)
+class Task:
+    data: Data
+    parameters: Parameters
+    pseudocount: float
+    max_iterations: int
+    batch_size: int
+    learning_rate: float
+    rng: np.random.Generator
+
+    def log_prior(self, values: Floats) -> float:
+        """Pseudocounts are a Dirichlet prior; this is its log, up to a constant."""
+        return self.pseudocount * float(np.log(values).sum()) if self.pseudocount else 0.0
+
+
+def check_amount(name: str, value: float, least: float = 0, whole: bool = False) -> None:
+    kinds = (int, np.integer) if whole else (int, float, np.integer, np.floating)
+    if not (isinstance(value, kinds) and least <= value < np.inf):
+        raise ViterbioError(f"{name} must be a {'whole ' * whole}number from {least} up, not {value!r}")

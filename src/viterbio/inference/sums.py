@@ -21,7 +21,8 @@ _TOLERANCE = 2.0**-38  # The relative difference up to which two columns agree.
 _NOTHING = np.zeros(0)
 _NO_ROWS = np.zeros((0, 0))
 
-_HISTORY_BYTES = 20 << 20  # Forward columns kept at a time; a longer window is walked twice.
+# Forward columns kept at a time. A longer window is walked twice, in blocks small enough to stay in cache.
+_HISTORY_BYTES = 20 << 20
 
 
 class Sums:
@@ -111,7 +112,9 @@ class Sums:
     def smooth(self, windows: Windows, results: Results) -> Floats:
         tables, lanes, gains = self.tables, self.plan.lanes(windows), np.empty(len(windows))
         longest = int(windows[0, STOP] - windows[0, START])
-        block = max(_HISTORY_BYTES // (8 * LANES * tables.n_slots), int(longest**0.5))
+        column_bytes = 8 * LANES * (tables.n_slots + 2)
+        fits = longest * column_bytes <= _HISTORY_BYTES
+        block = longest + 1 if fits else max(_HISTORY_BYTES // 32 // column_bytes, int(longest**0.5))
         block = -(-block // COUNT_STEPS) * COUNT_STEPS
         for ring in SUM_RINGS:
             forward, backward, emitter = (

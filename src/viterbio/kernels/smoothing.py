@@ -50,7 +50,7 @@ from viterbio.kernels.walk import (
     walk,
 )
 
-COUNT_STEPS = 16  # Steps whose edge counts are summed in registers before they go to memory.
+COUNT_STEPS = 32  # Steps whose edge counts are summed in registers before they go to memory.
 _ROWS_AHEAD = 4  # Processors do not foresee many streams that run backwards.
 
 
@@ -223,12 +223,31 @@ def _count_emissions(
 @inline
 def _count_edges(ring: Lanes, graph: Graph, departures: Floats, arrivals: Floats, counts: Floats) -> None:
     """Add, over the steps of `arrivals`, departure × edge weight × arrival."""
-    for target in range(len(graph.first_edge) - 1):
+    n = len(graph.first_edge) - 1
+    blocked = n // 4 * 4 if len(graph.by_source) else 0
+    for target in range(0, blocked, 4):  # Four targets at once, so that each departure is read once for them.
+        for source in range(n):
+            first = second = third = fourth = zero(ring)
+            for step in range(len(arrivals)):
+                departure, arrival = get(ring, departures[step], source), arrivals[step]
+                first = add_product(ring, first, departure, get(ring, arrival, target))
+                second = add_product(ring, second, departure, get(ring, arrival, target + 1))
+                third = add_product(ring, third, departure, get(ring, arrival, target + 2))
+                fourth = add_product(ring, fourth, departure, get(ring, arrival, target + 3))
+            _add_count(ring, graph, target * n + source, first, counts)
+            _add_count(ring, graph, (target + 1) * n + source, second, counts)
+            _add_count(ring, graph, (target + 2) * n + source, third, counts)
+            _add_count(ring, graph, (target + 3) * n + source, fourth, counts)
+    for target in range(blocked, n):
         for edge in range(np.int64(graph.first_edge[target]), np.int64(graph.first_edge[target + 1])):
             source, total = peek(graph.sources, edge), zero(ring)
             for step in range(len(arrivals)):
-                total = add_product(
-                    ring, total, get(ring, departures[step], source), get(ring, arrivals[step], target)
-                )
-            weight = edge_cell(ring, graph, splat(ring, peek(graph.weights, edge)), 0)
-            poke(counts, edge, peek(counts, edge) + sum_lanes(plain(ring, times(ring, total, weight))))
+                departure = get(ring, departures[step], source)
+                total = add_product(ring, total, departure, get(ring, arrivals[step], target))
+            _add_count(ring, graph, edge, total, counts)
+
+
+@inline
+def _add_count(ring: Lanes, graph: Graph, edge: int, total: Cell, counts: Floats) -> None:
+    weight = edge_cell(ring, graph, splat(ring, peek(graph.weights, edge)), 0)
+    poke(counts, edge, peek(counts, edge) + sum_lanes(plain(ring, times(ring, total, weight))))

@@ -12,11 +12,23 @@ from viterbio.inference.labelling import UNKNOWN_LABEL
 
 
 class Outline(NamedTuple):
-    """Weights of starting in each label and of moving from one to another, and each one's mean length."""
+    """Weights of starting in each label and of moving from one to another, and each one's mean length.
+
+    `whole_segments` is (segments, 3): the label before, of and after each segment whose ends are both seen.
+    """
 
     starts: NDArray[np.float64]
     moves: NDArray[np.float64]
     mean_lengths: NDArray[np.float64]
+    whole_segments: NDArray[np.int64]
+
+    def exits(self, label: int, after: int | None) -> NDArray[np.float64]:
+        """Return the weight of each label that may follow `label`, or follow it `after` another."""
+        if after is not None:
+            before, own, following = self.whole_segments.T
+            if len(seen := following[(before == after) & (own == label)]):
+                return np.bincount(seen, minlength=len(self.moves)).astype(np.float64)
+        return np.array(self.moves[label])
 
 
 def labels_used(runs: Runs) -> list[str]:
@@ -51,7 +63,8 @@ def outline_examples(runs: Runs, labels: Sequence[str], min_lengths: Mapping[str
     _bridge_unknown(moves, codes[known], records[known])
     first = np.diff(records, prepend=-1) > 0
     starts = np.bincount(codes[first], minlength=n + 1)[:n].astype(np.float64) + 1
-    return Outline(starts, moves, np.bincount(codes, sizes)[:n] / moves.sum(axis=1).clip(1))
+    mean_lengths = np.bincount(codes, sizes)[:n] / moves.sum(axis=1).clip(1)
+    return Outline(starts, moves, mean_lengths, codes[np.flatnonzero(whole)[:, None] + np.arange(-1, 2)])
 
 
 def _bridge_unknown(moves: NDArray[np.float64], codes: NDArray[np.int64], records: NDArray[np.intp]) -> None:

@@ -22,18 +22,19 @@ MAX_TRANSITIONS = 5_000_000
 
 _SHORTEST_STAY = 2.0
 _LONGEST_STAY = 30.0
-_EMISSION_SPREAD = 1.0  # Nats in a typical visit: tells states apart, and starves none.
+_EMISSION_SPREAD = 1.0  # Nats in a typical visit: enough to tell states apart.
 _TRANSITION_SPREAD = 0.5
 
 
 class _Block(NamedTuple):
-    """`label` and `after`, the one label that leads here if there is only one, are places among the labels."""
+    """`label` is a place among the labels, as is `after`: the only one that may lead here, if any."""
 
     name: str
     label: int
     after: int | None
     chain: range
     body: range
+    exits: list[float]  # The weight of each label that may follow.
 
     @property
     def entries(self) -> range:
@@ -67,7 +68,7 @@ def starting_model(
         First guesses; by default those of `examples`, or else 100.
     directed
         Labels whose segments remember which label they came from, as a membrane helix must if it is to
-        come out on the other side.
+        come out on the other side. With `examples`, they lead on only as those do.
     examples
         Labellings, as `read_labels` returns. They give the labels, with one state unless `states` names
         them, and the model allows only those moves from label to label that they hold.
@@ -76,15 +77,17 @@ def starting_model(
     runs = None if examples is None else as_runs(examples)
     counts = count_states(states, None if runs is None else labels_used(runs))
     labels = list(counts)
-    _check_settings(labels, counts, min_lengths, mean_lengths, dict.fromkeys(directed, 1))
+    _check_settings(labels, min_lengths, dict.fromkeys(directed, 1))
+    _check_settings(labels, mean_lengths, whole=False)
     checks.check_size(sum(counts.values()), alphabet, order)
     outline = _plain_outline(len(labels)) if runs is None else outline_examples(runs, labels, min_lengths)
     for label, length in mean_lengths.items():
         outline.mean_lengths[labels.index(label)] = length
-    blocks = list(_lay_out(counts, min_lengths, directed, outline))
-    n = blocks[-1].body.stop
-    checks.check_size(n, alphabet, order)
-    _check_transitions(_count_transitions(blocks, outline))
+    blocks = []
+    for block in _lay_out(counts, min_lengths, directed, outline):
+        checks.check_size(n := block.body.stop, alphabet, order)
+        blocks.append(block)
+    _check_transitions(_count_transitions(blocks))
 
     rng = np.random.default_rng(seed)
     names = [state for block in blocks for state in _name_states(block)]
@@ -94,7 +97,7 @@ def starting_model(
     for block in blocks:
         in_body = max(outline.mean_lengths[block.label] - len(block.chain), _SHORTEST_STAY)
         stays = _stays(len(block.body), in_body)
-        edges += _edges(block, blocks, outline, in_body, stays, rng)
+        edges += _edges(block, blocks, in_body, stays, rng)
         # Starting within the chain is how a sequence begins part of the way through a segment.
         start[block.chain.start : block.body.stop] = outline.starts[block.label] / (10 * len(block.chain) + 1)
         start[block.entries] = outline.starts[block.label] / len(block.entries)
@@ -128,12 +131,13 @@ def count_states(states: int | Mapping[str, int], found: Sequence[str] | None) -
     return dict.fromkeys(map(str, range(states)), 1) if found is None else dict.fromkeys(found, states)
 
 
-def _check_settings(labels: Sequence[str], *settings: Mapping[str, float]) -> None:
+def _check_settings(labels: Sequence[str], *settings: Mapping[str, float], whole: bool = True) -> None:
     for label, value in (pair for setting in settings for pair in setting.items()):
         if label not in labels:
             raise ModelError(f"there is no label {label!r}. {checks.suggest(label, labels)}")
-        if not 1 <= value < np.inf:
-            raise ModelError(f"the states and lengths of label {label!r} must be at least 1, not {value}")
+        if not 1 <= value < np.inf or (whole and not isinstance(value, int | np.integer)):
+            kind = "whole number" if whole else "mean length"
+            raise ModelError(f"label {label!r} needs a {kind} of at least 1, not {value}")
 
 
 def _check_transitions(count: int) -> None:
@@ -146,7 +150,9 @@ def _check_transitions(count: int) -> None:
 
 def _plain_outline(n: int) -> Outline:
     _check_transitions(n * n)
-    return Outline(np.ones(n), 1 - np.eye(n), np.full(n, float(DEFAULT_MEAN_LENGTH)))
+    return Outline(
+        np.ones(n), 1 - np.eye(n), np.full(n, float(DEFAULT_MEAN_LENGTH)), np.empty((0, 3), np.int64)
+    )
 
 
 def _lay_out(
@@ -160,9 +166,8 @@ def _lay_out(
         for after in sources or [None]:
             chain = range(first, first + min_lengths.get(label, 1) - 1)
             body = range(chain.stop, first := chain.stop + count)
-            yield _Block(
-                label if after is None else f"{label}_from_{labels[after]}", code, after, chain, body
-            )
+            name = label if after is None else f"{label}_from_{labels[after]}"
+            yield _Block(name, code, after, chain, body, outline.exits(code, after).tolist())
 
 
 def _name_states(block: _Block) -> list[str]:
@@ -171,15 +176,14 @@ def _name_states(block: _Block) -> list[str]:
     return chain + [block.name + number for number in numbers]
 
 
-def _successors(block: _Block, blocks: Sequence[_Block], outline: Outline) -> list[_Block]:
-    allowed = outline.moves[block.label].tolist()
-    return [other for other in blocks if allowed[other.label] and other.after in (None, block.label)]
+def _successors(block: _Block, blocks: Sequence[_Block]) -> list[_Block]:
+    return [other for other in blocks if block.exits[other.label] and other.after in (None, block.label)]
 
 
-def _count_transitions(blocks: Sequence[_Block], outline: Outline) -> int:
+def _count_transitions(blocks: Sequence[_Block]) -> int:
     total = 0
     for block in blocks:
-        exits = sum(len(other.entries) for other in _successors(block, blocks, outline))
+        exits = sum(len(other.entries) for other in _successors(block, blocks))
         total += len(block.chain) + len(block.body) * (len(block.body) + exits)
     return total
 
@@ -192,22 +196,17 @@ def _stays(count: int, in_body: float) -> NDArray[np.float64]:
 def _edges(
     block: _Block,
     blocks: Sequence[_Block],
-    outline: Outline,
     in_body: float,
     stays: NDArray[np.float64],
     rng: np.random.Generator,
 ) -> Iterator[Edges]:
-    count, successors = len(block.body), _successors(block, blocks, outline)
+    count, successors = len(block.body), _successors(block, blocks)
     if block.chain:
         links = np.array(block.chain[:-1], np.int32)
         yield Edges(links, links + 1, np.ones(len(links)))
         yield _all_pairs(block.chain[-1:], block.body, np.full(count, 1 / count))
     exits = [state for other in successors for state in other.entries]
-    weights = [
-        outline.moves[block.label, other.label] / len(other.entries)
-        for other in successors
-        for _ in other.entries
-    ]
+    weights = [block.exits[other.label] / len(other.entries) for other in successors for _ in other.entries]
     leaving = 1 / in_body if exits else 0
     switching = 1 / stays[:, None]
     within = np.eye(count) * (1 - switching) + switching * _vary(

@@ -1,8 +1,11 @@
 """Writing a label for each symbol as BED, GFF3 or label FASTA."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from viterbio.cli.batches import Batch
 from viterbio.cli.options import find_names
@@ -11,18 +14,27 @@ from viterbio.formats import gff3
 from viterbio.formats.bed import format_bed
 from viterbio.formats.label_fasta import format_label_fasta, label_characters
 from viterbio.formats.rows import Choices, Integers
+from viterbio.inference.labelling import UNKNOWN_LABEL, Labelling
 
 WINDOW = 1 << 20  # Runs are found this many symbols at a time, as each may take 8-byte coordinates.
 
+# What tells apart the paths of one record: further BED columns, GFF3 attributes or more of a FASTA header.
+_PATH_NOTES = {"bed": "{}\t{:.6f}", "gff3": ";path={};log_prob={:.6f}", "fasta": "_path{} log_prob={:.6f}"}
+
+
+class Labelled(NamedTuple):
+    """A batch, and the index of a label for each of its positions. The writer may overwrite `codes`."""
+
+    batch: Batch
+    codes: Integers
+    confidence: Callable[[Labelling], NDArray[np.float64]] | None = None  # of each run within a record
+    paths: Sequence[tuple[int, float]] | None = None  # for each record, a path's number and log probability
+
 
 def format_labelled(
-    batches: Iterable[Batch],
-    label: Callable[[Batch], Integers],
-    labels: Sequence[str],
-    format_name: str,
-    only: Sequence[str] = (),
+    results: Iterable[Labelled], labels: Sequence[str], format_name: str, only: Sequence[str] = ()
 ) -> Iterator[bytes]:
-    """Yield the output for all batches. `label(batch)` gives an index into `labels` for each position.
+    """Yield the output for all results, whose codes are places in `labels`.
 
     Assembly gaps are unlabelled, and so, if `only` names some labels, are the others.
     """
@@ -33,25 +45,33 @@ def format_labelled(
     recode = np.full(len(labels), len(shown), np.min_scalar_type(len(shown)))
     recode[shown] = range(len(shown))
 
-    def format_batch(batch: Batch) -> Iterator[bytes]:
-        with batch.naming_errors():
-            codes = label(batch).astype(np.min_scalar_type(len(labels)), copy=False)
+    def format_result(result: Labelled) -> Iterator[bytes]:
+        batch, codes = result.batch, result.codes.astype(np.min_scalar_type(len(labels)), copy=False)
         for first in range(0, len(codes), WINDOW) if only else ():
             codes[first : first + WINDOW] = recode.take(codes[first : first + WINDOW])
         for start, end in batch.gaps:
             codes[start:end] = len(shown)
+        notes = [_PATH_NOTES[format_name].format(*path) for path in result.paths or ()]
         if format_name == "fasta":
-            yield from format_label_fasta(batch.names, batch.offsets, codes, shown_labels)
+            headers = [*map(str.__add__, batch.names, notes)] or batch.names
+            yield from format_label_fasta(headers, batch.offsets, codes, shown_labels)
             return
+        labelling = Labelling(codes, (*shown_labels, UNKNOWN_LABEL))
+        confidences, done = result.confidence(labelling) if result.confidence else None, 0
         format_runs = gff3.format_gff3 if format_name == "gff3" else format_bed
         for starts, ends in _runs(codes, batch.offsets):
             run_codes = codes[starts]
             kept = run_codes < len(shown)
             yield from format_runs(
-                batch.locate(starts[kept], ends[kept]), Choices(shown_labels, run_codes[kept])
+                batch.locate(starts[kept], ends[kept]),
+                Choices(shown_labels, run_codes[kept]),
+                None if confidences is None else confidences[done : done + len(kept)][kept],
+                Choices(notes, batch.offsets.searchsorted(starts[kept], "right") - 1) if notes else None,
             )
+            done += len(kept)
 
-    chunks = (chunk for batch in batches for chunk in format_batch(batch))
+    # Unlike a loop's variable, `map` lets go of a chromosome's labels before the next is read.
+    chunks = chain.from_iterable(map(format_result, results))
     return with_header(gff3.HEADER, chunks) if format_name == "gff3" else chunks
 
 

@@ -1,0 +1,146 @@
+"""Beam search: a good path through a large sparse model, at a cost that follows the states kept."""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from viterbio import parallel, progress
+from viterbio.errors import SequenceError, ViterbioError
+from viterbio.inference.arguments import whole_number
+from viterbio.inference.batch import Batch, only
+from viterbio.inference.encoding import SequenceLike
+from viterbio.inference.exits import exits_of
+from viterbio.inference.label_encoding import LabelsLike
+from viterbio.inference.plan import SINGLE, Indices
+from viterbio.inference.results import Many
+from viterbio.inference.state_path import StatePath
+from viterbio.inference.tables import Tables
+from viterbio.kernels.beam import Beam, Pruning, search
+from viterbio.kernels.exits import Exits
+from viterbio.kernels.layout import EDGE
+from viterbio.kernels.rings import BEST
+from viterbio.model.hmm import HMM
+
+DEFAULT_WIDTH = 256
+MAX_WIDTH = 1_000_000
+
+_LEG_CELLS = 1 << 22  # Steps × width of back-pointers that are kept at a time.
+_LONGEST_LEG = 1 << 16
+_TASK_CELLS = 1 << 20
+
+_exits: WeakKeyDictionary[Tables, Exits] = WeakKeyDictionary()
+
+
+def beam_search(
+    model: HMM,
+    sequence: SequenceLike,
+    width: int = DEFAULT_WIDTH,
+    *,
+    margin: float = math.inf,
+    labels: LabelsLike = None,
+    threads: int | None = None,
+) -> StatePath:
+    """Return the best path that stays, at every position, among the `width` best states so far.
+
+    States more than `margin` nats behind the best are dropped too. If none is dropped, this is `viterbi`.
+    """
+    return beam_search_many(model, [sequence], width, margin=margin, labels=only(labels), threads=threads)[0]
+
+
+def beam_search_many(
+    model: HMM,
+    sequences: Iterable[SequenceLike],
+    width: int = DEFAULT_WIDTH,
+    *,
+    margin: float = math.inf,
+    labels: Iterable[LabelsLike] | None = None,
+    threads: int | None = None,
+) -> Many[StatePath]:
+    """Return the path that beam search finds for each sequence."""
+    width = whole_number(width, "the beam's width", 1, MAX_WIDTH)
+    if not isinstance(margin, int | float | np.number) or not margin >= 0:
+        raise ViterbioError(f"the beam's margin must be a number of nats from 0 up, not {margin!r}")
+    batch = Batch(model, sequences, threads, labels)
+    searcher, log_probs = _Searcher(batch, width, float(margin)), batch.log_offsets.copy()
+
+    def work(indices: Indices) -> None:
+        log_probs[indices] += [searcher.run(index) for index in indices.tolist()]
+
+    shares = batch.bounds[:-1] * searcher.pruning.width // _TASK_CELLS
+    parallel.run_all(work, np.split(np.arange(len(batch)), np.flatnonzero(np.diff(shares)) + 1), threads)
+    return Many(
+        searcher.path, batch.bounds, lambda index, states: StatePath(model, states, float(log_probs[index]))
+    )
+
+
+class _Leg(NamedTuple):
+    """A stretch of a sequence, and the places that the path written there has in the beams at its ends."""
+
+    start: int
+    stop: int
+    entry: Beam
+    entry_place: int
+    leaving: Beam
+    leaving_place: int
+    log_gain: float
+
+
+class _Searcher:
+    """Searches a long sequence in legs, so that memory does not grow with length × width.
+
+    A leg looks a little beyond its end to guess where the path leaves it, and runs again if that was wrong.
+    """
+
+    def __init__(self, batch: Batch, width: int, margin: float) -> None:
+        tables, graph = batch.tables, batch.tables.graph(BEST)
+        if tables not in _exits:
+            _exits[tables] = exits_of(tables, graph.weights)
+        self.batch, self.exits, self.emitter = batch, _exits[tables], batch.emitter(BEST)
+        self.pruning = Pruning(min(width, tables.n_emitting), margin, graph.rounder)
+        self.path = np.empty(len(batch.codes), tables.state_dtype)
+        self.first_beam = Beam(np.array([tables.boundary], np.int32), np.zeros(1))
+
+    def run(self, index: int) -> float:
+        """Write the path of a sequence, and return its log probability."""
+        first, end = self.batch.bounds[index : index + 2].tolist()
+        size = max(min(_LEG_CELLS // self.pruning.width, _LONGEST_LEG), 2 * math.isqrt(end - first))
+        legs: list[_Leg] = []
+        for start in range(first, end, size):
+            stop, entry = min(start + size, end), legs[-1].leaving if legs else self.first_beam
+            legs.append(self._search(index, start, stop, min(stop + size // 16, end), entry, -1))
+            if len(self.batch) == 1:
+                progress.report(stop / end)
+        place = legs[-1].leaving_place
+        for leg in reversed(legs):
+            if leg.leaving_place != place:
+                leg = self._search(index, leg.start, leg.stop, leg.stop, leg.entry, place)
+            place = leg.entry_place
+        return sum(leg.log_gain for leg in legs)
+
+    def _search(self, index: int, start: int, stop: int, horizon: int, entry: Beam, wanted: int) -> _Leg:
+        window = np.array([[start, horizon, EDGE, EDGE, index]])
+        survived, leaving, log_gain, entry_place, leaving_place = search(
+            SINGLE[BEST],
+            self.exits,
+            self.emitter,
+            self.pruning,
+            window,
+            stop - start,
+            entry,
+            wanted,
+            self.path,
+        )
+        if start + survived < horizon:
+            raise self._lost(index, start + survived)
+        return _Leg(start, stop, entry, entry_place, leaving, leaving_place, log_gain)
+
+    def _lost(self, index: int, position: int) -> SequenceError:
+        first, end = self.batch.bounds[index : index + 2].tolist()
+        fault = "no path in the beam can end here" if position == end - 1 else "the beam lost every path here"
+        advice = "Widen it, or decode without a beam, which tells whether any path exists"
+        return SequenceError(
+            f"{fault}. {advice}", min(position, end - 2) - first if end - first > 1 else None, index
+        )

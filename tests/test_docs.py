@@ -2,6 +2,7 @@
 
 A `python` block with `>>>` is a doctest. A `console` block is `$ command` lines, each followed by its
 output. A block after `<!-- file: NAME -->` is saved under that name. `...` matches any text.
+A page whose examples read ../shared is skipped where that folder is absent.
 """
 
 import doctest
@@ -17,6 +18,7 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^(?:<!-- file: (\S+) -->\n+)?```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+RUNNABLE = ("console", "python")
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
@@ -48,10 +50,12 @@ def check_python(text, names, page, line):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_examples_give_the_output_shown(page, tmp_path, monkeypatch):
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    monkeypatch.chdir(tmp_path)
+def test_examples_give_the_output_shown(page, tmp_path, monkeypatch, request):
     text, names = page.read_text(encoding="utf-8"), {}
+    if any("../shared" in body for _, language, body in BLOCK.findall(text) if language in RUNNABLE):
+        (tmp_path / "shared").symlink_to(request.getfixturevalue("shared"))
+    shutil.copytree(ROOT / "examples", tmp_path / "checkout/examples")
+    monkeypatch.chdir(tmp_path / "checkout")
     for block in BLOCK.finditer(text):
         file, language, body = block.groups()
         if file:

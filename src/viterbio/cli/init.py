@@ -73,7 +73,7 @@ def init(
     \b
     Examples:
       viterbio init --alphabet dna --states sea=8 --states island=3 --order 2 -o start.toml
-      viterbio init --alphabet protein --labels train.labels.fa --states 6 --min-length M=15 -o start.toml
+      viterbio init --alphabet protein --labels train.labels.fa --states 6 --min-length M=10 -o start.toml
       viterbio init --alphabet dna --states 2 --mean-length 5000 -o start.toml
     """
     import viterbio

@@ -209,9 +209,8 @@ def _edges(
     weights = [block.exits[other.label] / len(other.entries) for other in successors for _ in other.entries]
     leaving = 1 / in_body if exits else 0
     switching = 1 / stays[:, None]
-    within = np.eye(count) * (1 - switching) + switching * _vary(
-        np.ones((count, count)), _TRANSITION_SPREAD, rng
-    )
+    destinations = _vary(np.ones((count, count)), _TRANSITION_SPREAD, rng)
+    within = (1 - switching) * np.eye(count) + switching * destinations
     beyond = _vary(np.tile(weights, (count, 1)), _TRANSITION_SPREAD * (count > 1), rng)
     yield _all_pairs(block.body, [*block.body, *exits], np.hstack([(1 - leaving) * within, leaving * beyond]))
 

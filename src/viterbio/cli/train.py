@@ -152,8 +152,8 @@ class _Report:
         elif rounds < max_iterations:
             say(f"not converged: stopped after {rounds} rounds, as the last ones gave no better model")
         else:
-            say(f"not converged after {rounds} rounds: raise --max-iterations, or train the result further")
-        say(f"kept {self._scores(fit, fit.best_round)}")
+            say(f"not converged after {rounds} rounds, the limit of --max-iterations")
+        say(f"saved {self._scores(fit, fit.best_round)}")
         say(
             f"log-likelihood {fit.log_likelihood:.3f}, {fit.n_parameters:,} free parameters, "
             f"AIC {fit.aic:.1f}, BIC {fit.bic:.1f}"

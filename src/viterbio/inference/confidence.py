@@ -70,7 +70,7 @@ def segment_confidence_many(
 def _label_codes(batch: Batch, labellings: Iterable[LabelsLike] | Labelling) -> Codes:
     """Return a label code for each position of the batch. Unknown labels and terminators have their own."""
     model = batch.model
-    if isinstance(labellings, Many) and len(batch) > 1 and np.array_equal(labellings._bounds, batch.bounds):
+    if isinstance(labellings, Many) and len(batch) > 1 and np.array_equal(labellings.bounds, batch.bounds):
         labellings = _joined(labellings)
     if isinstance(labellings, Labelling):
         whole = np.array([0, len(batch.codes) - len(batch) + 1])

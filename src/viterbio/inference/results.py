@@ -18,10 +18,10 @@ class Many(Sequence[_Item]):
     def __init__(
         self, rows: NDArray[Any], bounds: NDArray[np.int64], make: Callable[[int, NDArray[Any]], _Item]
     ) -> None:
-        self._rows, self._bounds, self._make = rows, bounds, make
+        self._rows, self.bounds, self._make = rows, bounds, make
 
     def __len__(self) -> int:
-        return len(self._bounds) - 1
+        return len(self.bounds) - 1
 
     @overload
     def __getitem__(self, index: int) -> _Item: ...
@@ -31,10 +31,10 @@ class Many(Sequence[_Item]):
         chosen = range(len(self))[index]
         if isinstance(chosen, range):
             return [self[one] for one in chosen]
-        return self._make(chosen, self._rows[self._bounds[chosen] : self._bounds[chosen + 1] - 1])
+        return self._make(chosen, self._rows[self.bounds[chosen] : self.bounds[chosen + 1] - 1])
 
     def __iter__(self) -> Iterator[_Item]:
-        bounds = self._bounds.tolist()
+        bounds = self.bounds.tolist()
         return (self._make(i, self._rows[bounds[i] : bounds[i + 1] - 1]) for i in range(len(self)))
 
     def __repr__(self) -> str:
@@ -45,4 +45,4 @@ class Many(Sequence[_Item]):
 
     def joined(self) -> NDArray[Any]:
         """Return the states, label codes or posteriors of all sequences, end to end."""
-        return self._rows[:-1] if len(self) == 1 else np.delete(self._rows, self._bounds[1:] - 1, axis=0)
+        return self._rows[:-1] if len(self) == 1 else np.delete(self._rows, self.bounds[1:] - 1, axis=0)

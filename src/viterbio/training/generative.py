@@ -9,8 +9,8 @@ from viterbio.kernels.rings import Floats
 from viterbio.training.data import Epoch
 from viterbio.training.task import Round, Task
 
-# Mini-batch k weighs (k + 2) ** -_FORGETTING. Above 0.5 the averages converge; the lower, the quicker.
-_FORGETTING = 0.6
+# A mini-batch's share of the running average. It falls slowly: like states take many steps to drift apart.
+_FIRST_WEIGHT, _HALVING_ROUNDS = 0.7, 4
 
 
 def baum_welch_rounds(task: Task, values: Floats) -> Iterator[Round]:
@@ -32,13 +32,19 @@ def viterbi_rounds(task: Task, values: Floats) -> Iterator[Round]:
 
 
 def stepwise_rounds(task: Task, values: Floats) -> Iterator[Round]:
-    """Keep a running average of the counts, and update the model after each mini-batch."""
-    parameters, steps = task.parameters, count(2)
+    """Keep a running average of the counts, and update the model after each mini-batch.
+
+    A round's model is made from all its mini-batches alike, which evens out their noise.
+    """
+    parameters = task.parameters
     average = values  # Not zeros: what one mini-batch lacks must stay possible for the next.
-    while True:
+    for number in count():
         epoch = Epoch(task.data, model := parameters.model(values))
         yield Round(model, epoch.log_likelihood + task.log_prior(values), epoch.log_likelihood)
-        for chosen in epoch.shuffle(task.batch_size, task.rng):
+        mini_batches, total = list(epoch.shuffle(task.batch_size, task.rng)), np.zeros(len(values))
+        for chosen in mini_batches:
             counts = parameters.gather(epoch.counts(parameters.model(values), chosen))
-            average = average + next(steps) ** -_FORGETTING * (counts - average)
+            average = average + _FIRST_WEIGHT / (1 + number / _HALVING_ROUNDS) * (counts - average)
             values = parameters.normalise(average + task.pseudocount, values)
+            total += average
+        values = parameters.normalise(total / len(mini_batches) + task.pseudocount, values)

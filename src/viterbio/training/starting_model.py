@@ -23,7 +23,7 @@ MAX_TRANSITIONS = 5_000_000
 _SHORTEST_STAY = 2.0
 _LONGEST_STAY = 30.0
 _EMISSION_SPREAD = 1.0  # Nats in a typical visit: enough to tell states apart.
-_TRANSITION_SPREAD = 0.5
+_TRANSITION_SPREAD = 1.5
 
 
 class _Block(NamedTuple):

@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo test lint
 
 demo: .venv/has-base
-	$(BIN)/viterbio decode examples/lambda.toml examples/lambda.fa
+	$(BIN)/viterbio cpg examples/human.fa
 
 test: .venv/has-test
 	$(BIN)/pytest

@@ -1,11 +1,14 @@
 """hmmlearn and dynamax, each set up to do a job as fast as it can."""
 
+import logging
 from functools import partial
 from importlib.util import find_spec
 
 import numpy as np
 from common import best_time
 from hmmlearn.hmm import CategoricalHMM
+
+logging.getLogger("hmmlearn").setLevel(logging.ERROR)  # It warns of too little data in the trial runs.
 
 
 def has_dynamax(job):

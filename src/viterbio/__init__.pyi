@@ -1,3 +1,12 @@
+from .annotate.composition import Segmentation as Segmentation
+from .annotate.composition import segment as segment
+from .annotate.cpg import Island as Island
+from .annotate.cpg import IslandRule as IslandRule
+from .annotate.cpg import cpg_islands as cpg_islands
+from .annotate.cpg import cpg_islands_many as cpg_islands_many
+from .annotate.structure import Structure as Structure
+from .annotate.structure import predict_structure as predict_structure
+from .annotate.structure import predict_structure_many as predict_structure_many
 from .errors import FormatError as FormatError
 from .errors import ImpossibleSequenceError as ImpossibleSequenceError
 from .errors import ModelError as ModelError

@@ -21,13 +21,11 @@ from viterbio.formats.record import Record
 from viterbio.formats.rows import Choices, Integers, Intervals
 from viterbio.formats.sequences import read_sequences
 from viterbio.formats.text import name_input
-from viterbio.model.alphabet import DNA, PROTEIN, Alphabet
+from viterbio.model.alphabet import DNA, PROTEIN, Alphabet, refuse_nucleotides
 
 BATCH_SYMBOLS = 4_000_000
 BATCH_RECORDS = 50_000
 
-# Shorter peptides, such as GATTACA, are spelt with the letters of DNA by chance.
-_FEWEST_NUCLEOTIDES = 20
 _GIVEN = "the sequence of -s"
 
 Symbols: TypeAlias = bytes | str | list[str]
@@ -98,11 +96,8 @@ def read_batches(seqs: str | None, sequence: str | None, alphabet: Alphabet) -> 
 def _batches(records: Iterator[Record], source: str | None, alphabet: Alphabet) -> Iterator[Batch]:
     first = True
     while (batch := _take_batch(records, source, alphabet)).names:
-        if first and alphabet == PROTEIN and _is_nucleotide(batch.joined()):
-            raise ViterbioError(
-                f"{source or _GIVEN}: this is nucleotide sequence throughout, and the model reads protein. "
-                "Translate it, or use a DNA model"
-            )
+        if first and alphabet == PROTEIN:
+            refuse_nucleotides(batch.joined(), f"{source or _GIVEN}: ")
         first = False
         bars.work_title = batch.names[0] + (f" and {len(batch.names) - 1:,} more" if batch.names[1:] else "")
         yield batch
@@ -131,14 +126,6 @@ def _take_batch(records: Iterator[Record], source: str | None, alphabet: Alphabe
 
 def _split(text: str, alphabet: Alphabet) -> Symbols:
     return text.split() if alphabet.separator else text
-
-
-def _is_nucleotide(lines: bytes) -> bool:
-    """Return whether the letters are all DNA codes, nine in ten of them plain bases or N."""
-    count = len(lines) - lines.count(b"\n")
-    others = lines.translate(None, b"ACGTUNacgtun\n").lower()
-    only_codes = not others.translate(None, "".join(DNA.codes).encode())
-    return count >= _FEWEST_NUCLEOTIDES and only_codes and 10 * len(others) <= count
 
 
 def _place(source: str | None, name: str) -> str:

@@ -1,4 +1,4 @@
-"""The records that `train` learns from, all in memory."""
+"""The records that a command learns from, all in memory."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -7,14 +7,15 @@ from typing import TypeVar
 import numpy as np
 
 from viterbio.cli.batches import Batch, Symbols, read_batches
-from viterbio.cli.given_labels import LabelFile
+from viterbio.cli.given_labels import GivenLabels
 from viterbio.errors import ViterbioError
 from viterbio.formats.text import name_input
 from viterbio.formats.weights import read_weights
 from viterbio.inference.labelling import Labelling
-from viterbio.model.hmm import HMM
+from viterbio.model.alphabet import Alphabet
 
 _Item = TypeVar("_Item")
+_NO_LABELS = GivenLabels(None)
 
 
 @dataclass
@@ -22,10 +23,12 @@ class Examples(Batch):
     labels: list[Labelling] | None = None
 
     @classmethod
-    def read(cls, model: HMM, seqs: str | None, sequence: str | None, label_file: LabelFile) -> "Examples":
-        given, examples = label_file.open(model.label_names), cls(None, model.alphabet, [], [])
+    def read(
+        cls, alphabet: Alphabet, seqs: str | None, sequence: str | None, given: GivenLabels = _NO_LABELS
+    ) -> "Examples":
+        examples = cls(None, alphabet, [], [])
         labels: list[Labelling] = []
-        for batch in read_batches(seqs, sequence, model.alphabet):
+        for batch in read_batches(seqs, sequence, alphabet):
             labels += given.of(batch) or []
             examples.source = batch.source
             examples.names += batch.names

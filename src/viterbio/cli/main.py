@@ -20,7 +20,10 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 
 # Each lives in the module of its name.
-_COMMANDS = ("decode", "score", "posterior", "init", "train", "evaluate", "sample", "models")
+_COMMANDS = (
+    *("cpg", "segment", "structure"),
+    *("decode", "score", "posterior", "init", "train", "evaluate", "sample", "models"),
+)
 
 
 class _Commands(click.Group):

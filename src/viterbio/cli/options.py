@@ -29,6 +29,13 @@ def sequences(command: Command) -> Command:
     return click.argument("seqs", required=False)(command)
 
 
+def setting(
+    name: str, kind: Any, metavar: str, text: str, default: object = None
+) -> Callable[[Command], Command]:
+    """Return an option that takes a number, and shows its default."""
+    return click.option(name, type=kind, metavar=metavar, help=text, default=default, show_default=True)
+
+
 def output_format(formats: Mapping[str, Sequence[str]]) -> Callable[[Command], Command]:
     """Return --format, which arrives as `format_name`, to be passed through `choose_format`."""
     return click.option(

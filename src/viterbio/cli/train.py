@@ -1,7 +1,7 @@
 """`viterbio train`."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -19,12 +19,6 @@ if TYPE_CHECKING:
 _SECONDS_BETWEEN_LINES = 1.0
 
 
-def _setting(
-    name: str, kind: Any, metavar: str, text: str, default: object = None
-) -> Callable[[options.Command], options.Command]:
-    return click.option(name, type=kind, metavar=metavar, help=text, default=default, show_default=True)
-
-
 @click.command()
 @options.model
 @options.sequences
@@ -37,17 +31,25 @@ def _setting(
     help="Make the data likely over all paths, or along the best ones, or make the labels likely given the "
     "sequences. The last refines a trained model.",
 )
-@_setting("--max-iterations", click.IntRange(0), "N", "The most rounds.", 100)
-@_setting("--tolerance", click.FloatRange(0), "X", "Stop below this gain, in nats a symbol.", 1e-7)
-@_setting("--pseudocount", click.FloatRange(0), "X", "Add this to the count of all that is possible.", 1)
-@_setting("--batch-size", click.IntRange(1), "N", "Update after about N symbols, not once a round.")
-@_setting("--learning-rate", click.FloatRange(0), "X", "The step of discriminative mini-batches.", 0.03)
-@_setting("--restarts", click.IntRange(0), "N", "Also train N random variations, and keep the best.", 0)
-@_setting("--seed", click.IntRange(0), "N", "For restarts, mini-batches and --hold-out.", 0)
+@options.setting("--max-iterations", click.IntRange(0), "N", "The most rounds.", 100)
+@options.setting("--tolerance", click.FloatRange(0), "X", "Stop below this gain, in nats a symbol.", 1e-7)
+@options.setting(
+    "--pseudocount", click.FloatRange(0), "X", "Add this to the count of all that is possible.", 1
+)
+@options.setting("--batch-size", click.IntRange(1), "N", "Update after about N symbols, not once a round.")
+@options.setting(
+    "--learning-rate", click.FloatRange(0), "X", "The step of discriminative mini-batches.", 0.03
+)
+@options.setting(
+    "--restarts", click.IntRange(0), "N", "Also train N random variations, and keep the best.", 0
+)
+@options.setting("--seed", click.IntRange(0), "N", "For restarts, mini-batches and --hold-out.", 0)
 @click.option("--validation", metavar="SEQS", help="Keep the model that scores best on these sequences.")
 @click.option("--validation-labels", metavar="FILE", help="Their labels, read as --labels is.")
-@_setting("--hold-out", click.FloatRange(0, 1, True, True), "SHARE", "Validate on this share of the records.")
-@_setting("--patience", click.IntRange(1), "N", "Stop after N rounds without a better model.", 5)
+@options.setting(
+    "--hold-out", click.FloatRange(0, 1, True, True), "SHARE", "Validate on this share of the records."
+)
+@options.setting("--patience", click.IntRange(1), "N", "Stop after N rounds without a better model.", 5)
 @click.option("--weights", metavar="FILE", help="Lines of a record's name and how many times it counts.")
 @click.option(
     "--freeze",
@@ -93,11 +95,15 @@ def train(
     model, report = viterbio.load(model_name), _Report(settings["restarts"])
 
     def fit_model() -> "Fit":
-        examples, held = Examples.read(model, seqs, sequence, label_file), None
+        examples, held = (
+            Examples.read(model.alphabet, seqs, sequence, label_file.open(model.label_names)),
+            None,
+        )
         if hold_out:
             examples, held = examples.hold_out(hold_out, settings["seed"])
         elif validation:
-            held = Examples.read(model, validation, None, replace(label_file, path=validation_labels))
+            given = replace(label_file, path=validation_labels).open(model.label_names)
+            held = Examples.read(model.alphabet, validation, None, given)
         if held:
             settings["validation"], settings["validation_labels"] = held.hand_over()
         start = model.replace(frozen={**model.frozen, **dict.fromkeys(freeze, model.states)})

@@ -68,7 +68,7 @@ class Batch:
         return len(self.log_offsets)
 
     def under(self, model: HMM, labelled: bool = True) -> "Batch":
-        """Return the same data for a model that differs only in its numbers, with or without the labels."""
+        """Return the same data for a model of the same alphabet. Labels and scores need the same states."""
         batch = copy(self)
         batch.model, batch.tables = model, Tables.of(model)
         batch.labels = self.labels if labelled else NO_LABELS

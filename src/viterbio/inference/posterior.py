@@ -17,9 +17,12 @@ from viterbio.inference.results import Many
 from viterbio.inference.sums import Sums
 from viterbio.kernels.layout import LANES, START, STOP, Windows
 from viterbio.kernels.rings import Floats
+from viterbio.kernels.scores import round_to_levels
 from viterbio.model.hmm import HMM
 
 By: TypeAlias = Literal["state", "label"]
+
+LEVELS = 255
 
 _BLOCK_CELLS = 1 << 21
 
@@ -46,12 +49,31 @@ def posteriors_many(
 ) -> Many[Floats]:
     """Return the posteriors of each sequence."""
     batch = Batch(model, sequences, threads, labels)
+    return Many(batch_posteriors(batch, by), batch.bounds, lambda _, part: part)
+
+
+def batch_posteriors(batch: Batch, by: By) -> Floats:
     slot_columns, n_columns = _columns(batch, by)
     sums, result = Sums(batch), np.empty((len(batch.codes), n_columns))
     sums.smooth_all(
         lambda windows: sums.write_posteriors(windows, slot_columns, result, windows[:, START].copy())
     )
-    return Many(result, batch.bounds, lambda _, part: part)
+    return result
+
+
+def label_levels(batch: Batch, label: int) -> NDArray[np.uint8]:
+    """Return one label's posterior at each position of the batch, from 0 to `LEVELS`: a byte a symbol."""
+    sums, levels = Sums(batch), np.empty(len(batch.codes), np.uint8)
+    slot_columns = (batch.tables.slot_labels != label).astype(np.uint32)
+
+    def work(windows: Windows) -> Floats:
+        column = np.empty((lengths_of(windows).sum(), 1))
+        gains = sums.write_posteriors(windows, slot_columns, column, None)
+        round_to_levels(column, windows, LEVELS, levels)
+        return gains
+
+    sums.smooth_all(work)
+    return levels
 
 
 def iter_posteriors(

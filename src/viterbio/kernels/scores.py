@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from viterbio.kernels.jit import kernel
 from viterbio.kernels.layout import START, STOP, Codes, Windows
 from viterbio.kernels.rings import Floats
+from viterbio.kernels.vector import peek, poke
 
 
 @kernel
@@ -36,6 +37,16 @@ def best_columns(posteriors: Floats, windows: Windows, path: Codes) -> None:
                 if posteriors[row, column] > peak:
                     best, peak = column, posteriors[row, column]
             path[position] = best
+            row += 1
+
+
+@kernel
+def round_to_levels(column: Floats, windows: Windows, top: int, levels: Codes) -> None:
+    """Write each probability to `levels`, from 0 to `top`. The windows' rows follow one another."""
+    row = 0
+    for window in windows:
+        for position in range(window[START], window[STOP]):
+            poke(levels, position, np.int32(peek(column, row) * top + 0.5))
             row += 1
 
 

@@ -9,9 +9,11 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.errors import ModelError
+from viterbio.errors import ModelError, ViterbioError
 
 MAX_SYMBOLS = 65_000
+
+_FEWEST_NUCLEOTIDES = 20  # Shorter peptides, such as GATTACA, are spelt with the letters of DNA by chance.
 
 AlphabetLike: TypeAlias = "Alphabet | str | Sequence[str]"
 
@@ -137,3 +139,21 @@ PROTEIN = _built_in(
     {"U": "C", "O": "K", "*": "X"},
 )
 BUILT_IN = {"dna": DNA, "protein": PROTEIN}
+COMPLEMENTS = tuple(map(DNA.letters.index, "TGCANYRSWMKVHDB"))  # The code of each DNA code's partner.
+
+
+def is_nucleotide(lines: bytes, fewest: int = _FEWEST_NUCLEOTIDES) -> bool:
+    """Return whether the letters are all DNA codes, nine in ten of them plain bases or N."""
+    count = len(lines) - lines.count(b"\n")
+    others = lines.translate(None, b"ACGTUNacgtun\n").lower()
+    only_codes = not others.translate(None, "".join(DNA.codes).encode())
+    return count >= fewest and only_codes and 10 * len(others) <= count
+
+
+def refuse_nucleotides(lines: bytes, place: str = "") -> None:
+    """Refuse sequences, a line each, that were meant to be protein."""
+    if is_nucleotide(lines):
+        raise ViterbioError(
+            f"{place}this is nucleotide sequence throughout, and the model reads protein. "
+            "Translate it, or use a DNA model"
+        )

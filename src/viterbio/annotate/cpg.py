@@ -1,0 +1,151 @@
+"""CpG islands: where both strands' posteriors agree, and the sequence meets the classic definition."""
+
+import math
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from viterbio.annotate.built_in import load_once, require
+from viterbio.errors import ViterbioError
+from viterbio.formats.gaps import SHORTEST_GAP
+from viterbio.inference.batch import Batch
+from viterbio.inference.encoding import SequenceLike
+from viterbio.inference.posterior import LEVELS, label_levels
+from viterbio.kernels.rings import Floats
+from viterbio.kernels.symbols import translate
+from viterbio.model.alphabet import COMPLEMENTS, DNA
+from viterbio.model.hmm import HMM
+
+LABEL = "island"
+
+_BETWEEN_GAPS = re.compile(rf"(?:[^N]++|(?<!N)N{{1,{SHORTEST_GAP - 1}}}+(?!N))++")
+_BLOCK = 1 << 22
+# UCSC's score gains 17 at a CpG. Where that finds no island, a laxer one may, if the model is confident.
+_GAINS = ((17, 0.0), (22, 0.85))
+
+
+class Island(NamedTuple):
+    """0-based and half-open. `gc` is a share, and `confidence` the mean posterior of both strands."""
+
+    start: int
+    end: int
+    gc: float
+    observed_over_expected: float
+    confidence: float
+
+    @property
+    def length(self) -> int:
+        return self.end - self.start
+
+
+class IslandRule(NamedTuple):
+    """The least that an island must have. The last three are Gardiner-Garden and Frommer's definition."""
+
+    posterior: float = 0.05
+    length: int = 200
+    gc: float = 0.5
+    observed_over_expected: float = 0.6
+
+
+_USUAL_RULE = IslandRule()
+
+
+def cpg_islands(
+    sequence: SequenceLike,
+    *,
+    model: HMM | None = None,
+    rule: IslandRule = _USUAL_RULE,
+    threads: int | None = None,
+) -> list[Island]:
+    """Return the islands in order. `model` is for DNA, has the label "island", and is by default `cpg`."""
+    return cpg_islands_many([sequence], model=model, rule=rule, threads=threads)[0]
+
+
+def cpg_islands_many(
+    sequences: Iterable[SequenceLike],
+    *,
+    model: HMM | None = None,
+    rule: IslandRule = _USUAL_RULE,
+    threads: int | None = None,
+) -> list[list[Island]]:
+    """Return the islands of each sequence."""
+    if not 0 < rule.posterior < 1:
+        raise ViterbioError(f"the least posterior must lie between 0 and 1, not {rule.posterior}")
+    model = require(model or load_once("cpg"), DNA, [LABEL])
+    batch, label = Batch(model, sequences, threads), model.label_names.index(LABEL)
+    islands: list[list[Island]] = [[] for _ in range(len(batch))]
+    forward = label_levels(batch, label)[:-1]
+    _turn_round(batch)
+    backward = label_levels(batch, label)[-2::-1]
+    _turn_round(batch)
+    starts, ends = _runs_above(forward, backward, 2 * LEVELS * rule.posterior)
+    long_enough = ends - starts >= rule.length
+    for start, end in zip(starts[long_enough].tolist(), ends[long_enough].tolist(), strict=True):
+        index = int(batch.bounds.searchsorted(start, "right")) - 1
+        posteriors = (forward[start:end] + backward[start:end].astype(float)) / (2 * LEVELS)
+        text, offset = DNA.spell(batch.codes[start:end]), start - int(batch.bounds[index])
+        for piece in _BETWEEN_GAPS.finditer(text):
+            found = _islands_in(piece[0], posteriors[slice(*piece.span())], offset + piece.start(), rule)
+            islands[index] += found
+    return islands
+
+
+def _turn_round(batch: Batch) -> None:
+    """Replace the batch by its reverse complement, in place: the last sequence comes first."""
+    codes, terminator = batch.codes[:-1], batch.tables.terminator
+    complement = np.array([*COMPLEMENTS, terminator, *[terminator + 1] * 256], codes.dtype)
+    for low in range(0, middle := (len(codes) + 1) // 2, _BLOCK):
+        high = min(low + _BLOCK, middle)
+        head, tail = codes[low:high], codes[len(codes) - high : len(codes) - low]
+        turned_head, turned_tail = head[::-1].copy(), tail[::-1].copy()
+        translate(turned_tail, complement, head)
+        translate(turned_head, complement, tail)
+    batch.bounds = batch.bounds[-1] - batch.bounds[::-1]
+
+
+def _runs_above(
+    forward: NDArray[np.uint8], backward: NDArray[np.uint8], least: float
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    edges, inside = [np.zeros(0, np.intp)], False
+    for low in range(0, len(forward), _BLOCK):
+        above = np.add(forward[low : low + _BLOCK], backward[low : low + _BLOCK], dtype=np.uint16) > int(
+            least
+        )
+        edges.append(low + np.flatnonzero(np.diff(above, prepend=inside)))
+        inside = above[-1]
+    found = np.concatenate([*edges, np.full(int(inside), len(forward))])
+    return found[::2], found[1::2]
+
+
+def _islands_in(text: str, posteriors: Floats, offset: int, rule: IslandRule) -> list[Island]:
+    """Return, in order, the CpG-rich cores of a likely stretch that meet the rule."""
+    letters = np.frombuffer(text.encode(), np.uint8)
+    sites = np.flatnonzero((letters[:-1] == ord("C")) & (letters[1:] == ord("G")))
+    islands: list[Island] = []
+    for gain, least_confidence in _GAINS:
+        for low, high in [] if islands else _cores(sites, gain, rule.length):
+            a, c, g, t, cg = (text.count(word, low, high) for word in ("A", "C", "G", "T", "CG"))
+            gc, ratio = (c + g) / (a + c + g + t), cg * (a + c + g + t) / (c * g)
+            confidence = math.fsum(posteriors[low:high].tolist()) / (high - low)
+            if gc >= rule.gc and ratio >= rule.observed_over_expected and confidence >= least_confidence:
+                islands.append(Island(offset + low, offset + high, gc, ratio, confidence))
+    return islands
+
+
+def _cores(sites: NDArray[np.intp], gain: int, shortest: int) -> list[tuple[int, int]]:
+    """Return the maximal stretches of a score that gains at each CpG and loses 1 at each other base."""
+    totals = np.arange(len(sites)) * (gain + 1) - sites
+    cores, pending = [], [(0, len(sites))]
+    while pending:
+        first, last = pending.pop()
+        if first < last and sites[last - 1] + 2 - sites[first] >= shortest:
+            # The first best end and its last best start: the shortest of equals, on either strand.
+            high = first + int((totals[first:last] - np.minimum.accumulate(totals[first:last])).argmax())
+            low = high - int(totals[first : high + 1][::-1].argmin())
+            if high > low:
+                cores.append((int(sites[low]), int(sites[high]) + 2))
+                pending += [(first, low), (high + 1, last)]
+    return sorted((low, high) for low, high in cores if high - low >= shortest)

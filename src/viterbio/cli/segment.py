@@ -1,0 +1,83 @@
+"""`viterbio segment`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from viterbio.cli import options
+from viterbio.cli.results import protect_inputs, write_results
+from viterbio.cli.terminal import say, working
+
+
+def _parse_states(_: click.Context, parameter: click.Parameter, text: str) -> int | None:
+    if text.lower() != "auto" and not (text.isdecimal() and int(text) > 0):
+        raise click.BadParameter(f"{text!r} is neither a number from 1 up nor auto")
+    return int(text) if text.isdecimal() else None
+
+
+@click.command()
+@options.sequences
+@click.option(
+    "--states",
+    default="2",
+    metavar="N|auto",
+    callback=_parse_states,
+    show_default=True,
+    help="How many kinds of region; auto lets BIC choose.",
+)
+@options.setting(
+    "--switch-cost",
+    click.FloatRange(1, 600),
+    "NATS",
+    "The least evidence for a boundary; more gives longer regions.  [default: 8 to 100, by genome size]",
+)
+@click.option("--save-model", metavar="FILE", help="Also write the fitted model.")
+@options.output_format(options.LABEL_FORMATS)
+@options.output
+@options.threads
+def segment(
+    seqs: str | None,
+    sequence: str | None,
+    states: int | None,
+    switch_cost: float | None,
+    save_model: str | None,
+    format_name: str | None,
+    output: str,
+    threads: int | None,
+) -> None:
+    """Cut a genome into regions of like base composition.
+
+    One model is fitted to all records. Its states are named in order of GC, such as 1_GC41 and 2_GC55.
+
+    \b
+    Examples:
+      viterbio segment genome.fa -o regions.bed
+      viterbio segment genome.fa --states auto --save-model regions.toml
+    """
+    import viterbio
+    from viterbio.cli.examples import Examples
+    from viterbio.cli.labelled import Labelled, format_labelled
+    from viterbio.model.alphabet import DNA
+
+    protect_inputs(output, seqs)
+    if save_model:
+        protect_inputs(save_model, seqs)
+        if Path(save_model).resolve() == Path(output).resolve():
+            raise click.UsageError("--save-model and -o need different files")
+
+    def chunks() -> Iterator[bytes]:
+        genome = Examples.read(DNA, seqs, sequence)
+        with genome.naming_errors():
+            result = viterbio.segment(genome.sequences, states, switch_cost=switch_cost, threads=threads)
+        if states is None:
+            say("BIC by number of states: " + ", ".join(f"{n}: {bic:.1f}" for n, bic in result.bic.items()))
+        chosen = options.choose_format(format_name, output, options.LABEL_FORMATS)
+        yield from format_labelled(
+            [Labelled(genome, result.labellings.joined())], result.model.label_names, chosen
+        )
+        if save_model:
+            viterbio.save(result.model, save_model)
+
+    with working():
+        write_results(output, chunks())

@@ -1,4 +1,4 @@
-"""Opening an input file as text."""
+"""Opening an input file."""
 
 import io
 import os
@@ -21,13 +21,19 @@ def name_input(path: PathLike) -> str:
 
 
 @contextmanager
-def open_text(path: PathLike) -> Iterator[TextIO]:
+def open_bytes(path: PathLike) -> Iterator[io.BufferedReader]:
     """Open a file, compressed or not, or "-" for standard input, and report how much has been read."""
     with ExitStack() as stack:
         file = "-" if path == "-" else stack.enter_context(io.BufferedReader(_ReportingFile(os.fspath(path))))
         stream = stack.enter_context(xopen(file, "rb", threads=0))
-        checked = io.BufferedReader(_CheckedStream(stream, name_input(path)), 1 << 16)
-        yield io.TextIOWrapper(checked, encoding="utf-8-sig", errors="replace")
+        yield io.BufferedReader(_CheckedStream(stream, name_input(path)), 1 << 16)
+
+
+@contextmanager
+def open_text(path: PathLike) -> Iterator[TextIO]:
+    """Open a file as `open_bytes` does, and decode it."""
+    with open_bytes(path) as stream:
+        yield io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace")
 
 
 class Rewound:

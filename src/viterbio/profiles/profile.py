@@ -2,17 +2,22 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from viterbio.model.alphabet import PROTEIN, Alphabet
+from viterbio.errors import ModelError
+from viterbio.model.alphabet import DNA, PROTEIN, Alphabet
 
 MAX_NODES = 100_000
+SUM_TOLERANCE = 0.01  # How far from 1 a row of probabilities may sum.
+CUTOFFS = ("GA", "TC", "NC")
 
 # The columns of `Profile.transitions`.
 MM, MI, MD, IM, II, DM, DD = range(7)
+# The columns that leave a match, an insert and a delete state.
+FROM_STATE = (slice(MM, MD + 1), slice(IM, II + 1), slice(DM, DD + 1))
 
 # Amino acid frequencies in Swiss-Prot 50.8, which HMMER's files take for granted.
 _PROTEIN_BACKGROUND = np.array(
@@ -44,22 +49,48 @@ class Calibration(NamedTuple):
     forward: Statistics
 
 
+class Cutoffs(dict[str, tuple[float, float]]):
+    """A read-only dictionary that, unlike a mapping proxy, can be pickled."""
+
+    def _refuse(self, *_: Any, **__: Any) -> NoReturn:
+        raise TypeError("a profile is read-only: make a changed copy with dataclasses.replace")
+
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Cutoffs, (dict(self),)
+
+
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Profile:
     """A profile of M nodes, each with a match, an insert and a delete state.
 
+    The arrays are read-only and contiguous. `dataclasses.replace` makes a changed copy.
+
     Attributes
     ----------
+    alphabet, rna
+        Protein or DNA, and whether the file spells T as U.
     match
         (M, symbols): the emissions of nodes 1 to M.
     insert, transitions
         (M + 1, symbols) and (M + 1, 7). Row 0 belongs to the start.
     composition
-        (symbols,): the profile's mean emissions, if known.
+        (symbols,): the profile's mean emissions. Worked out if not given.
     consensus
-        A letter for each node, in upper case where it is well conserved.
+        A letter for each node, in upper case where it is well conserved. Worked out if not given.
     cutoffs
         For "GA", "TC" and "NC", the least bit scores of a sequence and of a domain.
+    reference, mask, structure
+        Empty, or a character for each node: the alignment's RF, MM and consensus structure.
+    columns
+        (M,): the alignment column, from 0, that each node was built from.
+    sequence_count, effective_count, checksum
+        Of that alignment.
+    max_length
+        A length that hardly any member of a nucleotide family exceeds.
+    notes
+        The file's other header lines, such as DATE and COM, as pairs of a tag and its text.
     """
 
     name: str
@@ -69,10 +100,132 @@ class Profile:
     transitions: NDArray[np.float64]
     accession: str = ""
     description: str = ""
-    composition: NDArray[np.float64] | None = None
+    composition: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
     consensus: str = ""
     calibration: Calibration | None = None
     cutoffs: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    rna: bool = False
+    reference: str = ""
+    mask: str = ""
+    structure: str = ""
+    columns: NDArray[np.int64] | None = None
+    sequence_count: int | None = None
+    effective_count: float | None = None
+    checksum: int | None = None
+    max_length: int | None = None
+    notes: tuple[tuple[str, str], ...] = ()
+
+    def __post_init__(self) -> None:
+        vars(self)["alphabet"] = Alphabet.of(self.alphabet)
+        if self.alphabet not in (PROTEIN, DNA) or (self.rna and self.alphabet != DNA):
+            self._refuse("the alphabet must be 'protein' or 'dna', and only the latter can be RNA")
+        if not 0 < len(self) <= MAX_NODES:
+            self._refuse(f"a profile has 1 to {MAX_NODES:,} nodes, not {len(self):,}")
+        self._check_arrays()
+        self._check_text()
+        self._check_scores()
+        self._complete()
+
+    @classmethod
+    def unchecked(cls, values: Mapping[str, Any]) -> "Profile":
+        """Adopt values that a reader has checked: a second check would take longer than the reading."""
+        profile = object.__new__(cls)
+        profile.__setstate__(values)
+        return profile
+
+    def __setstate__(self, values: Mapping[str, Any]) -> None:
+        vars(self).update(values)
+        self._complete()
 
     def __len__(self) -> int:
         return len(self.match)
+
+    def __repr__(self) -> str:
+        label = " ".join(filter(None, (repr(self.name), self.accession)))
+        return f"<Profile {label}: {len(self)} nodes, {'rna' if self.rna else self.alphabet.name}>"
+
+    @property
+    def symbols(self) -> str:
+        """The alphabet's symbols as the profile spells them."""
+        return "ACGU" if self.rna else "".join(self.alphabet.symbols)
+
+    def occupancy(self) -> NDArray[np.float64]:
+        """Return, for each node, the chance that a path through the whole profile uses its match state."""
+        shares, used = [], 1.0
+        for row in self.transitions[:-1].tolist():
+            used = used * (row[MM] + row[MI]) + (1 - used) * row[DM]
+            shares.append(used)
+        return np.array(shares)
+
+    def _complete(self) -> None:
+        values = vars(self)
+        values["cutoffs"] = Cutoffs(self.cutoffs)
+        if not len(values.get("composition", ())):
+            values["composition"] = self._mean_emissions()
+        if not self.consensus:
+            letters = np.array(list(self.symbols))[self.match.argmax(axis=1)]
+            conserved = self.match.max(axis=1) >= (0.5 if self.alphabet == PROTEIN else 0.9)
+            values["consensus"] = "".join(np.where(conserved, letters, np.strings.lower(letters)))
+        for array in (self.match, self.insert, self.transitions, self.composition, self.columns):
+            if array is not None:
+                array.setflags(write=False)
+
+    def _mean_emissions(self) -> NDArray[np.float64]:
+        matches = np.append(1.0, self.occupancy())
+        inserts = matches * self.transitions[:, MI] / np.maximum(self.transitions[:, IM], 1e-9)
+        total = matches[1:] @ self.match + inserts @ self.insert
+        return total / total.sum() if total.any() else background(self.alphabet)
+
+    def _check_arrays(self) -> None:
+        nodes, symbols, values = len(self), len(self.alphabet), vars(self)
+        values["match"] = self._probabilities("match", self.match, (nodes, symbols))
+        values["insert"] = self._probabilities("insert", self.insert, (nodes + 1, symbols))
+        values["transitions"] = self._probabilities(
+            "transitions", self.transitions, (nodes + 1, 7), FROM_STATE
+        )
+        if self.composition is None or not len(self.composition):
+            del values["composition"]
+        else:
+            values["composition"] = self._probabilities("composition", self.composition, (symbols,))
+        if self.columns is not None:
+            values["columns"] = columns = np.array(self.columns, np.int64)
+            if columns.shape != (nodes,) or columns.min() < 0:
+                self._refuse(f"columns must be {nodes} whole numbers, none negative")
+
+    def _probabilities(
+        self, what: str, given: ArrayLike, shape: tuple[int, ...], parts: tuple[slice, ...] = (slice(None),)
+    ) -> NDArray[np.float64]:
+        try:
+            array = np.array(given, np.float64, order="C")
+        except (TypeError, ValueError):
+            self._refuse(f"{what} must be an array of numbers")
+        if array.shape != shape:
+            self._refuse(f"{what} must have the shape {shape}, not {array.shape}")
+        for part in parts:
+            rows = np.atleast_2d(array)[:, part]
+            sound = (rows >= 0).all(axis=1) & (abs(rows.sum(axis=1) - 1) <= SUM_TOLERANCE)
+            if not sound.all():
+                self._refuse(f"row {sound.argmin()} of {what} must hold probabilities that sum to 1")
+        return array
+
+    def _check_text(self) -> None:
+        words = [self.name, *(tag for tag, _ in self.notes), *filter(None, [self.accession])]
+        if any(not isinstance(word, str) or word.split() != [word] for word in words):
+            self._refuse("the name, the accession and the tag of a note must each be one word")
+        if any("\n" in text or "\r" in text for _, text in (("", self.description), *self.notes)):
+            self._refuse("the description and the notes must each be one line")
+        for what in ("consensus", "reference", "mask", "structure"):
+            marks = getattr(self, what)
+            if marks and (len(marks) != len(self) or not all("!" <= mark <= "~" for mark in set(marks))):
+                self._refuse(f"{what} must be empty, or one printable ASCII character for each node")
+
+    def _check_scores(self) -> None:
+        for kind, pair in self.cutoffs.items():
+            if kind not in CUTOFFS or np.shape(pair) != (2,) or not np.isfinite(pair).all():
+                self._refuse("cutoffs must give two bit scores for any of GA, TC and NC")
+        for location, slope in self.calibration or ():
+            if not (np.isfinite(location) and 0 < slope < np.inf):
+                self._refuse("a calibration needs finite locations and positive slopes")
+
+    def _refuse(self, reason: str) -> NoReturn:
+        raise ModelError(f"profile {self.name!r}: {reason}")

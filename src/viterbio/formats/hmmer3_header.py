@@ -97,7 +97,7 @@ class Header:
 
 def read_cutoff(text: str) -> tuple[float, float]:
     """Return the bit scores for a sequence and a domain. Nucleotide families give one for both."""
-    scores = [float(word) for word in text.replace(";", " ").split()]
+    scores = [float(word) for word in text.partition(";")[0].split()]  # Old Pfam has a second pair after it.
     if len(scores) not in (1, 2) or not math.isfinite(sum(scores)):
         raise ValueError
     return scores[0], scores[-1]

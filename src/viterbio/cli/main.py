@@ -7,36 +7,28 @@ import signal
 import sys
 import warnings
 from collections.abc import Sequence
-from importlib import import_module
 from typing import NoReturn
 
 import click
 
+from viterbio.cli.groups import LazyGroup
 from viterbio.cli.terminal import say
 from viterbio.errors import ViterbioError, ViterbioWarning
 
 # What a shell reports for a program that SIGINT or SIGPIPE ends.
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
-
-# Each lives in the module of its name.
 _COMMANDS = (
-    *("cpg", "segment", "structure"),
+    *("cpg", "segment", "structure", "profile"),
     *("decode", "score", "posterior", "init", "train", "evaluate", "sample", "models"),
 )
 
 
-class _Commands(click.Group):
-    """Imports only the command that is run."""
-
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return getattr(import_module(f"viterbio.cli.{cmd_name}"), cmd_name) if cmd_name in _COMMANDS else None
-
-
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=LazyGroup,
+    modules={name: name for name in _COMMANDS},
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="viterbio", message="%(prog)s %(version)s")
 def viterbio() -> None:
     """Label biological sequences with hidden Markov models.

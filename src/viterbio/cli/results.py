@@ -3,7 +3,7 @@
 import os
 import stat
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from viterbio.cli.terminal import bars
 from viterbio.errors import ViterbioError
 
 
-def protect_inputs(output: str, *inputs: str | None) -> None:
+def protect_inputs(output: str, *inputs: str | None, option: str = "-o") -> None:
     """Refuse an `output` that is one of the `inputs` under any name. "-" is a standard stream."""
     for path in inputs:
         # A file that is missing cannot be overwritten, and is reported by whatever reads it.
@@ -19,7 +19,43 @@ def protect_inputs(output: str, *inputs: str | None) -> None:
             if path is not None and output != "-":
                 status = os.fstat(0) if path == "-" else Path(path).stat()
                 if stat.S_ISREG(status.st_mode) and os.path.samestat(status, Path(output).stat()):
-                    raise ViterbioError(f"{output} is an input of this command: give -o another name")
+                    raise ViterbioError(f"{output} is an input of this command: give {option} another name")
+
+
+def check_outputs(outputs: Mapping[str, str], *inputs: str | None) -> None:
+    """Refuse files, keyed by their options, that cannot be written or are inputs or each other."""
+    from viterbio.formats.output import check_writable
+
+    claims: dict[object, str] = {}
+    for option, output in outputs.items():
+        protect_inputs(output, *inputs, option=option)
+        if output != "-":
+            check_writable(output)
+        if (place := _identify(output)) and (first := claims.setdefault(place, option)) != option:
+            name = "standard output" if "-" in (output, outputs[first]) else output
+            raise ViterbioError(
+                f"{first} and {option} would both write to {name}: give one another name, or {os.devnull}"
+            )
+
+
+def _identify(output: str) -> object:
+    """Return what all names of a file have in common, or None for a device, which takes several writers."""
+    try:
+        status = os.fstat(1) if output == "-" else Path(output).stat()
+    except OSError:
+        return os.path.realpath(output)
+    return None if stat.S_ISCHR(status.st_mode) else (status.st_dev, status.st_ino)
+
+
+def write_all_results(contents: Iterable[tuple[str, Iterable[bytes]]]) -> None:
+    """Write several outputs. The files come first, so that a reader that closes the pipe cannot lose them."""
+    from viterbio.formats.output import write_files
+
+    contents = list(contents)
+    write_files((output, chunks) for output, chunks in contents if output != "-")
+    for output, chunks in contents:
+        if output == "-":
+            write_results(output, chunks)
 
 
 def write_results(output: str, chunks: Iterable[bytes]) -> None:

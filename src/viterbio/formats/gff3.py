@@ -43,6 +43,15 @@ def format_gff3(
     return (chunk.replace(b"\t;", b";") for chunk in format_rows(*columns, attributes))
 
 
+def format_feature(
+    record: str, kind: str, start: int, end: int, score: str, strand: str, attributes: Mapping[str, str]
+) -> str:
+    """Return the line of a feature at the 0-based `start` to `end`. Empty attributes are left out."""
+    pairs = ";".join(f"{tag}={_escape(text, _RESERVED_IN_VALUE)}" for tag, text in attributes.items() if text)
+    seqid = _escape(record, _RESERVED_IN_SEQID)
+    return f"{seqid}\t{_SOURCE}\t{kind}\t{start + 1}\t{end}\t{score}\t{strand}\t.\t{pairs}\n"
+
+
 def is_feature(line: str) -> bool:
     """Return whether a line is laid out as GFF3 and not as BED."""
     fields = _split(line)

@@ -4,7 +4,8 @@ import errno
 import os
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from itertools import islice
 from pathlib import Path
 
 from xopen import xopen
@@ -13,18 +14,33 @@ from viterbio.formats.text import PathLike
 
 # Names here stand for descriptors that are already open, perhaps on a regular file.
 _DEVICE_FOLDERS = (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd"))
+_CHUNK_LINES = 4096
 
 
 def write_file(path: PathLike, chunks: Iterable[bytes]) -> None:
     """Write `chunks` to `path`, compressed if its name ends in .gz, .bz2, .xz or .zst."""
-    in_place = is_stream(path)
-    with (
-        _blaming(path) if in_place else replacing(path) as target,
-        target.open("ab") as file,
-        xopen(file, "wb", threads=0) as stream,
-    ):
-        for chunk in chunks:
-            stream.write(chunk)
+    write_files([(path, chunks)])
+
+
+def write_files(contents: Iterable[tuple[PathLike, Iterable[bytes]]]) -> None:
+    """Write several files, none of which appears before all are complete."""
+    with ExitStack() as finished:
+        for path, chunks in contents:
+            target = finished.enter_context(_blaming(path) if is_stream(path) else replacing(path))
+            with target.open("ab") as file, xopen(file, "wb", threads=0) as stream:
+                for chunk in chunks:
+                    stream.write(chunk)
+
+
+def check_writable(path: PathLike) -> None:
+    """Raise now, before long work, what writing to `path` would raise. Nothing is left behind."""
+    if Path(path).is_dir():
+        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), os.fspath(path))
+    if not is_stream(path):
+        with _partial_file(path):
+            pass
+    elif not os.access(path, os.W_OK):  # Opening a pipe would wait for its reader, and closing it end that.
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), os.fspath(path))
 
 
 def is_stream(path: PathLike) -> bool:
@@ -39,6 +55,13 @@ def replacing(path: PathLike, suffix: str | None = None) -> Iterator[Path]:
 
     Its name ends in `suffix`, by default that of `path`. A symbolic link is followed.
     """
+    with _partial_file(path, suffix) as partial:
+        yield partial
+        partial.replace(os.path.realpath(path))
+
+
+@contextmanager
+def _partial_file(path: PathLike, suffix: str | None = None) -> Iterator[Path]:
     target = Path(os.path.realpath(path))
     partial = target.with_name(f".viterbio-partial-{os.urandom(6).hex()}{suffix or Path(path).suffix}")
     with _blaming(path, partial):
@@ -49,7 +72,6 @@ def replacing(path: PathLike, suffix: str | None = None) -> Iterator[Path]:
             if target.exists():
                 shutil.copymode(target, partial)
             yield partial
-            partial.replace(target)
         finally:
             partial.unlink(missing_ok=True)
 
@@ -63,3 +85,10 @@ def _blaming(path: PathLike, stand_in: Path | None = None) -> Iterator[Path]:
         if error.filename in (None, str(stand_in)):
             error.filename = os.fspath(path)
         raise
+
+
+def encode_lines(lines: Iterable[str]) -> Iterator[bytes]:
+    """Yield lines, which have their newlines, in chunks that are worth a write."""
+    rest = iter(lines)
+    while chunk := "".join(islice(rest, _CHUNK_LINES)):
+        yield chunk.encode()

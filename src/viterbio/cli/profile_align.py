@@ -1,0 +1,84 @@
+"""`viterbio profile align`."""
+
+from itertools import islice
+from typing import TYPE_CHECKING
+
+import click
+
+from viterbio.cli import options, profile_options
+from viterbio.cli.results import check_outputs, write_results
+from viterbio.cli.terminal import working
+from viterbio.errors import ViterbioError
+
+if TYPE_CHECKING:
+    from viterbio.profiles.profile import Profile
+
+_HMMER_NAMES = {"afa": "fasta", "pfam": "stockholm"}
+
+
+@click.command()
+@click.argument("profile")
+@options.sequences
+@click.option("--name", metavar="NAME", help="Which profile to use, if the file has several.")
+@click.option("--trim", is_flag=True, help="Leave out the residues before and after the aligned part.")
+@click.option(
+    "--format",
+    "--outformat",
+    "format_name",
+    type=click.Choice(["stockholm", "a2m", "fasta", "clustal", *_HMMER_NAMES], case_sensitive=False),
+    help="[default: what the name of -o suggests, else stockholm]",
+)
+@options.output
+@profile_options.threads
+def align(
+    profile: str,
+    seqs: str | None,
+    sequence: str | None,
+    name: str | None,
+    trim: bool,
+    format_name: str | None,
+    output: str,
+    threads: int | None,
+) -> None:
+    """Align sequences to a profile.
+
+    This does the work of hmmalign: each sequence is aligned once, by maximum expected accuracy. Residues in
+    match states are in upper case, and the others in lower case.
+
+    \b
+    Examples:
+      viterbio profile align family.hmm members.fa -o members.sto
+      viterbio profile align Pfam-A.hmm.gz members.fa --name Pkinase --trim --format a2m
+    """
+    from viterbio.formats.alignment import ALIGNMENT_FORMATS, format_alignment
+    from viterbio.profiles.align import align_to_profile
+
+    targets = profile_options.choose_targets(profile, seqs, sequence)
+    check_outputs({"-o": output}, profile, seqs)
+    format_name = options.choose_format(format_name, output, ALIGNMENT_FORMATS)
+    with working():
+        alignment = align_to_profile(_choose_profile(profile, name), targets, trim=trim, threads=threads)
+        write_results(output, format_alignment(alignment, _HMMER_NAMES.get(format_name, format_name)))
+
+
+def _choose_profile(path: str, name: str | None) -> "Profile":
+    from viterbio.formats.hmmer3 import split_profiles
+    from viterbio.formats.text import name_input
+
+    texts = split_profiles(path)
+    if name is None:
+        first, *others = islice(texts, 2)
+        if others:
+            raise ViterbioError(
+                f"{name_input(path)} holds several profiles: choose one, as in --name {first.name}"
+            )
+        return first.parse()
+    seen = []
+    for text in texts:
+        if text.name == name:
+            return text.parse()
+        seen.append(text.name)
+
+    from viterbio.model.checks import suggest
+
+    raise ViterbioError(f"{name_input(path)} has no profile named {name!r}. {suggest(name, seen)}")

@@ -1,0 +1,64 @@
+"""The profiles of a search, however they are given, checked before any work is done."""
+
+import os
+import pickle
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import TypeAlias
+
+from viterbio.errors import ModelError
+from viterbio.formats.hmmer3 import ProfileText, split_profiles
+from viterbio.formats.text import PathLike, name_input
+from viterbio.profiles.profile import Profile
+from viterbio.profiles.thresholds import Thresholds
+
+Profiles: TypeAlias = Iterable[Profile | ProfileText]
+ProfilesLike: TypeAlias = PathLike | Profile | Profiles
+
+_SPOOL_BYTES = 1 << 26
+
+
+def open_profiles(profiles: ProfilesLike, thresholds: Thresholds) -> Profiles:
+    """Return the profiles as a stream, once all are known to have the cutoff that `thresholds` asks for."""
+    if isinstance(profiles, Profile):
+        profiles = [profiles]
+    if not isinstance(profiles, str | os.PathLike):
+        if thresholds.cutoff is None:
+            return profiles
+        checked = _checked(profiles, thresholds, "")
+        return list(checked) if isinstance(profiles, Collection) else _read_ahead(checked)
+    if thresholds.cutoff is None:
+        return split_profiles(profiles)
+    checked = _checked(split_profiles(profiles), thresholds, f"{name_input(profiles)}: ")
+    if profiles == "-" or not Path(profiles).is_file() or Path(profiles).stat().st_size < _SPOOL_BYTES // 8:
+        return _read_ahead(checked)
+    for _ in checked:  # To read a large file twice costs less than to copy it.
+        pass
+    return split_profiles(profiles)
+
+
+def _checked(profiles: Profiles, thresholds: Thresholds, place: str) -> Iterator[Profile | ProfileText]:
+    for profile in profiles:
+        try:
+            thresholds.least_scores(profile.name, profile.cutoffs)
+        except ModelError as error:
+            raise ModelError(f"{place}{error}") from None
+        yield profile
+
+
+def _read_ahead(profiles: Profiles) -> Iterator[Profile | ProfileText]:
+    """Read a stream to its end now. What memory should not hold waits on disk."""
+    replay = _spooled(profiles)
+    return chain(list(islice(replay, 1)), replay)
+
+
+def _spooled(profiles: Profiles) -> Iterator[Profile | ProfileText]:
+    with SpooledTemporaryFile(_SPOOL_BYTES) as spool:
+        for profile in profiles:
+            pickle.dump(profile, spool, pickle.HIGHEST_PROTOCOL)
+        size = spool.tell()
+        spool.seek(0)
+        while spool.tell() < size:
+            yield pickle.load(spool)

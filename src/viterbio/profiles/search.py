@@ -1,0 +1,38 @@
+"""For each profile, the sequences that resemble it: what `hmmsearch` finds."""
+
+from itertools import groupby
+
+from viterbio.profiles.hits import Hit
+from viterbio.profiles.pipeline import compare
+from viterbio.profiles.queries import ProfilesLike, open_profiles
+from viterbio.profiles.targets import TargetsLike
+from viterbio.profiles.thresholds import DEFAULTS, Thresholds, report
+
+
+def search_profiles(
+    profiles: ProfilesLike,
+    targets: TargetsLike,
+    *,
+    thresholds: Thresholds = DEFAULTS,
+    filters: bool = True,
+    threads: int | None = None,
+) -> list[Hit]:
+    """Return the reported hits, in the order of the profiles and for each of them best first.
+
+    Parameters
+    ----------
+    profiles
+        A file of HMMER3 profiles, one profile, or several.
+    targets
+        A file of sequences, several records or sequences, or a mapping from names to sequences.
+    thresholds
+        E-values count the sequences, unless this says otherwise.
+    filters
+        False scores every pair in full, which is slow and finds a few more weak hits.
+    """
+    comparison = compare(open_profiles(profiles, thresholds), targets, filters=filters, threads=threads)
+    return [
+        hit
+        for _, hits in groupby(comparison.hits, lambda hit: hit.profile.number)
+        for hit in report(hits, comparison.n_targets, thresholds)
+    ]

@@ -18,13 +18,13 @@ import numpy as np
 import pyhmmer
 from common import SHARED, VITERBIO, one_core, print_header, print_row, run_process
 from profile_agreement import checks, envelope_shifts, hmmalign_a2m, hmmer_hits, our_hits, placements
-from viterbio.profiles.pipeline import compare
 
 import viterbio as vb
 from viterbio.formats.fasta import format_fasta
 from viterbio.formats.hmmer3 import split_profiles
 from viterbio.formats.output import write_file
 from viterbio.formats.record import Record
+from viterbio.profiles.pipeline import compare
 
 DATA = SHARED / "data" / "proteins"
 PFAM = DATA / "profiles" / "pfam35_sample.hmm.gz"

@@ -245,6 +245,16 @@ def test_nucleotides_are_found_on_both_strands(cli):
     assert f"x 150 {SITE} 101\n" in cli(*SEARCH, "x.hmm", "x.fa", "--format", "alignments").out
 
 
+def test_one_profile_and_one_long_record_have_one_evalue_in_search_and_scan(cli):
+    Path("x.hmm").write_text(build("site", [SITE], "dna"))
+    Path("x.fa").write_text(f">x\n{'N' * 100_000}{SITE}\n")
+    searched, scanned = (
+        table(cli(*command, "x.hmm", "x.fa"), "start", "evalue") for command in (SEARCH, SCAN)
+    )
+    assert searched == scanned
+    assert searched[0][0] == "100001"
+
+
 def test_alignments_show_insertions_and_deletions(cli):
     run = cli(*SEARCH, "toy.hmm", "-s", f"AA{S[:7]}AA{S[7:14]}{S[15:]}", "--format", "alignments")
     consensus, likeness, residues, confidence = run.out.splitlines()[3:7]
@@ -271,7 +281,7 @@ def test_alignments_show_insertions_and_deletions(cli):
         ("search toy.hmm unread.fa --tblout .", 1, "Is a directory"),
         ("search toy.hmm absent.fa --tblout t", 1, "absent.fa: No such file"),
         ("search toy.hmm s.fa --tblout t --domtblout /dev/full", 1, "/dev/full: No space"),
-        ("search s.fa toy.hmm", 1, "s.fa, line 1"),
+        ("search s.fa s.fa", 1, "s.fa, line 1"),
         ("search toy.hmm -s MKW?CH -o t", 1, "position 4"),
         ("align two.hmm s.fa", 1, "--name toy"),
         ("align two.hmm s.fa --name cpy", 1, "'copy'"),

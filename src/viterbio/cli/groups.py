@@ -18,8 +18,8 @@ class _Imports(UserDict[str, Any]):
 class LazyGroup(click.Group):
     """`modules` names, for each command, the module of this package that defines it under the same name."""
 
-    def __init__(self, *args: Any, modules: Mapping[str, str], **kwargs: Any) -> None:
-        super().__init__(*args, commands=_Imports(modules), **kwargs)
+    def __init__(self, *, modules: Mapping[str, str], **kwargs: Any) -> None:
+        super().__init__(commands=_Imports(modules), **kwargs)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)

@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any
 
@@ -27,17 +28,12 @@ _LIMITS = (
 _CUTOFFS = {"GA": "gathering", "TC": "trusted", "NC": "noise"}
 
 
-class _Number(click.ParamType):
-    name = "number"
-
-    def __init__(self, above: float = -math.inf) -> None:
-        self.above = above
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
-        number: float = click.FLOAT.convert(value, param, ctx)
-        if not self.above < number < math.inf:
-            self.fail(f"{value} is not a number{' above 0' if self.above == 0 else ''}", param, ctx)
-        return number
+def _number(text: str, above: float) -> float:
+    """Unlike `click.FloatRange`, this refuses "nan"."""
+    with suppress(ValueError):
+        if above < float(text) < math.inf:
+            return float(text)
+    raise ValueError(f"{text} is not a number{' above 0' if above == 0 else ''}")
 
 
 threads = click.option(
@@ -54,7 +50,7 @@ def searching(command: Command) -> Command:
     """Add the arguments and options of `search` and `scan`, which `Search.of` takes."""
 
     def number(flag: str, name: str, metavar: str, text: str, above: float = 0) -> Command:
-        return click.option(flag, name, type=_Number(above), metavar=metavar, help=text)
+        return click.option(flag, name, type=lambda given: _number(given, above), metavar=metavar, help=text)
 
     added: list[Command] = [click.argument("profiles"), options.sequences]
     for by_evalue, by_score, name, text, default in _LIMITS:

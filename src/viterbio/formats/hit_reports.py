@@ -30,7 +30,9 @@ _CONFIDENCE_MARKS = np.frombuffer(b"0123456789*", np.uint8)
 def reported_rows(hits: Iterable[Hit]) -> Rows:
     """Yield each reported domain with its hit. A hit can be reported without any, and then comes alone."""
     for hit in hits:
-        yield from [(hit, domain) for domain in hit.domains if domain.reported] or [(hit, None)]
+        reported: list[Domain | None] = [domain for domain in hit.domains if domain.reported]
+        for domain in reported or [None]:
+            yield hit, domain
 
 
 def tell_apart(hits: Sequence[Hit]) -> None:

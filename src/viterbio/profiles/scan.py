@@ -1,5 +1,6 @@
 """For each sequence, the profiles that it resembles and the domains it is made of: what `hmmscan` finds."""
 
+import math
 from bisect import bisect_left, insort
 from collections.abc import Iterable
 from itertools import groupby
@@ -9,7 +10,7 @@ from viterbio.errors import ViterbioError
 from viterbio.profiles.hits import Domain, Hit, Target
 from viterbio.profiles.pipeline import compare
 from viterbio.profiles.queries import ProfilesLike, open_profiles
-from viterbio.profiles.targets import TargetsLike
+from viterbio.profiles.targets import OVERLAP, WINDOW, TargetsLike
 from viterbio.profiles.thresholds import DEFAULTS, Thresholds, report
 
 
@@ -42,11 +43,19 @@ def scan_profiles(
         raise ViterbioError(f"max_overlap must be at least 0, not {max_overlap}")
     comparison = compare(open_profiles(profiles, thresholds), targets, filters=filters, threads=threads)
     by_target = sorted(comparison.hits, key=lambda hit: hit.target.number)
-    return [
-        Architecture(target, reported, resolve_overlaps(reported, max_overlap))
-        for target, hits in groupby(by_target, lambda hit: hit.target)
-        if (reported := report(hits, comparison.n_profiles, thresholds))
-    ]
+    found = []
+    for target, group in groupby(by_target, lambda hit: hit.target):
+        hits = list(group)
+        if reported := report(hits, comparison.n_profiles * _count_tries(hits[0]), thresholds):
+            found.append(Architecture(target, reported, resolve_overlaps(reported, max_overlap)))
+    return found
+
+
+def _count_tries(hit: Hit) -> int:
+    """Return how often each profile met the hit's sequence: once, or on both strands of each window."""
+    if hit.strand == ".":
+        return 1
+    return 2 * max(math.ceil((hit.target.length - OVERLAP) / (WINDOW - OVERLAP)), 1)
 
 
 def resolve_overlaps(hits: Iterable[Hit], max_overlap: int = 0) -> list[tuple[Hit, Domain]]:

@@ -1,12 +1,13 @@
 """Aligned FASTA, and A2M, in which lower case marks insertions and the dots that pad them may be left out."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from string import ascii_lowercase
 
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.errors import FormatError
+from viterbio.errors import FormatError, ViterbioWarning
 from viterbio.formats.alignment_type import GAPS, IS_GAP, IS_LOWER, PADDING, TO_DASHES, Alignment, Letters
 from viterbio.formats.fasta import format_fasta
 from viterbio.formats.record import Record
@@ -20,20 +21,37 @@ _ANNOTATIONS = ("ss_pred", "ss_conf", "ss_dssp", "sa_dssp")
 def align_records(records: Sequence[Record], source: str) -> Alignment:
     """Return FASTA records as an alignment. A2M gains an RF line that marks its match columns."""
     records = [record for record in records if record.name not in _ANNOTATIONS]
+    if not records:
+        raise FormatError(f"{source}: the file holds only annotation")
     rows = [record.sequence for record in records]
-    match_counts = {len(row.translate(None, _INSERTED)) for row in rows}
-    has_inserts = len(match_counts) == 1 and 0 not in match_counts and max(match_counts) < max(map(len, rows))
-    if len(set(map(len, rows))) > 1 and not has_inserts:
-        raise FormatError(f"{source}: {_describe_ragged(records)}")
     notes = {}
-    if has_inserts and len(rows) > 1:
+    if _is_a2m(rows, source):
         matrix, is_match = _pad_inserts(rows)
         rows, notes["RF"] = list(map(bytes, matrix)), "".join(np.where(is_match, "x", "."))
+    elif len(set(map(len, rows))) > 1:
+        raise FormatError(f"{source}: {_describe_ragged(records)}")
     names, descriptions = [record.name for record in records], [record.description for record in records]
     try:
-        return Alignment.from_rows(rows, names, descriptions=descriptions, column_notes=notes)
+        return Alignment.from_rows(
+            rows, names, descriptions=descriptions, column_notes=notes, format="a2m" if notes else "fasta"
+        )
     except FormatError as error:
         raise FormatError(f"{source}: {error}") from None
+
+
+def _is_a2m(rows: Sequence[bytes], source: str) -> bool:
+    match_counts, lengths = {len(row.translate(None, _INSERTED)) for row in rows}, set(map(len, rows))
+    if len(rows) == 1 or len(match_counts) > 1 or match_counts in ({0}, lengths):
+        return False
+    if len(lengths) > 1 or len({_IS_INSERTED[np.frombuffer(row, np.uint8)].tobytes() for row in rows}) == 1:
+        return True
+    # The rows fit together in two ways: as they stand, or with their lower case as insertions.
+    if any(PADDING in row for row in rows):
+        return False
+    if not (named := ".a2m" in source.lower() or ".a3m" in source.lower()):
+        message = f"{source}: read as aligned FASTA. If lower case marks insertions, end its name in .a2m"
+        warnings.warn(message, ViterbioWarning, stacklevel=2)
+    return named
 
 
 def _describe_ragged(records: Sequence[Record]) -> str:

@@ -35,6 +35,8 @@ class Alignment:
         Its #=GR lines: an array like `rows`, under a tag such as "PP". A row of zeros has no such line.
     name, accession, description, cutoffs
         Of the family: Stockholm's ID, AC and DE, and its GA, TC and NC.
+    format
+        Of the file that it was read from: "stockholm", "a2m", "fasta" or "clustal".
     """
 
     names: Sequence[str]
@@ -46,6 +48,7 @@ class Alignment:
     accession: str = ""
     description: str = ""
     cutoffs: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    format: str = ""
 
     def __post_init__(self) -> None:
         vars(self).update(

@@ -24,7 +24,7 @@ def read_clustal(lines: Iterable[tuple[int, str]], source: str) -> Alignment:
             else:
                 raise FormatError("expected a name and its aligned sequence, with no other spaces")
         names, letters = rows.finish()
-        return Alignment.from_rows(letters, names)
+        return Alignment.from_rows(letters, names, format="clustal")
     except FormatError as error:
         raise FormatError(f"{source}, line {number}: {error}") from None
 

@@ -31,6 +31,9 @@ class Interleaved:
         """Return the names and the rows."""
         if not self._rows:
             raise FormatError("the alignment has no sequences")
+        if repeated := next((name for name, repeat in self._rows if repeat), None):
+            message = f"{repeated!r} comes twice in one block of the alignment, and is read as two rows"
+            warnings.warn(message, ViterbioWarning, stacklevel=2)
         return [name for name, _ in self._rows], list(self._rows.values())
 
 

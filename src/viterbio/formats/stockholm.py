@@ -90,6 +90,7 @@ class _Draft:
             descriptions=[" ".join(self.descriptions.get(name, ())) for name in names],
             column_notes=self.column_notes,
             residue_notes=residue_notes,
+            format="stockholm",
             **self.family,
         )
 

@@ -34,6 +34,20 @@ def background(alphabet: Alphabet) -> NDArray[np.float64]:
     return _PROTEIN_BACKGROUND.copy() if alphabet == PROTEIN else np.full(len(alphabet), 1 / len(alphabet))
 
 
+def normalize_rows(weights: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
+
+
+def normalize_transitions(weights: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.hstack([normalize_rows(weights[:, part]) for part in FROM_STATE])
+
+
+def spell_consensus(letters: NDArray[np.str_], shares: NDArray[np.float64], alphabet: Alphabet) -> str:
+    """Join letters, leaving in upper case those whose share of the emissions makes them well conserved."""
+    conserved = shares >= (0.5 if alphabet == PROTEIN else 0.9)
+    return "".join(np.where(conserved, letters, np.strings.lower(letters)))
+
+
 class Statistics(NamedTuple):
     """How one kind of score, in bits, is distributed on random sequences."""
 
@@ -164,8 +178,7 @@ class Profile:
             values["composition"] = self._mean_emissions()
         if not self.consensus:
             letters = np.array(list(self.symbols))[self.match.argmax(axis=1)]
-            conserved = self.match.max(axis=1) >= (0.5 if self.alphabet == PROTEIN else 0.9)
-            values["consensus"] = "".join(np.where(conserved, letters, np.strings.lower(letters)))
+            values["consensus"] = spell_consensus(letters, self.match.max(axis=1), self.alphabet)
         for array in (self.match, self.insert, self.transitions, self.composition, self.columns):
             if array is not None:
                 array.setflags(write=False)

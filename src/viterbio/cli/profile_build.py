@@ -1,0 +1,126 @@
+"""`viterbio profile build`."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import click
+from click.core import ParameterSource
+
+from viterbio import parallel
+from viterbio.cli import options
+from viterbio.cli.results import protect_inputs, write_results
+from viterbio.cli.terminal import working
+from viterbio.errors import ViterbioError
+
+if TYPE_CHECKING:
+    from viterbio.formats.record import Record
+    from viterbio.profiles.profile import Profile
+
+# Where in the input a profile comes from, and the call that builds it.
+_Job: TypeAlias = tuple[str, Callable[[], "Profile"]]
+_JOBS_A_THREAD = 8  # Held in memory at once.
+
+
+@click.command()
+@click.argument("msa")
+@click.option("-n", "--name", metavar="NAME", help="[default: the alignment's ID, else the file's name]")
+@click.option(
+    "--alphabet",
+    type=click.Choice(["protein", "dna", "rna"], case_sensitive=False),
+    help="[default: what the letters show]",
+)
+@click.option("--single", is_flag=True, help="Build one profile from each sequence of an unaligned file.")
+@click.option("--hand", is_flag=True, help="Take the match columns from the RF line, or from case in A2M.")
+@options.setting("--symfrac", click.FloatRange(0, 1), "SHARE", "Of residues, in a match column.", 0.5)
+@options.setting(
+    "--fragthresh", click.FloatRange(0, 1), "SHARE", "Of the columns that a fragment fills.", 0.5
+)
+@options.setting("--seed", click.IntRange(1, 2**32 - 1), "N", "For the E-value calibration.", 42)
+@options.output
+@options.threads
+def build(msa: str, single: bool, output: str, threads: int | None, **settings: Any) -> None:
+    """Build a profile from each alignment, as hmmbuild does.
+
+    MSA is Stockholm, A2M, aligned FASTA or Clustal. A FASTA file of one sequence gives the profile that
+    phmmer searches with. The output is HMMER3 text.
+
+    \b
+    Examples:
+      viterbio profile build family.sto -o family.hmm
+      viterbio profile build --single queries.fa -o queries.hmm
+    """
+    protect_inputs(output, msa)
+    source = click.get_current_context().get_parameter_source
+    given = [key for key in ("hand", "symfrac", "fragthresh") if source(key) is not ParameterSource.DEFAULT]
+    if single and given:
+        raise click.UsageError(f"--{given[0]} is for alignments, and does not go with --single")
+    if {"hand", "symfrac"} <= set(given):
+        raise click.UsageError("--hand and --symfrac both choose the match columns: give one")
+    jobs = _sequence_jobs(msa, settings) if single else _alignment_jobs(msa, settings)
+    with working():
+        write_results(output, _run_all(jobs, settings["name"], threads))
+
+
+def _alignment_jobs(path: str, settings: dict[str, Any]) -> Iterator[_Job]:
+    from viterbio.formats.alignment import read_alignments
+    from viterbio.formats.record import Record
+    from viterbio.formats.text import name_input
+    from viterbio.profiles.build import build_profile
+
+    file = Path("profile" if path == "-" else path)
+    stem = Path(file.stem).stem if file.suffix in (".gz", ".bz2", ".xz", ".zst") else file.stem
+    for number, alignment in enumerate(read_alignments(path), 1):
+        if len(alignment) == 1 and alignment.format == "fasta" and not settings["hand"]:
+            record = Record(alignment.names[0], alignment.descriptions[0], alignment.rows.tobytes())
+            yield _sequence_job(path, record, settings)
+            continue
+        fallback = "_".join(stem.split()) + (f"_{number}" if number > 1 else "")
+        name = settings["name"] or (None if alignment.name else fallback)
+        label = repr(alignment.name) if alignment.name else number
+        place = name_input(path) + (f", alignment {label}" if alignment.name or number > 1 else "")
+        yield place, partial(build_profile, alignment, **settings | {"name": name})
+
+
+def _sequence_jobs(path: str, settings: dict[str, Any]) -> Iterator[_Job]:
+    from viterbio.formats.sequences import read_sequences
+    from viterbio.formats.text import name_input
+    from viterbio.profiles.building.residues import guess_alphabet
+
+    records = list(read_sequences(path))
+    try:
+        # The whole file decides, as one short protein can look like DNA.
+        alphabet = settings["alphabet"] or guess_alphabet(b"".join(record.sequence for record in records))
+    except ViterbioError as error:
+        raise ViterbioError(f"{name_input(path)}: {error}") from None
+    for record in records:
+        yield _sequence_job(path, record, settings | {"alphabet": alphabet})
+
+
+def _sequence_job(path: str, record: "Record", settings: dict[str, Any]) -> _Job:
+    from viterbio.formats.text import name_input
+    from viterbio.profiles.build import build_profile_from_sequence
+
+    chosen = {key: settings[key] for key in ("name", "alphabet", "seed")}
+    return f"{name_input(path)}, record {record.name!r}", partial(
+        build_profile_from_sequence, record, **chosen
+    )
+
+
+def _run_all(jobs: Iterator[_Job], name: str | None, threads: int | None) -> Iterator[bytes]:
+    while batch := list(islice(jobs, _JOBS_A_THREAD * parallel.count_threads(threads))):
+        if name and len(batch) > 1:
+            raise ViterbioError("--name names one profile, and this file gives several")
+        yield from parallel.spread(_run, batch, threads)
+
+
+def _run(job: _Job) -> bytes:
+    from viterbio.formats.hmmer3 import format_profile
+
+    place, make = job
+    try:
+        return format_profile(make())
+    except ViterbioError as error:
+        raise ViterbioError(f"{place}: {error}") from None

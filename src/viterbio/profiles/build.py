@@ -1,0 +1,150 @@
+"""Building a profile from an alignment, as hmmbuild does, or from one sequence, as phmmer does."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from viterbio.errors import ModelError, SymbolError, ViterbioError
+from viterbio.formats.alignment_type import GAPS, Alignment
+from viterbio.inference.encoding import SequenceLike
+from viterbio.model.alphabet import PROTEIN
+from viterbio.profiles.building import columns, estimation, residues
+from viterbio.profiles.building.calibration import calibrate
+from viterbio.profiles.building.counts import count_paths
+from viterbio.profiles.building.max_length import find_max_length
+from viterbio.profiles.building.priors import NUCLEOTIDE_PRIOR, PROTEIN_PRIOR
+from viterbio.profiles.building.substitution import substitute
+from viterbio.profiles.profile import MAX_NODES, Profile, background, spell_consensus
+
+_COLUMN_NOTES = {"RF": "reference", "MM": "mask", "SS_cons": "structure"}
+
+
+def build_profile(
+    alignment: Alignment,
+    *,
+    name: str | None = None,
+    alphabet: str | None = None,
+    hand: bool = False,
+    symfrac: float = 0.5,
+    fragthresh: float = 0.5,
+    seed: int = 42,
+) -> Profile:
+    """Return a calibrated profile of an alignment's family.
+
+    Parameters
+    ----------
+    name
+        By default the alignment's, or else "profile".
+    alphabet
+        "protein", "dna" or "rna". By default the letters decide, unless they could be either kind.
+    hand
+        Take the match columns from the RF line, or from the case of an A2M file.
+    symfrac
+        Otherwise, the least weighted share of residues in a match column.
+    fragthresh
+        A row with residues in at most this share of the columns is a fragment: its end gaps do not count.
+    seed
+        For the random sequences of the calibration.
+    """
+    if not isinstance(alignment, Alignment):
+        raise ViterbioError("give an Alignment, from read_alignments or Alignment.from_rows")
+    if not (0 <= symfrac <= 1 and 0 <= fragthresh <= 1):
+        raise ViterbioError("symfrac and fragthresh must be from 0 to 1")
+    is_match = alignment.reference_columns() if hand else None
+    if hand and is_match is None:
+        raise ViterbioError("--hand needs the match columns marked: by a #=GC RF line, or by case in A2M")
+    coding = residues.coding(alphabet or residues.guess_alphabet(alignment.rows.tobytes()))
+    try:
+        codes = coding.encode(alignment.rows)
+    except SymbolError as error:
+        raise ViterbioError(error.describe(f"row {alignment.names[error.index or 0]!r}")) from None
+
+    extents = columns.measure_rows(codes, coding)
+    weights = columns.weigh_rows(codes, coding, extents, is_match)
+    spans = extents.spans(extents.residues <= fragthresh * alignment.width)
+    if is_match is None:
+        is_match = columns.find_match_columns(codes, coding, weights, spans, symfrac)
+    if not is_match.any():
+        raise ModelError(
+            "the RF line marks no match column" if hand else "no column has enough residues. Lower --symfrac"
+        )
+    _check_length(int(is_match.sum()))
+    marks = {
+        field: "".join(np.array(list(alignment.column_notes[tag]))[is_match])
+        for tag, field in _COLUMN_NOTES.items()
+        if tag in alignment.column_notes
+    }
+    masked = np.flatnonzero([mark == "m" for mark in marks.get("mask", "")])
+
+    prior, null = (
+        PROTEIN_PRIOR if coding.alphabet == PROTEIN else NUCLEOTIDE_PRIOR,
+        background(coding.alphabet),
+    )
+    counts = count_paths(codes, coding, weights, spans, is_match)
+    counts.match[masked] = counts.match[masked].mean(axis=1, keepdims=True)
+    effective = estimation.find_effective_count(counts, len(codes), prior, null)
+    arrays = estimation.estimate(counts, effective / len(codes), prior)
+    arrays["match"][masked] = null
+    return _finish(
+        coding,
+        seed,
+        name=name or "_".join(alignment.name.split()) or "profile",
+        accession="_".join(alignment.accession.split()),
+        description=alignment.description,
+        cutoffs=alignment.cutoffs,
+        columns=np.flatnonzero(is_match),
+        sequence_count=len(codes),
+        effective_count=effective,
+        checksum=residues.checksum(codes),
+        **marks,
+        **arrays,
+    )
+
+
+def build_profile_from_sequence(
+    sequence: SequenceLike, *, name: str | None = None, alphabet: str | None = None, seed: int = 42
+) -> Profile:
+    """Return a calibrated profile with a node for each residue, scored by BLOSUM62 if it is a protein.
+
+    `sequence` is text, a Biopython `Seq` or `SeqRecord`, or a record from `read_sequences`, whose name is the
+    default. Gaps and a final * are dropped. The options are those of `build_profile`.
+    """
+    letters = getattr(sequence, "seq", getattr(sequence, "sequence", sequence))
+    if not (isinstance(letters, str | bytearray) or hasattr(letters, "__bytes__")):
+        raise ViterbioError(f"give the sequence as text or as a record, not as {type(letters).__name__}")
+    text = letters.encode("ascii", "replace") if isinstance(letters, str) else bytes(letters)
+    text = text.translate(None, GAPS).rstrip(b"*")
+    coding = residues.coding(alphabet or residues.guess_alphabet(text))
+    _check_length(len(text))
+    try:
+        codes = coding.encode(np.frombuffer(text, np.uint8)[None])[0]
+    except SymbolError as error:
+        raise SymbolError(error.reason, error.position) from None
+    arrays = substitute(codes, coding)
+    return _finish(
+        coding,
+        seed,
+        name=name or getattr(sequence, "id", None) or getattr(sequence, "name", "sequence"),
+        description=getattr(sequence, "description", ""),
+        consensus=_own_consensus(codes, coding, arrays["match"]),
+        sequence_count=1,
+        **arrays,
+    )
+
+
+def _own_consensus(codes: NDArray[np.uint8], coding: residues.Coding, match: NDArray[np.float64]) -> str:
+    shares = (match * coding.shares[codes]).sum(axis=1)
+    return spell_consensus(np.array(list(coding.letters))[codes], shares, coding.alphabet)
+
+
+def _check_length(nodes: int) -> None:
+    if not 0 < nodes <= MAX_NODES:
+        raise ModelError(f"a profile has 1 to {MAX_NODES:,} nodes, and this one would have {nodes:,}")
+
+
+def _finish(coding: residues.Coding, seed: int, **values: Any) -> Profile:
+    profile = Profile(alphabet=coding.alphabet, rna=coding.name == "rna", **values)
+    max_length = None if coding.alphabet == PROTEIN else find_max_length(profile.transitions)
+    return replace(profile, calibration=calibrate(profile, seed), max_length=max_length)

@@ -1,0 +1,67 @@
+"""From counts to probabilities: entropy weighting, and the means of the posterior distributions."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from viterbio.kernels.jit import kernel
+from viterbio.profiles.building.counts import Counts
+from viterbio.profiles.building.priors import Prior
+from viterbio.profiles.building.roots import bisect
+from viterbio.profiles.profile import DD, MD, normalize_rows, normalize_transitions
+
+_TOTAL_BITS = 45.0  # What a short profile must still be able to score, beyond the cost of a local alignment.
+
+
+def mean_relative_entropy(match: NDArray[np.float64], background: NDArray[np.float64]) -> float:
+    """Return the bits that a match state is expected to score on a true residue."""
+    return float((match * np.log2(np.where(match > 0, match / background, 1))).sum() / len(match))
+
+
+def find_effective_count(counts: Counts, rows: int, prior: Prior, background: NDArray[np.float64]) -> float:
+    """Return how many sequences the rows should count for. A vaguer profile finds more distant relatives."""
+    nodes = len(counts.match)
+    target = max(prior.least_bits, (_TOTAL_BITS + math.log2(nodes * (nodes + 1) / 2)) / nodes)
+
+    def excess(effective: float) -> float:
+        return (
+            mean_relative_entropy(_match_means(counts.match * (effective / rows), prior), background) - target
+        )
+
+    return float(rows) if excess(rows) <= 0 else bisect(excess, 0, rows, tolerance=0.01)
+
+
+def estimate(counts: Counts, scale: float, prior: Prior) -> dict[str, Any]:
+    """Return a profile's three arrays, by name, for counts multiplied by `scale`."""
+    transitions = counts.transitions * scale + prior.transitions
+    transitions[-1, MD] = transitions[[0, -1], DD] = 0  # Those delete states do not exist.
+    return {
+        "match": _match_means(counts.match * scale, prior),
+        "insert": normalize_rows(counts.insert * scale + prior.insert),
+        "transitions": normalize_transitions(transitions),
+    }
+
+
+def _match_means(counts: NDArray[np.float64], prior: Prior) -> NDArray[np.float64]:
+    log_weights = _log_evidence(counts, prior.match) + np.log(prior.mixture)
+    weights = np.exp(log_weights - log_weights.max(axis=1, keepdims=True))
+    weights /= counts.sum(axis=1, keepdims=True) + prior.match.sum(axis=0)
+    return normalize_rows(counts * weights.sum(axis=1, keepdims=True) + weights @ prior.match.T)
+
+
+@kernel
+def _log_evidence(counts: Any, alphas: Any) -> NDArray[np.float64]:
+    """Return (nodes, components): the log chance of the counts, but for a term that components share."""
+    evidence = np.zeros((len(counts), alphas.shape[1]))
+    for node in range(len(counts)):
+        for component in range(alphas.shape[1]):
+            seen = strength = 0.0
+            for symbol in range(len(alphas)):
+                count, alpha = counts[node, symbol], alphas[symbol, component]
+                seen, strength = seen + count, strength + alpha
+                if count:
+                    evidence[node, component] += math.lgamma(count + alpha) - math.lgamma(alpha)
+            evidence[node, component] += math.lgamma(strength) - math.lgamma(strength + seen)
+    return evidence

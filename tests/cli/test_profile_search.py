@@ -236,7 +236,10 @@ def test_nucleotides_are_found_on_both_strands(cli):
     Path("x.fa").write_text(f">x\n{'N' * 10}{SITE}{'N' * 40}{reverse_complement(SITE)}{'N' * 30}\n")
     for command, layout in [(SEARCH, "hmmsearch3-domtab"), (SCAN, "hmmscan3-domtab")]:
         rows = table(
-            cli(*command, "x.hmm", "x.fa", "--tblout", "t", "--domtblout", "d"), "strand", "start", "end"
+            cli(*command, "x.hmm", "x.fa", "--domE", 0.01, "--tblout", "t", "--domtblout", "d"),
+            "strand",
+            "start",
+            "end",
         )
         assert sorted(rows) == [("+", "11", "60"), ("-", "101", "150")]
         assert len(SearchIO.read("t", "hmmer3-tab")) == 1

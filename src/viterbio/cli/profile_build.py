@@ -81,7 +81,8 @@ def _alignment_jobs(path: str, settings: dict[str, Any]) -> Iterator[_Job]:
         name = settings["name"] or (None if alignment.name else fallback)
         label = repr(alignment.name) if alignment.name else number
         place = name_input(path) + (f", alignment {label}" if alignment.name or number > 1 else "")
-        yield place, partial(build_profile, alignment, **settings | {"name": name})
+        named: dict[str, Any] = settings | {"name": name}
+        yield place, partial(build_profile, alignment, **named)
 
 
 def _sequence_jobs(path: str, settings: dict[str, Any]) -> Iterator[_Job]:

@@ -100,7 +100,7 @@ def format_a2m(alignment: Alignment) -> Iterator[bytes]:
     def spell(row: Letters) -> bytes:
         upper = np.frombuffer(row.tobytes().upper().translate(TO_DASHES), np.uint8)
         lower = np.frombuffer(row.tobytes().lower(), np.uint8)
-        return np.where(is_match, upper, lower)[is_match | IS_LOWER[lower]].tobytes()
+        return bytes(np.where(is_match, upper, lower)[is_match | IS_LOWER[lower]])
 
     return _format(alignment, map(spell, alignment.rows))
 

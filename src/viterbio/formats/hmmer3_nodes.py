@@ -34,7 +34,7 @@ def read_nodes(
     composition: Any,
     columns: Any,
     marks: Any,
-) -> tuple[int, int, int]:
+) -> tuple[int, int, Any]:
     """Fill the arrays from `text[start:]`, and return a verdict with the node and position that it concerns.
 
     `marks` is (annotations, nodes). `composition` is left alone if there is no COMPO line. `text` must end
@@ -165,7 +165,7 @@ def _read_number(text: Any, start: Any) -> tuple[float, Any]:
 
 @inline
 def _read_integer(text: Any, at: Any) -> tuple[int, Any]:
-    value = 0
+    value: Any = 0
     while _ZERO <= text[at] <= _ZERO + 9 and value < 10**15:
         value = 10 * value + np.int64(text[at]) - _ZERO
         at += _ONE

@@ -108,10 +108,11 @@ def format_stockholm(alignment: Alignment) -> Iterator[bytes]:
     family |= {tag: f"{first:g} {second:g}" for tag, (first, second) in alignment.cutoffs.items()}
     lines = [f"{MAGIC} 1.0", *(f"#=GF {tag} {text}" for tag, text in family.items() if text), ""]
     widest = max(map(len, names))
-    if any(alignment.descriptions):
-        described = zip(names, alignment.descriptions, strict=True)
-        lines += [*(f"#=GS {name:<{widest}} DE {text}" for name, text in described if text), ""]
-    yield "\n".join([*lines, ""]).encode()
+    described = zip(names, alignment.descriptions, strict=True)
+    descriptions = "".join(f"#=GS {name:<{widest}} DE {text}\n" for name, text in described if text)
+    # HMMER orders rows by their first mention, so descriptions of only some of them must come last.
+    early = all(alignment.descriptions)
+    yield ("\n".join([*lines, ""]) + (descriptions + "\n" if early else "")).encode()
     margin = max(
         [
             widest,
@@ -130,4 +131,4 @@ def format_stockholm(alignment: Alignment) -> Iterator[bytes]:
             if notes[number].any()
         )
     yield b"".join(line(f"#=GC {tag}", marks.encode()) for tag, marks in alignment.column_notes.items())
-    yield b"//\n"
+    yield ("\n" + descriptions if descriptions and not early else "").encode() + b"//\n"

@@ -76,17 +76,16 @@ def build_profile(
         for tag, field in _COLUMN_NOTES.items()
         if tag in alignment.column_notes
     }
-    masked = np.flatnonzero([mark == "m" for mark in marks.get("mask", "")])
+    masked = np.array(list(alignment.column_notes.get("MM", "." * alignment.width))) == "m"
 
     prior, null = (
         PROTEIN_PRIOR if coding.alphabet == PROTEIN else NUCLEOTIDE_PRIOR,
         background(coding.alphabet),
     )
-    counts = count_paths(codes, coding, weights, spans, is_match)
-    counts.match[masked] = counts.match[masked].mean(axis=1, keepdims=True)
+    counts = count_paths(coding.hide(codes, masked), coding, weights, spans, is_match)
     effective = estimation.find_effective_count(counts, len(codes), prior, null)
     arrays = estimation.estimate(counts, effective / len(codes), prior)
-    arrays["match"][masked] = null
+    arrays["match"][masked[is_match]] = null
     return _finish(
         coding,
         seed,
@@ -111,7 +110,7 @@ def build_profile_from_sequence(
     `sequence` is text, a Biopython `Seq` or `SeqRecord`, or a record from `read_sequences`, whose name is the
     default. Gaps and a final * are dropped. The options are those of `build_profile`.
     """
-    letters = getattr(sequence, "seq", getattr(sequence, "sequence", sequence))
+    letters: Any = getattr(sequence, "seq", getattr(sequence, "sequence", sequence))
     if not (isinstance(letters, str | bytearray) or hasattr(letters, "__bytes__")):
         raise ViterbioError(f"give the sequence as text or as a record, not as {type(letters).__name__}")
     text = letters.encode("ascii", "replace") if isinstance(letters, str) else bytes(letters)

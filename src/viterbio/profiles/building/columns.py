@@ -25,7 +25,7 @@ class Extents(NamedTuple):
 
 def measure_rows(codes: NDArray[np.uint8], coding: Coding) -> Extents:
     extents = Extents(np.zeros(len(codes), np.int64), *np.zeros((2, len(codes), 2), np.int64))
-    _measure(codes, coding.shares.any(axis=1), coding.missing, *extents)
+    _measure(codes, coding.is_residue, coding.missing, *extents)
     return extents
 
 
@@ -56,10 +56,11 @@ def find_match_columns(
     min_occupancy: float,
 ) -> NDArray[np.bool_]:
     counts = _count_columns(codes, weights, spans, len(coding.letters))
-    residues = counts[:, coding.shares.any(axis=1)].sum(axis=1)
+    residues = counts[:, coding.is_residue].sum(axis=1)
     # An even split must not be decided by rounding.
     chosen: NDArray[np.bool_] = residues >= (min_occupancy - 1e-9) * (residues + counts[:, coding.gap])
-    return chosen & (residues > 0)
+    chosen &= residues > 0
+    return chosen
 
 
 @kernel

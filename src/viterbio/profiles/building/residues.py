@@ -36,6 +36,10 @@ class Coding(NamedTuple):
     def missing(self) -> int:
         return len(self.letters) - 1
 
+    @property
+    def is_residue(self) -> NDArray[np.bool_]:
+        return np.asarray(self.shares.any(axis=1))
+
     def encode(self, rows: Letters) -> NDArray[np.uint8]:
         codes: NDArray[np.uint8] = self.code_of_byte[rows]
         if codes.max(initial=0) == _INVALID:
@@ -44,6 +48,13 @@ class Coding(NamedTuple):
             reason = f"{chr(rows[row, column])!r} is not a {self.name} letter or a gap. {hint}"
             raise SymbolError(reason, column, row)
         return codes
+
+    def hide(self, codes: NDArray[np.uint8], columns: NDArray[np.bool_]) -> NDArray[np.uint8]:
+        """Return the codes with every residue in these columns unknown."""
+        if not columns.any():
+            return codes
+        unknown = self.code_of_byte[ord("X")]
+        return np.where(columns & self.is_residue[codes], unknown, codes)
 
 
 @cache

@@ -33,12 +33,23 @@ def pruned(model):
     return model.replace(edges=Edges(*np.nonzero(moves), moves[moves > 0]))
 
 
+def reachable(model):
+    """Give each state that serves only the start of a chain a faint way in.
+
+    Otherwise its probability sinks without end, and the engine must use its slower, wider arithmetic.
+    """
+    moves, visits = model.transitions.copy(), model.start @ np.linalg.matrix_power(model.transitions, 4096)
+    moves[visits.argmax(), visits < 1e-12] += 1e-6
+    moves /= moves.sum(axis=1, keepdims=True)
+    return model.replace(edges=Edges(*np.nonzero(moves), moves[moves > 0]))
+
+
 def train(chains, seed):
     model = vb.starting_model("protein", STATES, mean_lengths={"H": 10, "E": 5, "C": 5}, seed=seed)
     model = vb.train(model, *chains, batch_size=15_000, max_iterations=5, pseudocount=0.5, seed=seed).model
     settings = {"method": "discriminative", "batch_size": 30_000, "pseudocount": 0.02, "seed": seed}
     model = vb.train(model, *chains, max_iterations=3, learning_rate=0.1, **settings).model
-    return vb.train(pruned(model), *chains, max_iterations=9, learning_rate=0.1, **settings).model
+    return reachable(vb.train(pruned(model), *chains, max_iterations=9, learning_rate=0.1, **settings).model)
 
 
 def report(name, models):

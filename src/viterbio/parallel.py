@@ -1,8 +1,9 @@
 """The one way in which work is spread over cores."""
 
 import os
+import sys
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -23,13 +24,15 @@ def count_threads(threads: int | None) -> int:
 
 
 def spread(
-    work: Callable[[_Task], _Result], tasks: Sequence[_Task], threads: int | None
+    work: Callable[[_Task], _Result], tasks: Iterable[_Task], threads: int | None
 ) -> Iterator[_Result]:
-    """Yield `work(task)` for each task in order, with a bounded number of results waiting."""
-    workers = min(count_threads(threads), len(tasks))
+    """Yield `work(task)` for each task in order, with a bounded number taken and waiting."""
+    count = len(tasks) if isinstance(tasks, Sized) else 0
+    workers = min(count_threads(threads), count or sys.maxsize)
     results = map(work, tasks) if workers <= 1 else _in_threads(work, tasks, workers)
     for done, result in enumerate(results, 1):
-        progress.report(done / len(tasks))
+        if count:
+            progress.report(done / count)
         yield result
 
 
@@ -42,7 +45,7 @@ def run_all(work: Callable[[_Task], object], tasks: Sequence[_Task], threads: in
         pass
 
 
-def _in_threads(work: Callable[[_Task], _Result], tasks: Sequence[_Task], workers: int) -> Iterator[_Result]:
+def _in_threads(work: Callable[[_Task], _Result], tasks: Iterable[_Task], workers: int) -> Iterator[_Result]:
     executor = ThreadPoolExecutor(workers)
     waiting: deque[Future[_Result]] = deque()
     try:

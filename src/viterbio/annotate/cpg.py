@@ -49,6 +49,10 @@ class IslandRule(NamedTuple):
     gc: float = 0.5
     observed_over_expected: float = 0.6
 
+    def admits(self, island: Island) -> bool:
+        enough = island.length >= self.length and island.gc >= self.gc
+        return enough and island.observed_over_expected >= self.observed_over_expected
+
 
 _USUAL_RULE = IslandRule()
 
@@ -83,13 +87,14 @@ def cpg_islands_many(
     _turn_round(batch)
     starts, ends = _runs_above(forward, backward, 2 * LEVELS * rule.posterior)
     long_enough = ends - starts >= rule.length
+    lax = IslandRule(*map(min, rule, _USUAL_RULE))  # So that a stricter rule only ever takes islands away.
     for start, end in zip(starts[long_enough].tolist(), ends[long_enough].tolist(), strict=True):
         index = int(batch.bounds.searchsorted(start, "right")) - 1
         posteriors = (forward[start:end] + backward[start:end].astype(float)) / (2 * LEVELS)
         text, offset = DNA.spell(batch.codes[start:end]), start - int(batch.bounds[index])
         for piece in _BETWEEN_GAPS.finditer(text):
-            found = _islands_in(piece[0], posteriors[slice(*piece.span())], offset + piece.start(), rule)
-            islands[index] += found
+            found = _islands_in(piece[0], posteriors[slice(*piece.span())], offset + piece.start(), lax)
+            islands[index] += [island for island in found if rule.admits(island)]
     return islands
 
 
@@ -130,8 +135,8 @@ def _islands_in(text: str, posteriors: Floats, offset: int, rule: IslandRule) ->
             a, c, g, t, cg = (text.count(word, low, high) for word in ("A", "C", "G", "T", "CG"))
             gc, ratio = (c + g) / (a + c + g + t), cg * (a + c + g + t) / (c * g)
             confidence = math.fsum(posteriors[low:high].tolist()) / (high - low)
-            if gc >= rule.gc and ratio >= rule.observed_over_expected and confidence >= least_confidence:
-                islands.append(Island(offset + low, offset + high, gc, ratio, confidence))
+            island = Island(offset + low, offset + high, gc, ratio, confidence)
+            islands += [island] * (rule.admits(island) and confidence >= least_confidence)
     return islands
 
 

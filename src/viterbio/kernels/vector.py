@@ -110,11 +110,14 @@ def _load(builder: Any, address: Any, element: Any, width: int) -> Any:
     return builder.load(builder.bitcast(address, ir.VectorType(element, width).as_pointer()), align=1)
 
 
-def _call(builder: Any, name: str, result: Any, values: Any, **options: Any) -> Any:
+def _call_named(builder: Any, name: str, result: Any, values: Any) -> Any:
     function_type = ir.FunctionType(result, [value.type for value in values])
+    return builder.call(cgutils.get_or_insert_function(builder.module, function_type, name), values)
+
+
+def _call(builder: Any, name: str, result: Any, values: Any) -> Any:
     suffix = f"v{values[-1].type.count}{values[-1].type.element.intrinsic_name}"
-    function = cgutils.get_or_insert_function(builder.module, function_type, f"llvm.{name}.{suffix}")
-    return builder.call(function, values, **options)
+    return _call_named(builder, f"llvm.{name}.{suffix}", result, values)
 
 
 @_operation(lambda like: types.intp)
@@ -183,8 +186,7 @@ def prefetch(context: Any, builder: Any, result: Any, given: Any, values: Any) -
     """prefetch(array, index): start loading a cache line. The index may lie outside the array."""
     address = builder.bitcast(_address(context, builder, given, values, inbounds=False), cgutils.voidptr_t)
     operands = [address, *map(ir.IntType(32), (0, 3, 1))]  # To read, into every level, as data.
-    function_type = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
-    builder.call(cgutils.get_or_insert_function(builder.module, function_type, "llvm.prefetch.p0"), operands)
+    _call_named(builder, "llvm.prefetch.p0", ir.VoidType(), operands)
 
 
 @_operation(lambda like, table, column, offsets, index: types.UniTuple(_shaped(like), TILE))
@@ -218,7 +220,8 @@ def where(context: Any, builder: Any, result: Any, given: Any, values: Any) -> A
 
 
 def _pick(builder: Any, comparison: str, left: Any, right: Any) -> Any:
-    return builder.select(builder.fcmp_ordered(comparison, left, right), left, right)
+    compare = builder.icmp_signed if isinstance(left.type.element, ir.IntType) else builder.fcmp_ordered
+    return builder.select(compare(comparison, left, right), left, right)
 
 
 def _fold(builder: Any, combine: Callable[[Any, Any], Any], vector: Any) -> Any:
@@ -244,6 +247,84 @@ def multiply_add(context: Any, builder: Any, result: Any, given: Any, values: An
     """multiply_add(left, right, addend): fused where the processor can."""
     operands = _operands(context, builder, result, given, values)
     return _call(builder, "fmuladd", operands[0].type, operands)
+
+
+@_operation(lambda left, right: left)
+def add_saturating(context: Any, builder: Any, result: Any, given: Any, values: Any) -> Any:
+    """add_saturating(left, right), for signed integers."""
+    return _call(builder, "sadd.sat", values[0].type, values)
+
+
+@_operation(lambda table, codes: table)
+def look_up(context: Any, builder: Any, result: Any, given: Any, values: Any) -> Any:
+    """look_up(table, codes): `table[code]` in each lane, for a register of bytes and codes below 32."""
+    table, codes = values
+    size = result.width
+    if "+avx512vbmi" in _FEATURES and size == 64:
+        return _call_named(builder, "llvm.x86.avx512.permvar.qi.512", table.type, values)
+    if ("+avx512bw" if size == 64 else "+avx2") in _FEATURES:
+        # These look among 16 entries, and give zero where a code's top bit is set.
+        name = "llvm.x86.avx512.pshuf.b.512" if size == 64 else "llvm.x86.avx2.pshuf.b"
+        halves = [
+            (_shuffle(builder, table, table, [first + lane % 16 for lane in range(size)]), offset)
+            for first, offset in ((0, 0x70), (16, -16))
+        ]
+        return builder.or_(
+            *(
+                _call_named(builder, name, half.type, [half, builder.add(codes, codes.type([offset] * size))])
+                for half, offset in halves
+            )
+        )
+    found = ir.Constant(table.type, None)
+    for lane in map(ir.IntType(32), range(size)):
+        entry = builder.extract_element(table, builder.extract_element(codes, lane))
+        found = builder.insert_element(found, entry, lane)
+    return found
+
+
+def _slide(distance: int) -> Callable[..., Any]:
+    def slide(context: Any, builder: Any, result: Any, given: Any, values: Any) -> Any:
+        first = result.width - distance if distance > 0 else -distance
+        return _shuffle(builder, *values, range(first, first + result.width))
+
+    return _operation(lambda lower, upper: lower)(slide)
+
+
+# For two neighbouring vectors: up_n(lower, upper) is `upper` moved n lanes up, with the end of `lower` coming
+# in, and down_n(lower, upper) is `lower` moved n lanes down, with the start of `upper` coming in.
+up_1, up_2, up_4, up_8, down_1, down_2, down_4, down_8 = map(_slide, (1, 2, 4, 8, -1, -2, -4, -8))
+
+
+@_operation(lambda vector: vector)
+def first_lane(context: Any, builder: Any, result: Any, given: Any, values: Any) -> Any:
+    """first_lane(vector), in every lane."""
+    return _shuffle(builder, values[0], values[0], [0] * result.width)
+
+
+@_operation(lambda vector: vector)
+def last_lane(context: Any, builder: Any, result: Any, given: Any, values: Any) -> Any:
+    """last_lane(vector), in every lane."""
+    return _shuffle(builder, values[0], values[0], [result.width - 1] * result.width)
+
+
+@_operation(lambda flush: types.boolean)
+def flush_subnormals(context: Any, builder: Any, result: Any, given: Any, values: Any) -> Any:
+    """flush_subnormals(flush): make this thread round them to zero, or not; return what it did before.
+
+    On x86 they are slow. A kernel must restore the setting before it returns.
+    """
+    if "+sse2" not in _FEATURES:
+        return values[0]
+    word = ir.IntType(32)
+    control, bit = cgutils.alloca_once(builder, word), word(1 << 15)
+    address = [builder.bitcast(control, cgutils.voidptr_t)]
+    _call_named(builder, "llvm.x86.sse.stmxcsr", ir.VoidType(), address)
+    before = builder.load(control)
+    builder.store(
+        builder.select(values[0], builder.or_(before, bit), builder.and_(before, builder.not_(bit))), control
+    )
+    _call_named(builder, "llvm.x86.sse.ldmxcsr", ir.VoidType(), address)
+    return builder.icmp_unsigned("!=", builder.and_(before, bit), word(0))
 
 
 @_operation(lambda mask: types.boolean)

@@ -47,7 +47,7 @@ class Domain:
     """One copy of a family. `start` to `end` is aligned to the nodes `node_start` to `node_end`.
 
     `log_p` is the natural log of the chance that one random sequence scores as well, and `accuracy` the mean
-    posterior of the alignment's residues.
+    posterior of the envelope's residues, each in the state that the alignment gives it.
     """
 
     start: int

@@ -1,0 +1,1 @@
+"""The recursions of profile search: arrays in, arrays out."""

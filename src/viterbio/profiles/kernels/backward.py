@@ -1,0 +1,129 @@
+"""The backward pass, which turns the rows of a forward pass into posteriors."""
+
+import math
+
+import numpy as np
+
+from viterbio.kernels.jit import allocating, inline
+from viterbio.kernels.rings import Floats
+from viterbio.kernels.vector import (
+    Lanes,
+    Vector,
+    down_1,
+    down_2,
+    down_4,
+    down_8,
+    first_lane,
+    load,
+    minimum,
+    multiply_add,
+    peek,
+    splat,
+    store,
+    sum_lanes,
+)
+from viterbio.profiles.kernels.forward import RESCALE_ABOVE, RESCALE_BITS, cell, move, rescale
+from viterbio.profiles.kernels.layout import (
+    AFTER,
+    BEFORE,
+    BEGIN,
+    BETWEEN,
+    CARRY,
+    CHAIN_DOWN,
+    END,
+    EXIT,
+    EXPONENT,
+    INSERT,
+    MATCH,
+    OPEN_DELETE,
+    OPEN_INSERT,
+    STAY_INSERT,
+    WIDTH,
+    Bytes,
+    Flanks,
+    Singles,
+    Weights,
+)
+
+
+@allocating
+def backward(
+    ring: Lanes,
+    weights: Weights,
+    codes: Bytes,
+    flanks: Flanks,
+    work: Singles,
+    outside: Floats,
+    matrix: Singles,
+    log_odds: float,
+) -> float:
+    """Replace what `forward` kept by posteriors, and return the log odds that this pass arrives at.
+
+    In `outside`, a flank's posterior is that of emitting the row's residue, and the others' of being passed.
+    """
+    zero, vectors, keep = splat(ring, 0.0), len(weights.moves), len(matrix) > 0
+    before, between, after, begin, exponent = 0.0, 0.0, flanks.leave, 0.0, 0
+    power, factor = np.inf, 0.0
+    work[:] = 0.0
+    for row in range(len(codes), -1, -1):
+        kept, end = outside[row], after * (1 - flanks.again) + between * flanks.again
+        if power != kept[EXPONENT] + exponent:
+            power = kept[EXPONENT] + exponent
+            factor = math.exp(min(power * math.log(2.0) - log_odds, 80.0))
+        kept[BEGIN], kept[END] = kept[BEGIN] * begin * factor, kept[END] * end * factor
+        if row == 0:
+            break
+        earlier = outside[row - 1]
+        staying = flanks.stay * factor
+        if earlier[EXPONENT] != kept[EXPONENT]:
+            staying *= 2.0 ** (earlier[EXPONENT] - kept[EXPONENT])
+        kept[BEFORE], kept[AFTER] = earlier[BEFORE] * before * staying, earlier[AFTER] * after * staying
+        kept[BETWEEN] = earlier[BETWEEN] * between * staying
+
+        emissions, ending = weights.emissions[peek(codes, row - 1)], splat(ring, end)
+        upper = upper_delete = begins = zero
+        for vector in range(vectors - 1, -1, -1):
+            # From the row after: in the first half of `work` the matches with their emissions, then the inserts.
+            emitted, later = load(ring, work, 2 * vector * WIDTH), load(ring, work, (2 * vector + 1) * WIDTH)
+            onward = down_1(emitted, upper)
+            insert = multiply_add(later, move(ring, weights, vector, STAY_INSERT), onward)
+            delete = _chain_down(ring, weights, vector, onward, first_lane(upper_delete))
+            match = multiply_add(later, move(ring, weights, vector, OPEN_INSERT), onward)
+            match = multiply_add(ending, move(ring, weights, vector, EXIT), match)
+            match = multiply_add(
+                down_1(delete, upper_delete), move(ring, weights, vector, OPEN_DELETE), match
+            )
+            upper, upper_delete, emitted = emitted, delete, match * load(ring, emissions, vector * WIDTH)
+            begins = begins + emitted
+            store(work, 2 * vector * WIDTH, emitted)
+            store(work, (2 * vector + 1) * WIDTH, insert)
+            if keep:
+                _weigh(ring, matrix, cell(weights, row, vector, MATCH), match, factor)
+                _weigh(ring, matrix, cell(weights, row, vector, INSERT), insert, factor)
+        begin = np.float64(sum_lanes(begins))
+        before, between = (
+            before * flanks.stay + begin * flanks.leave,
+            between * flanks.stay + begin * flanks.leave,
+        )
+        after *= flanks.stay
+        while RESCALE_ABOVE < begin < np.inf:
+            rescale(ring, work)
+            before, between, after = before / RESCALE_ABOVE, between / RESCALE_ABOVE, after / RESCALE_ABOVE
+            begin, exponent = begin / RESCALE_ABOVE, exponent + RESCALE_BITS
+    return math.log(before) + exponent * math.log(2.0)
+
+
+@inline
+def _weigh(ring: Lanes, matrix: Singles, index: int, future: Vector, factor: float) -> None:
+    store(matrix, index, minimum(load(ring, matrix, index) * future * factor, 1.0))
+
+
+@inline
+def _chain_down(ring: Lanes, weights: Weights, vector: int, onward: Vector, carried: Vector) -> Vector:
+    zero = splat(ring, 0.0)
+    total = multiply_add(down_1(onward, zero), move(ring, weights, vector, CHAIN_DOWN), onward)
+    total = multiply_add(down_2(total, zero), move(ring, weights, vector, CHAIN_DOWN + 1), total)
+    total = multiply_add(down_4(total, zero), move(ring, weights, vector, CHAIN_DOWN + 2), total)
+    if WIDTH > 8:
+        total = multiply_add(down_8(total, zero), move(ring, weights, vector, CHAIN_DOWN + 3), total)
+    return multiply_add(carried, move(ring, weights, vector, CHAIN_DOWN + CARRY), total)

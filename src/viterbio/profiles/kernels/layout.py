@@ -1,0 +1,55 @@
+"""A profile as the recursions read it: neighbouring nodes lie across a vector, in their own order.
+
+Each state is rescaled by a constant, so that its move to the next match state has weight 1, as has entry:
+
+    match[i, k]  = emission[x_i, k] × (begin[i-1] + match[i-1, k-1] + insert[i-1, k-1] + delete[i-1, k-1])
+    insert[i, k] = OPEN_INSERT[k] × match[i-1, k] + STAY_INSERT[k] × insert[i-1, k]
+    delete[i, k] = OPEN_DELETE[k-1] × match[i, k-1] + (stay in delete)[k-1] × delete[i, k-1]
+    end[i]       = Σ EXIT[k] × match[i, k], where EXIT includes leaving through delete states
+
+Within a vector, the chain of delete states is a prefix sum in four steps, whose weights are the products of
+1, 2, 4 and 8 moves. Nodes count from 0, and emissions are odds against the background.
+"""
+
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numba import types
+from numpy.typing import NDArray
+
+from viterbio.kernels.vector import REGISTER_BYTES, Lanes
+
+Singles: TypeAlias = NDArray[np.float32]
+Bytes: TypeAlias = NDArray[np.uint8]
+
+WIDTH = REGISTER_BYTES // 4
+SUM, BEST = range(2)
+SUMS, BESTS = Lanes(WIDTH, SUM, types.float32), Lanes(WIDTH, BEST, types.float32)
+BYTES = Lanes(REGISTER_BYTES, 0, types.int8)
+
+# Codes are the alphabet's, and these two.
+STOP, PADDING, N_CODES = 30, 31, 32
+
+# The vectors that `Weights.moves` has for each vector of nodes. CHAIN_UP and CHAIN_DOWN are five each: the four
+# steps, and the weight of what is carried in from the neighbouring vector.
+OPEN_INSERT, STAY_INSERT, OPEN_DELETE, EXIT, CHAIN_UP, CHAIN_DOWN, N_MOVES = 0, 1, 2, 3, 4, 9, 14
+CARRY = 4
+
+# The vectors that a matrix has for each row and vector of nodes. Posteriors replace the first two.
+MATCH, INSERT, DELETE, BEST_MATCH, BEST_INSERT, N_PLANES = range(6)
+
+# The columns of a forward pass's states outside the profile, and the power of two that the row was divided by.
+BEFORE, BETWEEN, AFTER, BEGIN, END, EXPONENT, N_FLANKS = range(7)
+
+
+class Weights(NamedTuple):
+    emissions: Singles  # (N_CODES, padded nodes)
+    moves: Singles  # (vectors, N_MOVES × WIDTH)
+
+
+class Flanks(NamedTuple):
+    """The probabilities outside the profile: of staying in a flank, of leaving it, and of another domain."""
+
+    stay: float
+    leave: float
+    again: float

@@ -1,0 +1,87 @@
+"""From a profile's probabilities to the tables of `layout`."""
+
+import numpy as np
+
+from viterbio.kernels.jit import allocating, inline, kernel
+from viterbio.kernels.rings import Floats
+from viterbio.profiles.kernels.layout import (
+    CARRY,
+    CHAIN_DOWN,
+    CHAIN_UP,
+    EXIT,
+    N_CODES,
+    N_MOVES,
+    OPEN_DELETE,
+    OPEN_INSERT,
+    STAY_INSERT,
+    WIDTH,
+    Singles,
+    Weights,
+)
+from viterbio.profiles.profile import DD, DM, II, IM, MD, MI, MM
+
+_LEAST = 1e-7  # Stands for zero in a probability that a state is rescaled by.
+
+
+@allocating
+def aligned_zeros(rows: int, row_size: int) -> Singles:
+    """Return a table that starts on a cache line."""
+    memory = np.zeros(rows * row_size + 16, np.float32)
+    skip = -(np.int64(memory.ctypes.data) // 4) % 16
+    return memory[skip : skip + rows * row_size].reshape(rows, row_size)
+
+
+@kernel
+def entry_probabilities(transitions: Floats) -> Floats:
+    """Return, for each node, the probability of entering there: in proportion to the use of its match state."""
+    n = len(transitions) - 1
+    used, total = np.empty(n), 0.0
+    for node in range(n):
+        moves, before = transitions[node], used[node - 1] if node else 1.0
+        used[node] = max(before * (moves[MM] + moves[MI]) + (1 - before) * moves[DM], _LEAST)
+        total += used[node] * (n - node)
+    for node in range(n):
+        used[node] /= total
+    return used
+
+
+@kernel
+def make_weights(odds: Floats, entries: Floats, transitions: Floats, best: bool) -> Weights:
+    """`odds` is (nodes, N_CODES). With `best`, the weights are for the best path and not for the sum."""
+    n = len(odds)
+    vectors = (n + WIDTH - 1) // WIDTH
+    emissions, moves = aligned_zeros(N_CODES, vectors * WIDTH), aligned_zeros(vectors, N_MOVES * WIDTH)
+    stay_delete = np.zeros(vectors * WIDTH)
+    next_entry, next_delete, leaving_delete = entries[n - 1], 0.0, 0.0
+    for node in range(n - 1, -1, -1):
+        given, last = transitions[node + 1], node == n - 1
+        row, lane = moves[node // WIDTH], node % WIDTH
+        # What each state is multiplied by.
+        match, delete = max(given[MM], _LEAST) / next_entry, max(given[DM], _LEAST) / next_entry
+        for code in range(N_CODES):
+            emissions[code, node] = odds[node, code] * entries[node] * match
+        if not last:
+            row[OPEN_INSERT * WIDTH + lane] = given[MI] * given[IM] / next_entry / match
+            row[STAY_INSERT * WIDTH + lane] = given[II]
+            row[OPEN_DELETE * WIDTH + lane] = given[MD] * next_delete / match
+            stay_delete[node] = given[DD] * next_delete / delete
+        row[EXIT * WIDTH + lane] = (1.0 if best else 1 + given[MD] * leaving_delete) / match
+        next_entry, next_delete, leaving_delete = entries[node], delete, 1 + given[DD] * leaving_delete
+    for node in range(n):
+        _chain(stay_delete, node, moves[node // WIDTH])
+    return Weights(emissions, moves)
+
+
+@inline
+def _chain(stay_delete: Floats, node: int, row: Singles) -> None:
+    lane, up, down, step = node % WIDTH, 1.0, 1.0, 0
+    for distance in range(1, WIDTH + 1):
+        up *= stay_delete[node - distance] if node >= distance else 0.0
+        down *= stay_delete[node + distance - 1] if node + distance <= len(stay_delete) else 0.0
+        if distance == 1 << step and distance < WIDTH:
+            row[(CHAIN_UP + step) * WIDTH + lane], row[(CHAIN_DOWN + step) * WIDTH + lane] = up, down
+            step += 1
+        if distance == lane + 1:
+            row[(CHAIN_UP + CARRY) * WIDTH + lane] = up
+        if distance == WIDTH - lane:
+            row[(CHAIN_DOWN + CARRY) * WIDTH + lane] = down

@@ -89,8 +89,9 @@ def _sample_compositions(data: Data) -> Floats:
 
 def _first_guess(compositions: Floats, n: int) -> Floats:
     """States that differ in GC alone, spread over nearly its whole range."""
-    gc = np.linspace(*np.quantile(_gc(compositions), [0.02, 0.98]).clip(0.05, 0.95), n)
-    return np.column_stack([1 - gc, gc, gc, 1 - gc]) / 2
+    low, high = np.quantile(_gc(compositions), [0.02, 0.98]).clip(0.05, 0.95).tolist()
+    gc: Floats = np.linspace(low, high, n)
+    return np.column_stack([(1 - gc) / 2, gc / 2, gc / 2, (1 - gc) / 2])
 
 
 def _fit(data: Data, model: HMM, cost: float) -> Fit:
@@ -106,7 +107,11 @@ def _fit(data: Data, model: HMM, cost: float) -> Fit:
         model = _model(fitted.emissions, cost, fitted.start, fitted.transitions)
     n, order = len(model.states), np.argsort(_gc(model.emissions), kind="stable")
     model = _model(model.emissions[order], cost, model.start[order], model.transitions[np.ix_(order, order)])
-    settings = {"method": "segment", "switch_cost": cost, "symbols": int(data.n_symbols)}
+    settings: dict[str, str | float] = {
+        "method": "segment",
+        "switch_cost": cost,
+        "symbols": int(data.n_symbols),
+    }
     fit = Fit(
         model, settings, tuple(history), (), 0, converged, 0, history[-1], n * n + 3 * n - 1, data.n_symbols
     )

@@ -87,7 +87,7 @@ def cpg_islands_many(
     _turn_round(batch)
     starts, ends = _runs_above(forward, backward, 2 * LEVELS * rule.posterior)
     long_enough = ends - starts >= rule.length
-    lax = IslandRule(*map(min, rule, _USUAL_RULE))  # So that a stricter rule only ever takes islands away.
+    lax = IslandRule._make(map(min, rule, _USUAL_RULE))  # A stricter rule only takes islands away.
     for start, end in zip(starts[long_enough].tolist(), ends[long_enough].tolist(), strict=True):
         index = int(batch.bounds.searchsorted(start, "right")) - 1
         posteriors = (forward[start:end] + backward[start:end].astype(float)) / (2 * LEVELS)

@@ -34,10 +34,10 @@ class Structure(Labelling):
     @property
     def confidence(self) -> Floats:
         """The posterior of each residue's label."""
-        return self.posteriors[np.arange(len(self)), self.codes]
+        return np.take_along_axis(self.posteriors, self.codes[:, None], axis=1)[:, 0]
 
     def __str__(self) -> str:
-        return np.array(self.names, "S1")[self.codes].tobytes().decode()
+        return str(np.array(self.names, "S1")[self.codes].tobytes(), "ascii")
 
 
 def predict_structure(

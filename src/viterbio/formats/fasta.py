@@ -19,11 +19,13 @@ _COMMENT = re.compile(r"\n;.*")
 _INDENTED_HEADER = re.compile(r"\n[ \t]+>")
 
 
-def read_fasta(first_line: str, rest: TextIO, letters: Sequence[str] = ()) -> Iterator[Record]:
+def read_fasta(
+    first_line: str, rest: TextIO, letters: Sequence[str] = (), records_before: int = 0
+) -> Iterator[Record]:
     """Yield the records of a stream whose first line, a header, has already been read."""
     clean = cleaner(letters)
     # BytesIO grows in place and hands over its buffer, where joining pieces would hold a record twice.
-    header, sequence, number = None, io.BytesIO(), 0
+    header, sequence, number = None, io.BytesIO(), records_before
     for block in _blocks(first_line, rest):
         continued, *started = _split_at_headers(block)
         sequence.write(clean(continued))

@@ -1,6 +1,7 @@
 """Reading sequences from a file in any of the formats, told apart by the first line."""
 
 from collections.abc import Iterator, Sequence
+from typing import TextIO
 
 from viterbio.errors import FormatError
 from viterbio.formats import fasta, fastq, genbank
@@ -14,24 +15,27 @@ def read_sequences(path: PathLike, letters: Sequence[str] = ()) -> Iterator[Reco
     The file may be compressed, and "-" is standard input. Spaces and position numbers are dropped from
     sequences, unless the alphabet's `letters` show that they mean something.
     """
-    source = name_input(path)
     with open_text(path) as stream:
-        number = 1
-        while (line := stream.readline(fasta.BLOCK_SIZE)).isspace() or line.startswith(";"):
-            number += 1
-        line = line.lstrip()
-        if not line:
-            raise FormatError(f"{source}: the file holds no sequences")
-        if "\0" in line:
-            raise FormatError(
-                f"{source}, line {number}: this is binary data or UTF-16 text, not sequence. "
-                "Give FASTA, FASTQ or GenBank, saved as plain text (UTF-8)"
-            )
-        if line.startswith(">"):
-            yield from fasta.read_fasta(line, stream, letters)
-        elif line.startswith("@"):
-            yield from fastq.read_fastq(Rewound(line, stream), source)
-        elif line.startswith("LOCUS "):
-            yield from genbank.read_genbank(Rewound(line, stream), source)
-        else:
-            yield fasta.read_bare(line, stream, letters, source, number)
+        yield from parse_sequences(stream, name_input(path), letters)
+
+
+def parse_sequences(stream: TextIO, source: str, letters: Sequence[str] = ()) -> Iterator[Record]:
+    number = 1
+    while (line := stream.readline(fasta.BLOCK_SIZE)).isspace() or line.startswith(";"):
+        number += 1
+    line = line.lstrip()
+    if not line:
+        raise FormatError(f"{source}: the file holds no sequences")
+    if "\0" in line:
+        raise FormatError(
+            f"{source}, line {number}: this is binary data or UTF-16 text, not sequence. "
+            "Give FASTA, FASTQ or GenBank, saved as plain text (UTF-8)"
+        )
+    if line.startswith(">"):
+        yield from fasta.read_fasta(line, stream, letters)
+    elif line.startswith("@"):
+        yield from fastq.read_fastq(Rewound(line, stream), source)
+    elif line.startswith("LOCUS "):
+        yield from genbank.read_genbank(Rewound(line, stream), source)
+    else:
+        yield fasta.read_bare(line, stream, letters, source, number)

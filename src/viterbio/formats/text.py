@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import chain
-from typing import Any, TextIO, TypeAlias
+from typing import Any, BinaryIO, TextIO, TypeAlias
 
 from xopen import xopen
 
@@ -33,7 +33,11 @@ def open_bytes(path: PathLike) -> Iterator[io.BufferedReader]:
 def open_text(path: PathLike) -> Iterator[TextIO]:
     """Open a file as `open_bytes` does, and decode it."""
     with open_bytes(path) as stream:
-        yield io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace")
+        yield as_text(stream)
+
+
+def as_text(stream: BinaryIO) -> TextIO:
+    return io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace")
 
 
 class Rewound:

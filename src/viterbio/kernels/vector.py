@@ -285,7 +285,7 @@ def look_up(context: Any, builder: Any, result: Any, given: Any, values: Any) ->
 def _slide(distance: int) -> Callable[..., Any]:
     def slide(context: Any, builder: Any, result: Any, given: Any, values: Any) -> Any:
         first = result.width - distance if distance > 0 else -distance
-        return _shuffle(builder, *values, range(first, first + result.width))
+        return _shuffle(builder, values[0], values[1], range(first, first + result.width))
 
     return _operation(lambda lower, upper: lower)(slide)
 
@@ -325,6 +325,14 @@ def flush_subnormals(context: Any, builder: Any, result: Any, given: Any, values
     )
     _call_named(builder, "llvm.x86.sse.ldmxcsr", ir.VoidType(), address)
     return builder.icmp_unsigned("!=", builder.and_(before, bit), word(0))
+
+
+@_operation(lambda: types.int64)
+def cycles(context: Any, builder: Any, result: Any, given: Any, values: Any) -> Any:
+    """cycles(): the processor's clock, on x86; elsewhere, where reading it may be forbidden, zero."""
+    if "+sse2" not in _FEATURES:
+        return context.get_constant(result, 0)
+    return _call_named(builder, "llvm.readcyclecounter", ir.IntType(64), [])
 
 
 @_operation(lambda mask: types.boolean)

@@ -1,6 +1,7 @@
 """Aligning sequences to a profile, each by maximum expected accuracy."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from viterbio import parallel
 from viterbio.errors import ViterbioError
-from viterbio.formats.alignment_type import DELETION, PADDING, Alignment
+from viterbio.formats.alignment_type import DELETION, GAPS, PADDING, Alignment
 from viterbio.profiles.domains import Analyser
 from viterbio.profiles.kernels.accuracy import Aligned, align_domain
 from viterbio.profiles.kernels.layout import SUMS, Bytes, Singles
@@ -29,7 +30,7 @@ _POSTERIOR_MARKS = np.frombuffer(b"0123456789*", np.uint8)
 def align_to_profile(
     profile: Profile, targets: TargetsLike, *, trim: bool = False, threads: int | None = None
 ) -> Alignment:
-    """Return one domain of each target, aligned. The rest of it lies in the flanks, unless `trim` drops those.
+    """Return one domain of each target, aligned. The rest lies in the flanks, unless `trim` drops those.
 
     Match columns are marked in the RF line. Inserts are lower case, and PP lines give the posteriors.
     """
@@ -37,10 +38,10 @@ def align_to_profile(
         raise ViterbioError(f"the profile must be a Profile, not {type(profile).__name__}")
     scorer, records, placed = Scorer(profile), [], []
     for block in read_blocks(targets, profile.alphabet):
-        codes, lengths = block.encode()
-        names = [block.name(index) for index in range(len(lengths))]
-        placed += place_all(scorer, np.split(codes, lengths.cumsum()[:-1]), names, threads)
-        records += block.records
+        taken = [block.record(index) for index in range(len(block.lengths))]
+        names = [f"record {record.name!r}" for record in taken]
+        placed += place_all(scorer, np.split(block.codes, block.lengths.cumsum()[:-1]), names, threads)
+        records += [replace(record, sequence=record.sequence.translate(None, GAPS)) for record in taken]
     if not records:
         raise ViterbioError("there are no sequences to align")
     places, posteriors = (np.concatenate(parts) for parts in zip(*placed, strict=True))
@@ -66,7 +67,7 @@ def align_to_profile(
 def place_all(
     scorer: Scorer, sequences: Sequence[Bytes], names: Sequence[str], threads: int | None
 ) -> list[tuple[Places, Singles]]:
-    """Return each sequence's places and their posteriors. Flanks go before the first node and after the last."""
+    """Return each sequence's places and their posteriors. Flanks lie beyond the outer nodes."""
     work = np.cumsum([len(codes) * scorer.n_nodes for codes in sequences]) // _TASK_CELLS
     tasks = [
         range(*ends) for ends in pairwise([*np.flatnonzero(np.diff(work, prepend=-1)).tolist(), len(work)])
@@ -132,4 +133,5 @@ def blank_rows(count: int, row: NDArray[np.int64]) -> Bytes:
 
 def posterior_marks(posteriors: Singles) -> Bytes:
     """Return HMMER's digit for each posterior: tenths, and * from 0.95 up."""
-    return _POSTERIOR_MARKS[(np.nan_to_num(posteriors).clip(0, 1) * 10 + 0.5).astype(np.intp)]
+    tenths: NDArray[np.intp] = (np.nan_to_num(posteriors).clip(0, 1) * 10 + 0.5).astype(np.intp)
+    return _POSTERIOR_MARKS[tenths]

@@ -74,7 +74,7 @@ class Analyser:
         )
         aligned = align_domain(SUMS, scorer.weights, codes, len(self._codes), matrix)
         span, steps, posteriors, favoured = trace_steps(
-            aligned.places, aligned.posteriors, codes, scorer.odds
+            aligned.places, aligned.posteriors, codes, scorer.tables.odds
         )
         first, last, first_node, last_node = span
         if first == last:

@@ -1,8 +1,4 @@
-"""Comparing profiles with targets: filters, then domains.
-
-A pair passes the filters that HMMER applies, so the two report the same hits. The order differs: Forward is
-as quick here as Viterbi and rejects far more, so it comes first.
-"""
+"""Comparing profiles with targets: filters, then domains."""
 
 import math
 import time
@@ -13,7 +9,6 @@ from threading import Lock
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from viterbio import parallel
 from viterbio.errors import ModelError
@@ -23,13 +18,16 @@ from viterbio.model.alphabet import Alphabet
 from viterbio.profiles.domains import Analyser
 from viterbio.profiles.hits import Family, Hit
 from viterbio.profiles.kernels.diagonals import pack
+from viterbio.profiles.kernels.filters import FORWARD, STAGES, Bars, Spans, filter_targets
+from viterbio.profiles.kernels.layout import BESTS, BYTES, SUMS
 from viterbio.profiles.profile import Profile, Statistics
-from viterbio.profiles.scoring import Scorer, leaving_costs, null_scores
+from viterbio.profiles.scoring import Scorer, as_targets
 from viterbio.profiles.targets import Block, TargetsLike, Windows, read_blocks
 
 # The P-values at which a target passes.
 _MSV_P, _VITERBI_P, _FORWARD_P = 0.02, 1e-3, 1e-5
 
+_LANES = BYTES, SUMS, BESTS
 _TASK_CELLS = 2e9
 _MOST_TASK_NODES = 5000
 _FEW_BLOCKS, _FEW_NODES = 8, 200_000
@@ -39,7 +37,7 @@ _Numbered = tuple[int, Profile | ProfileText]
 
 
 class Comparison(NamedTuple):
-    """Every hit that passed the filters, by profile and then target; and by stage, CPU time and pairs left."""
+    """Every hit that passed the filters, by profile and target; and by stage, CPU time and pairs left."""
 
     hits: list[Hit]
     n_profiles: int
@@ -53,6 +51,7 @@ class _Ledger:
         self.hits: list[Hit] = []
         self.seconds: dict[str, float] = defaultdict(float)
         self.counts: Counter[str] = Counter()
+        self.filters = np.zeros((2, len(STAGES)), np.int64)
         self._since = time.thread_time()
 
     def finish(self, stage: str, passed: int | None = None) -> None:
@@ -80,7 +79,7 @@ class _Targets:
     def __init__(self, block: Block, ledger: _Ledger) -> None:
         self.windows = windows = Windows(block)
         self.packed = pack(windows.codes, windows.starts, windows.lengths, np.argsort(-windows.lengths))
-        self.nulls, self.leaving = null_scores(windows.lengths), leaving_costs(windows.lengths)
+        self.arrays = as_targets(windows.codes, windows.starts, windows.lengths)
         ledger.counts["targets"] += len(windows) + windows.n_empty
         ledger.finish("encode targets")
 
@@ -104,10 +103,15 @@ def compare(
     for part in parallel.spread(work, _tasks(iter(profiles), targets), threads):
         total.hits += part.hits
         total.counts.update(part.counts)
+        total.filters += part.filters
         for stage, seconds in part.seconds.items():
             total.seconds[stage] += seconds
     total.hits.sort(key=lambda hit: (hit.profile.number, hit.target.number))
     counts = dict(total.counts)
+    if total.filters[1].any():
+        shares = total.seconds.pop("filters") * total.filters[1] / total.filters[1].sum()
+        total.seconds |= dict(zip(STAGES, shares.tolist(), strict=True))
+        counts = dict(zip(STAGES, total.filters[0].tolist(), strict=True)) | counts
     return Comparison(
         total.hits, counts.pop("profiles", 0), counts.pop("targets", 0), dict(total.seconds), counts
     )
@@ -121,7 +125,7 @@ def _tasks(
         return
     blocks = read_blocks(targets, first.alphabet)
     head = list(islice(blocks, _FEW_BLOCKS))
-    size = sum(len(record.sequence) for block in head[:1] for record in block.records)
+    size = len(head[0].codes) if head else 0
     nodes = int(min(_TASK_CELLS / (size + 1), _MOST_TASK_NODES))
     bundles = _bundles(chain([first], profiles), first.alphabet, nodes)
     encoded = map(_lazily_encoded, chain(head, blocks))
@@ -178,15 +182,12 @@ def _search(family: Family, scorer: Scorer, targets: _Targets, filters: bool, le
     if filters:
         chosen, scores = _filter(scorer, targets, ledger)
     else:
-        chosen, scores = (
-            np.arange(len(windows)),
-            scorer.forward(windows.codes, windows.starts, windows.lengths),
-        )
-        ledger.finish("forward", len(chosen))
+        chosen, scores = np.arange(len(windows)), scorer.scores(targets.arrays, FORWARD)
+    ledger.finish("filters")
     for window, forward_score in zip(chosen.tolist(), scores.tolist(), strict=True):
         if forward_score == -math.inf:  # Nothing but stops.
             continue
-        place = windows.block.name(windows.records[window])
+        place = windows.block.name(int(windows.records[window]))
         score, bias, regions, domains = Analyser(scorer, windows.residues(window), place).run(forward_score)
         if (strand := windows.strand(window)) != ".":
             for domain in domains:
@@ -204,43 +205,17 @@ def _search(family: Family, scorer: Scorer, targets: _Targets, filters: bool, le
     return hits
 
 
-def _filter(scorer: Scorer, targets: _Targets, ledger: _Ledger) -> tuple[NDArray[np.intp], Floats]:
+def _filter(scorer: Scorer, targets: _Targets, ledger: _Ledger) -> tuple[Spans, Floats]:
     """Return the targets that pass, and their Forward scores."""
     assert scorer.profile.calibration is not None
-    windows, (msv_statistics, viterbi_statistics, (location, slope)) = (
-        targets.windows,
-        scorer.profile.calibration,
+    msv, viterbi, (location, slope) = scorer.profile.calibration
+    bars = Bars(
+        _gumbel_score(msv, _MSV_P),
+        _gumbel_score(msv, _VITERBI_P),
+        _gumbel_score(viterbi, _VITERBI_P),
+        (location - math.log(_FORWARD_P) / slope) * math.log(2),
     )
-    passing, surely_passing = _gumbel_score(msv_statistics, _MSV_P), _gumbel_score(msv_statistics, _VITERBI_P)
-
-    def score(method: Callable[..., Floats], chosen: NDArray[np.intp]) -> Floats:
-        return method(windows.codes, windows.starts[chosen], windows.lengths[chosen])
-
-    msv, may_gain = scorer.single_segments(targets.packed, targets.leaving)
-    chosen = ((msv - targets.nulls >= passing) | may_gain).nonzero()[0]
-    ledger.finish("ungapped", len(chosen))
-
-    msv, plain = msv[chosen], targets.nulls[chosen]
-    nulls = plain + score(scorer.bias, chosen)
-    msv_nulls = np.maximum(plain, nulls)
-    if (unsure := may_gain[chosen] & (msv - msv_nulls < passing)).any():
-        msv[unsure] = score(scorer.msv, chosen[unsure])
-    kept = msv - msv_nulls >= passing
-    chosen, msv, nulls = chosen[kept], msv[kept], nulls[kept]
-    ledger.finish("bias", len(chosen))
-
-    scores = score(scorer.forward, chosen)
-    kept = scores - nulls >= (location - math.log(_FORWARD_P) / slope) * math.log(2)
-    ledger.finish("forward", int(kept.sum()))
-
-    if (unsure := kept & (msv - nulls < surely_passing)).any():
-        kept[unsure] = score(scorer.viterbi, chosen[unsure]) - nulls[unsure] >= _gumbel_score(
-            viterbi_statistics, _VITERBI_P
-        )
-        if (unsure := unsure & ~kept & may_gain[chosen]).any():
-            kept[unsure] = score(scorer.msv, chosen[unsure]) - nulls[unsure] >= surely_passing
-    ledger.finish("viterbi", int(kept.sum()))
-    return chosen[kept], scores[kept]
+    return filter_targets(*_LANES, scorer.tables, targets.arrays, targets.packed, bars, ledger.filters)
 
 
 def _gumbel_score(statistics: Statistics, p: float) -> float:

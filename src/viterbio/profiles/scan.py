@@ -1,6 +1,5 @@
 """For each sequence, the profiles that it resembles and the domains it is made of: what `hmmscan` finds."""
 
-import math
 from bisect import bisect_left, insort
 from collections.abc import Iterable
 from itertools import groupby
@@ -10,7 +9,7 @@ from viterbio.errors import ViterbioError
 from viterbio.profiles.hits import Domain, Hit, Target
 from viterbio.profiles.pipeline import compare
 from viterbio.profiles.queries import ProfilesLike, open_profiles
-from viterbio.profiles.targets import OVERLAP, WINDOW, TargetsLike
+from viterbio.profiles.targets import TargetsLike, count_windows
 from viterbio.profiles.thresholds import DEFAULTS, Thresholds, report
 
 
@@ -53,9 +52,7 @@ def scan_profiles(
 
 def _count_tries(hit: Hit) -> int:
     """Return how often each profile met the hit's sequence: once, or on both strands of each window."""
-    if hit.strand == ".":
-        return 1
-    return 2 * max(math.ceil((hit.target.length - OVERLAP) / (WINDOW - OVERLAP)), 1)
+    return 1 if hit.strand == "." else 2 * int(count_windows(hit.target.length))
 
 
 def resolve_overlaps(hits: Iterable[Hit], max_overlap: int = 0) -> list[tuple[Hit, Domain]]:

@@ -1,8 +1,9 @@
 """The sequences that profiles are compared with, streamed in blocks."""
 
+import io
 import os
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from typing import Any, NamedTuple, TypeAlias
 
@@ -10,13 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from viterbio.errors import SequenceError, ViterbioError, ViterbioWarning
+from viterbio.formats.alignment_type import GAPS
+from viterbio.formats.fasta import read_fasta
 from viterbio.formats.record import Record
-from viterbio.formats.sequences import read_sequences
-from viterbio.formats.text import PathLike, name_input
+from viterbio.formats.sequences import parse_sequences
+from viterbio.formats.text import PathLike, as_text, name_input, open_bytes
 from viterbio.inference.encoding import symbol_encoder
 from viterbio.kernels.symbols import translate
 from viterbio.model.alphabet import COMPLEMENTS, PROTEIN, Alphabet, refuse_nucleotides
 from viterbio.profiles.hits import Target
+from viterbio.profiles.kernels.fasta import LINE_END, encode_fasta
 from viterbio.profiles.kernels.filters import Spans
 from viterbio.profiles.kernels.layout import PADDING, STOP, Bytes
 
@@ -27,39 +31,21 @@ TargetsLike: TypeAlias = PathLike | Iterable[Any] | Mapping[str, Any]
 WINDOW, OVERLAP = 32_000, 8_000
 
 _BLOCK_RESIDUES = 1 << 21
-_GAPS = b"-.~_"
 
 
 class Block(NamedTuple):
-    """Records, of which the first is number `first` in `source`."""
+    """Records end to end, of which the first is number `first` in `source`."""
 
     source: str | None
     alphabet: Alphabet
     first: int
-    records: list[Record]
+    codes: Bytes
+    lengths: Spans
+    record: Callable[[int], Record]  # with any alignment gaps still in it
 
     def name(self, index: int) -> str:
         """Return how a message names a record."""
-        return f"{self.source}, " * bool(self.source) + f"record {self.records[index].name!r}"
-
-    def encode(self) -> tuple[Bytes, Spans]:
-        """Return all codes and each record's length. Alignment gaps are taken out of the records."""
-        texts = [record.sequence for record in self.records]
-        joined, table = np.frombuffer(b"".join(texts), np.uint8), _code_table(self.alphabet)
-        lengths, codes = np.fromiter(map(len, texts), np.int64, len(texts)), np.empty(len(joined), np.uint8)
-        if translate(joined, table, codes):
-            return codes, lengths
-        wrong = int(codes.argmax())
-        if joined[wrong] in _GAPS:
-            for record in self.records:
-                record.sequence = record.sequence.translate(None, _GAPS)
-            return self.encode()
-        index = int(lengths.cumsum().searchsorted(wrong, "right"))
-        position = wrong - int(lengths[:index].sum())
-        reason = symbol_encoder(self.alphabet).explain(
-            texts[index][position:][:4].decode(errors="replace")[0]
-        )
-        raise ViterbioError(SequenceError(reason, position).describe(self.name(index)))
+        return f"{self.source}, " * bool(self.source) + f"record {self.record(index).name!r}"
 
 
 class Windows:
@@ -67,9 +53,9 @@ class Windows:
 
     def __init__(self, block: Block) -> None:
         self.block = block
-        self.codes, self.record_lengths = block.encode()
+        self.codes, self.record_lengths = block.codes, block.lengths
         self.records: NDArray[np.intp] = np.flatnonzero(self.record_lengths)
-        self.n_empty = len(block.records) - len(self.records)
+        self.n_empty = len(block.lengths) - len(self.records)
         for index in np.flatnonzero(self.record_lengths == 0).tolist():
             warnings.warn(f"{block.name(index)} is empty: skipped", ViterbioWarning, stacklevel=1)
         self.lengths = self.record_lengths[self.records]
@@ -87,8 +73,10 @@ class Windows:
 
     def target(self, window: int) -> Target:
         index = int(self.records[window])
-        record = self.block.records[index]
-        return Target(self.block.first + index, record.name, record.description, len(record.sequence))
+        record = self.block.record(index)
+        return Target(
+            self.block.first + index, record.name, record.description, int(self.record_lengths[index])
+        )
 
     def strand(self, window: int) -> str:
         return "." if self.block.alphabet == PROTEIN else "+-"[window >= self.n_forward]
@@ -108,7 +96,7 @@ class Windows:
         )
 
     def _cut(self) -> None:
-        counts = np.maximum(-(-(self.lengths - OVERLAP) // (WINDOW - OVERLAP)), 1)
+        counts = count_windows(self.lengths)
         self.offsets = (np.arange(counts.sum()) - np.repeat(counts.cumsum() - counts, counts)) * (
             WINDOW - OVERLAP
         )
@@ -126,27 +114,100 @@ class Windows:
         )
 
 
+def count_windows(lengths: Spans | int) -> Spans:
+    """Return into how many windows each strand of a nucleotide record is cut."""
+    counts: Spans = np.maximum(-((OVERLAP - lengths) // (WINDOW - OVERLAP)), 1)
+    return counts
+
+
 def read_blocks(targets: TargetsLike, alphabet: Alphabet) -> Iterator[Block]:
-    source = name_input(targets) if isinstance(targets, str | os.PathLike) else None
-    records, first = iter(_records(targets)), 0
-    while True:
-        taken, size = [], 0
-        for record in records:
-            taken.append(record)
-            if (size := size + len(record.sequence) + 16) >= _BLOCK_RESIDUES:
-                break
-        if not taken:
-            return
-        if first == 0 and alphabet == PROTEIN:
-            letters = b"".join(record.sequence for record in taken).translate(None, _GAPS)
-            refuse_nucleotides(letters, f"{source}: " * bool(source))
-        yield Block(source, alphabet, first, taken)
-        first += len(taken)
-
-
-def _records(targets: TargetsLike) -> Iterable[Record]:
     if isinstance(targets, str | os.PathLike):
-        return read_sequences(targets)
+        blocks = _file_blocks(targets, alphabet)
+    else:
+        blocks = _record_blocks(_records(targets), None, alphabet, 0)
+    for block in blocks:
+        if block.first == 0 and alphabet == PROTEIN:
+            letters = block.codes.tobytes().translate("".join(PROTEIN.letters).encode().ljust(256, b"*"))
+            refuse_nucleotides(letters, f"{block.source}: " * bool(block.source))
+        yield block
+
+
+def _file_blocks(path: PathLike, alphabet: Alphabet) -> Iterator[Block]:
+    """Take tidy FASTA straight from its bytes, and leave all else to the general reader."""
+    source, first = name_input(path), 0
+    with open_bytes(path) as stream:
+        if not stream.peek(1).startswith(b">"):
+            yield from _record_blocks(parse_sequences(as_text(stream), source), source, alphabet, 0)
+            return
+        for text in _whole_records(stream):
+            if tidy := _tidy_block(text, source, alphabet, first):
+                blocks: Iterable[Block] = [tidy]
+            else:
+                blocks = _record_blocks(_parse_fasta(text, first), source, alphabet, first)
+            for block in blocks:
+                yield block
+                first += len(block.lengths)
+
+
+def _whole_records(stream: io.BufferedReader) -> Iterator[bytes]:
+    parts: list[bytes | memoryview] = []
+    while more := stream.read(_BLOCK_RESIDUES):
+        if cut := (more.rfind(b"\n>") + 1) * (len(more) == _BLOCK_RESIDUES):
+            yield b"".join([*parts, memoryview(more)[:cut]])
+            parts = []
+        parts.append(memoryview(more)[cut:])
+    yield b"".join(parts)
+
+
+def _parse_fasta(text: bytes, records_before: int) -> Iterator[Record]:
+    stream = as_text(io.BytesIO(text))
+    return read_fasta(stream.readline(), stream, records_before=records_before)
+
+
+def _tidy_block(text: bytes, source: str, alphabet: Alphabet, first: int) -> Block | None:
+    table, letters = _code_table(alphabet).copy(), np.frombuffer(text, np.uint8)
+    table[list(b"\r\n")] = LINE_END
+    codes, (ends, headers) = (
+        np.empty(len(text), np.uint8),
+        np.empty((2, len(text) // 2 + 1), np.int64),
+    )
+    if not (count := encode_fasta(letters, table, codes, ends, headers)):
+        return None
+    edges = np.append(headers[:count], len(text))
+
+    def record(index: int) -> Record:
+        return next(_parse_fasta(text[edges[index] : edges[index + 1]], first + index))
+
+    return Block(source, alphabet, first, codes[: ends[count - 1]], np.diff(ends[:count], prepend=0), record)
+
+
+def _record_blocks(
+    records: Iterable[Record], source: str | None, alphabet: Alphabet, first: int
+) -> Iterator[Block]:
+    taken: list[Record] = []
+    size = 0
+    for record in records:
+        taken.append(record)
+        if (size := size + len(record.sequence) + 16) >= _BLOCK_RESIDUES:
+            yield _encoded(taken, source, alphabet, first)
+            taken, size, first = [], 0, first + len(taken)
+    if taken:
+        yield _encoded(taken, source, alphabet, first)
+
+
+def _encoded(records: list[Record], source: str | None, alphabet: Alphabet, first: int) -> Block:
+    texts = [record.sequence.translate(None, GAPS) for record in records]
+    joined, lengths = np.frombuffer(b"".join(texts), np.uint8), np.array([*map(len, texts)], np.int64)
+    block = Block(source, alphabet, first, np.empty(len(joined), np.uint8), lengths, records.__getitem__)
+    if not translate(joined, _code_table(alphabet), block.codes):
+        index = int(lengths.cumsum().searchsorted(wrong := int(block.codes.argmax()), "right"))
+        position = wrong - int(lengths[:index].sum())
+        reason = symbol_encoder(alphabet).explain(texts[index][position:][:4].decode(errors="replace")[0])
+        raise ViterbioError(SequenceError(reason, position).describe(block.name(index)))
+    return block
+
+
+def _records(targets: Iterable[Any]) -> Iterable[Record]:
     if isinstance(targets, Mapping):
         return (_record(sequence, str(name)) for name, sequence in targets.items())
     if (
@@ -159,7 +220,7 @@ def _records(targets: TargetsLike) -> Iterable[Record]:
 
 
 def _record(item: Any, name: str | None, number: int = 0) -> Record:
-    """Return a record of our own, which may be changed."""
+    """Return a record, under another name if one is given."""
     if isinstance(item, Record):
         return Record(name or item.name, item.description, item.sequence)
     if hasattr(item, "seq"):

@@ -108,7 +108,7 @@ def _fill(
             store(matrix, cell(weights, row, vector, BEST_INSERT), insert)
             store(matrix, cell(weights, row, vector, DELETE), delete)
         outside[row, BEFORE] = np.float32(outside[row - 1, BEFORE] + min(outside[row, BEFORE], 1.0))
-        outside[row, END], best = largest_lane(ends), np.float32(best + min(outside[row, AFTER], 1.0))
+        outside[row, END], best = largest_lane(ends), float(np.float32(best + min(outside[row, AFTER], 1.0)))
         if not best > outside[row, END]:
             best, last_row = outside[row, END], row
     return last_row, best

@@ -83,7 +83,7 @@ def backward(
         emissions, ending = weights.emissions[peek(codes, row - 1)], splat(ring, end)
         upper = upper_delete = begins = zero
         for vector in range(vectors - 1, -1, -1):
-            # From the row after: in the first half of `work` the matches with their emissions, then the inserts.
+            # `work` has the row after: in turn, matches with their emissions, and inserts.
             emitted, later = load(ring, work, 2 * vector * WIDTH), load(ring, work, (2 * vector + 1) * WIDTH)
             onward = down_1(emitted, upper)
             insert = multiply_add(later, move(ring, weights, vector, STAY_INSERT), onward)

@@ -68,7 +68,7 @@ def pack(
     return Packed(rows, lanes, first_bands, n_bands)
 
 
-@kernel
+@allocating
 def best_segments(lanes: Lanes, scores: NDArray[np.int8], packed: Packed) -> NDArray[np.int64]:
     """Return each target's best sum along a diagonal, from 0 to 255.
 

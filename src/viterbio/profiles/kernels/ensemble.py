@@ -117,7 +117,7 @@ def _sample_exit(weights: Weights, matrix: Singles, row: int, left: float) -> in
 
 @inline
 def value_at(weights: Weights, matrix: Singles, row: int, node: int, plane: int) -> float:
-    return float(peek(matrix, cell(weights, row, np.uint32(node) // WIDTH, plane) + np.uint32(node) % WIDTH))
+    return float(peek(matrix, cell(weights, row, node // WIDTH, plane) + node % WIDTH))
 
 
 @inline

@@ -1,52 +1,172 @@
-"""Scores of many targets, for the filters after the first. Each is a natural log of odds."""
+"""The filters that a target must pass. Scores are natural logs of odds against the background's emissions.
+
+The MSV and Viterbi scores round and simplify as HMMER's do, since calibrations describe those. A pair passes
+the same tests as in HMMER, in another order: Forward is as quick here as Viterbi, and rejects far more.
+"""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.kernels.jit import kernel
+from viterbio.kernels.jit import allocating, inline, kernel
 from viterbio.kernels.rings import Floats
-from viterbio.kernels.vector import Lanes, flush_subnormals, peek, variant
+from viterbio.kernels.vector import Lanes, cycles, flush_subnormals, peek
+from viterbio.profiles.kernels.diagonals import Packed, best_segments
 from viterbio.profiles.kernels.forward import forward, search_flanks
-from viterbio.profiles.kernels.layout import N_FLANKS, SUM, WIDTH, Bytes, Flanks, Weights
-from viterbio.profiles.kernels.weights import aligned_zeros
+from viterbio.profiles.kernels.layout import N_CODES, N_FLANKS, WIDTH, Bytes, Flanks, Weights
+from viterbio.profiles.kernels.tables import UNITS, Tables
+from viterbio.profiles.kernels.weights import aligned_zeros, make_weights
+from viterbio.profiles.profile import MM
 
 Spans = NDArray[np.int64]
 
+STAGES = ("ungapped", "bias", "forward", "viterbi")
+MSV, VITERBI, FORWARD = range(3)
+
 _BIASED_START = 0.001
+_FLANK_COST = 3.0  # What the best-path scores charge for all the residues in the flanks.
+_HEADROOM = 255 - 190  # Above this, HMMER's bytes overflow and the target passes.
+_END_UNITS = 3
+
+
+class Targets(NamedTuple):
+    codes: Bytes
+    starts: Spans
+    lengths: Spans
+    nulls: Floats  # the null model's score for each length
+    leaving: Floats  # in units: what the ungapped filter charges to leave a flank
+
+
+class Bars(NamedTuple):
+    """The least score, above the null's, that passes each filter."""
+
+    msv: float
+    msv_alone: float  # which spares a target the Viterbi filter
+    viterbi: float
+    forward: float
+
+
+@kernel
+def filter_targets(
+    byte_lanes: Lanes,
+    sums: Lanes,
+    bests: Lanes,
+    tables: Tables,
+    targets: Targets,
+    packed: Packed,
+    bars: Bars,
+    tally: Spans,
+) -> tuple[Spans, Floats]:
+    """Return the targets that pass, and their Forward scores.
+
+    `tally` (2, STAGES) gains the targets that passed each stage, and the processor's cycles spent there.
+    """
+    since, rings = cycles(), (sums, bests)
+    segments, chosen, count = (
+        best_segments(byte_lanes, tables.units, packed),
+        np.empty_like(targets.starts),
+        0,
+    )
+    msv, nulls = np.empty(len(chosen)), np.empty(len(chosen))
+    several = np.empty(len(chosen), np.bool_)  # Whether a second segment might add to the best one.
+    for target in range(len(chosen)):
+        entered = segments[target] - tables.entry_units - targets.leaving[target]
+        score = (entered - _END_UNITS - targets.leaving[target]) / UNITS - _FLANK_COST
+        if entered > _END_UNITS or score - targets.nulls[target] >= bars.msv:
+            msv[target] = np.inf if entered + tables.top_units >= _HEADROOM else score
+            chosen[count], several[target], count = target, entered > _END_UNITS, count + 1
+    chosen, since = _record(tally, 0, chosen[:count], since)
+
+    count = 0
+    for target in chosen:
+        bias = _bias(tables, _residues(targets, target))
+        nulls[target], bar = targets.nulls[target] + bias, targets.nulls[target] + max(bias, 0.0) + bars.msv
+        if msv[target] >= bar or several[target]:  # Those that need their second segment are tested last.
+            chosen[count], count = target, count + 1
+    chosen, since = _record(tally, 1, chosen[:count], since)
+
+    scores, count = path_scores(rings, tables, targets, chosen, FORWARD), 0
+    for index, target in enumerate(chosen):
+        if scores[index] - nulls[target] >= bars.forward:
+            chosen[count], scores[count], count = target, scores[index], count + 1
+    chosen, since = _record(tally, 2, chosen[:count], since)
+
+    count = 0
+    for index, target in enumerate(chosen):
+        one, bar = chosen[index : index + 1], max(nulls[target], targets.nulls[target]) + bars.msv
+        if several[target] and msv[target] < max(bar, nulls[target] + bars.msv_alone):
+            msv[target] = path_scores(rings, tables, targets, one, MSV)[0]
+        if msv[target] >= bar and (
+            msv[target] - nulls[target] >= bars.msv_alone
+            or path_scores(rings, tables, targets, one, VITERBI)[0] - nulls[target] >= bars.viterbi
+        ):
+            chosen[count], scores[count], count = target, scores[index], count + 1
+    return _record(tally, 3, chosen[:count], since)[0], scores[:count]
+
+
+@allocating
+def _record(tally: Spans, stage: int, passed: Spans, since: int) -> tuple[Spans, int]:
+    now = cycles()
+    tally[0, stage], tally[1, stage] = tally[0, stage] + len(passed), tally[1, stage] + now - since
+    return passed, now
+
+
+@allocating
+def _residues(targets: Targets, target: int) -> Bytes:
+    return targets.codes[targets.starts[target] : targets.starts[target] + targets.lengths[target]]
 
 
 @kernel
 def path_scores(
-    ring: Lanes, weights: Weights, codes: Bytes, starts: Spans, lengths: Spans, leave: Floats
+    rings: tuple[Lanes, Lanes], tables: Tables, targets: Targets, chosen: Spans, kind: int
 ) -> Floats:
-    """Return Forward scores, or those of the best paths. These stay in a flank for free, and `leave` it."""
-    scores, work = np.empty(len(starts)), aligned_zeros(len(weights.moves), 2 * WIDTH)
-    no_rows, no_matrix = np.empty((0, N_FLANKS)), np.empty(0, np.float32)
-    flushed = flush_subnormals(True)
-    for target in range(len(starts)):
-        flanks = search_flanks(lengths[target]) if variant(ring) == SUM else Flanks(1.0, leave[target], 0.5)
-        residues = codes[starts[target] : starts[target] + lengths[target]]
-        scores[target] = forward(ring, weights, residues, flanks, work, no_rows, no_matrix)
+    """Return one kind of score for some targets. `rings` are SUMS and BESTS."""
+    weights = tables.weights
+    if kind == VITERBI:
+        weights = make_weights(tables.odds, tables.entries, tables.transitions, True)
+    elif kind == MSV:
+        weights = _ungapped_weights(tables)
+    scores, work = np.empty(len(chosen)), aligned_zeros(len(weights.moves), 2 * WIDTH)
+    no_rows, no_matrix, flushed = np.empty((0, N_FLANKS)), np.empty(0, np.float32), flush_subnormals(True)
+    for index, target in enumerate(chosen):
+        residues, flanks = _residues(targets, target), search_flanks(targets.lengths[target])
+        if kind == FORWARD:
+            scores[index] = forward(rings[0], weights, residues, flanks, work, no_rows, no_matrix)
+        else:
+            flanks = Flanks(
+                1.0, math.exp(-targets.leaving[target] / UNITS) if kind == MSV else flanks.leave, 0.5
+            )
+            scores[index] = (
+                forward(rings[1], weights, residues, flanks, work, no_rows, no_matrix) - _FLANK_COST
+            )
     flush_subnormals(flushed)
     return scores
 
 
-@kernel
-def bias_scores(odds: Floats, n_nodes: int, codes: Bytes, starts: Spans, lengths: Spans) -> Floats:
-    """Return the odds under two states: the background, and runs of the profile's composition (`odds`)."""
-    scores, returning = np.empty(len(starts)), 1 / (n_nodes / 8 + 1)
-    for target in range(len(starts)):
-        start, stop, switching = starts[target], starts[target] + lengths[target], 1 / (lengths[target] + 1)
-        plain, biased, taken_out = 1 - _BIASED_START, _BIASED_START * peek(odds, peek(codes, start)), 0.0
-        for position in range(start + 1, stop):
-            emission = peek(odds, peek(codes, position))
-            plain, biased = (
-                plain * (1 - switching) + biased * returning,
-                plain * (switching * emission) + biased * ((1 - returning) * emission),
-            )
-            if biased > 1e100:
-                plain, biased, taken_out = plain * 1e-100, biased * 1e-100, taken_out + math.log(1e100)
-        scores[target] = math.log(plain + biased) + taken_out
-    return scores
+@allocating
+def _ungapped_weights(tables: Tables) -> Weights:
+    n = len(tables.odds)
+    odds, entries, moves = np.empty((n, N_CODES)), np.empty(n), np.zeros((n + 1, tables.transitions.shape[1]))
+    for node in range(n):
+        entries[node], moves[node + 1, MM] = math.exp(-tables.entry_units / UNITS), 1.0
+        for code in range(N_CODES):
+            odds[node, code] = math.exp(tables.units[node, code] / UNITS)
+    return make_weights(odds, entries, moves, True)
+
+
+@inline
+def _bias(tables: Tables, codes: Bytes) -> float:
+    """Return the score under two states: the background, and runs of the profile's composition."""
+    odds, returning, switching = tables.composition_odds, 1 / (len(tables.odds) / 8 + 1), 1 / (len(codes) + 1)
+    plain, biased, taken_out = 1 - _BIASED_START, _BIASED_START * peek(odds, peek(codes, 0)), 0.0
+    for position in range(1, len(codes)):
+        emission = peek(odds, peek(codes, position))
+        plain, biased = (
+            plain * (1 - switching) + biased * returning,
+            plain * (switching * emission) + biased * ((1 - returning) * emission),
+        )
+        if biased > 1e100:
+            plain, biased, taken_out = plain * 1e-100, biased * 1e-100, taken_out + math.log(1e100)
+    return math.log(plain + biased) + taken_out

@@ -122,7 +122,7 @@ def forward(
             emissions, entering = weights.emissions[peek(codes, row - 1)], splat(ring, begin)
             lower = lower_opened = carried = ends = zero
             for vector in range(vectors):
-                # The first half of `work` is all that may move on to the next match, and the second the inserts.
+                # `work` has, in turn, all that may move on to the next match, and the next row's inserts.
                 onward, insert = (
                     load(ring, work, 2 * vector * WIDTH),
                     load(ring, work, (2 * vector + 1) * WIDTH),

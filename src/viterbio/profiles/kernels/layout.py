@@ -30,15 +30,15 @@ BYTES = Lanes(REGISTER_BYTES, 0, types.int8)
 # Codes are the alphabet's, and these two.
 STOP, PADDING, N_CODES = 30, 31, 32
 
-# The vectors that `Weights.moves` has for each vector of nodes. CHAIN_UP and CHAIN_DOWN are five each: the four
-# steps, and the weight of what is carried in from the neighbouring vector.
+# The vectors that `Weights.moves` has for each vector of nodes. CHAIN_UP and CHAIN_DOWN are five each:
+# the four steps, and the weight of what is carried in from the neighbouring vector.
 OPEN_INSERT, STAY_INSERT, OPEN_DELETE, EXIT, CHAIN_UP, CHAIN_DOWN, N_MOVES = 0, 1, 2, 3, 4, 9, 14
 CARRY = 4
 
 # The vectors that a matrix has for each row and vector of nodes. Posteriors replace the first two.
 MATCH, INSERT, DELETE, BEST_MATCH, BEST_INSERT, N_PLANES = range(6)
 
-# The columns of a forward pass's states outside the profile, and the power of two that the row was divided by.
+# A forward row's states outside the profile, and the power of two that the row was divided by.
 BEFORE, BETWEEN, AFTER, BEGIN, END, EXPONENT, N_FLANKS = range(7)
 
 

@@ -26,7 +26,7 @@ _OPENS, _CLOSES, _SPLITS = 0.25, 0.10, 0.20
 
 @kernel
 def find_regions(ring: Lanes, weights: Weights, codes: Bytes) -> tuple[float, NDArray[np.int64]]:
-    """Return the expected number of domains, and for each region its start, end and whether it has several."""
+    """Return the expected number of domains, and each region's start, end and whether it has several."""
     work, outside = aligned_zeros(len(weights.moves), 2 * WIDTH), np.empty((len(codes) + 1, N_FLANKS))
     flanks, no_matrix = search_flanks(len(codes)), np.empty(0, np.float32)
     flushed = flush_subnormals(True)

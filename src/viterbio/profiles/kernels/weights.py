@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from viterbio.kernels.jit import allocating, inline, kernel
+from viterbio.kernels.jit import allocating, inline
 from viterbio.kernels.rings import Floats
 from viterbio.profiles.kernels.layout import (
     CARRY,
@@ -31,9 +31,9 @@ def aligned_zeros(rows: int, row_size: int) -> Singles:
     return memory[skip : skip + rows * row_size].reshape(rows, row_size)
 
 
-@kernel
+@allocating
 def entry_probabilities(transitions: Floats) -> Floats:
-    """Return, for each node, the probability of entering there: in proportion to the use of its match state."""
+    """Return the probability of entering at each node: in proportion to the use of its match state."""
     n = len(transitions) - 1
     used, total = np.empty(n), 0.0
     for node in range(n):
@@ -45,7 +45,7 @@ def entry_probabilities(transitions: Floats) -> Floats:
     return used
 
 
-@kernel
+@allocating
 def make_weights(odds: Floats, entries: Floats, transitions: Floats, best: bool) -> Weights:
     """`odds` is (nodes, N_CODES). With `best`, the weights are for the best path and not for the sum."""
     n = len(odds)

@@ -1,0 +1,39 @@
+"""Encoding tidy FASTA straight from its bytes, with no Python object for each record."""
+
+from viterbio.kernels.jit import kernel
+from viterbio.kernels.vector import peek, poke
+from viterbio.profiles.kernels.filters import Spans
+from viterbio.profiles.kernels.layout import PADDING, Bytes
+
+LINE_END = PADDING + 1  # In a table of codes, where PADDING marks what is not a letter.
+
+_HEADER, _NEWLINE, _RETURN = b">\n\r"
+
+
+@kernel
+def encode_fasta(text: Bytes, code_of: Bytes, codes: Bytes, ends: Spans, headers: Spans) -> int:
+    """Set where each record's header starts and its codes end; return how many there are, or 0 if untidy.
+
+    `text` starts with a header. `codes` has room for all its bytes, and the others for half as many.
+    """
+    position = size = count = 0
+    while position < len(text):
+        if peek(text, position) != _HEADER or (position and peek(text, position - 1) != _NEWLINE):
+            return 0
+        headers[count] = position
+        while position < len(text) and peek(text, position) != _NEWLINE:
+            position += 1
+            if (
+                peek(text, position - 1) == _RETURN
+                and position < len(text)
+                and peek(text, position) != _NEWLINE
+            ):
+                return 0
+        while position < len(text):
+            code = peek(code_of, peek(text, position))
+            if code == PADDING:
+                break
+            poke(codes, size, code)
+            position, size = position + 1, size + int(code != LINE_END)
+        ends[count], count = size, count + 1
+    return count

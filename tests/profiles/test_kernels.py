@@ -1,0 +1,132 @@
+"""The profile kernels against the plain reference, and that against enumeration."""
+
+import gzip
+from collections import defaultdict
+from itertools import combinations
+
+import numpy as np
+import pytest
+
+import viterbio as vb
+from tests.profiles import reference
+from viterbio.kernels.jit import kernel
+from viterbio.model.alphabet import PROTEIN
+from viterbio.profiles import targets
+from viterbio.profiles.kernels.accuracy import align_domain
+from viterbio.profiles.kernels.diagonals import best_segments, pack
+from viterbio.profiles.kernels.filters import FORWARD, VITERBI
+from viterbio.profiles.kernels.layout import BYTES, SUMS
+from viterbio.profiles.matrix import matrix_for
+from viterbio.profiles.scoring import Scorer, as_targets
+
+
+def member(profile, rng, flank=20):
+    """The likeliest residues, with a deletion and an insertion, between random flanks."""
+    core = profile.match.argmax(axis=1)
+    middle = [core[: len(core) // 3], core[len(core) // 2 : -3], rng.integers(20, size=2), core[-3:]]
+    return np.concatenate([rng.integers(20, size=flank), *middle, rng.integers(20, size=flank)]).astype(
+        np.uint8
+    )
+
+
+def spans(sequences):
+    lengths = np.array([*map(len, sequences)])
+    return np.concatenate(sequences).astype(np.uint8), lengths.cumsum() - lengths, lengths
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_one_domain_against_enumeration(seed):
+    rng = np.random.default_rng(seed)
+    profile = reference.random_profile(rng.integers(1, 6), seed)
+    codes = rng.choice(profile.match.argmax(axis=1), length := rng.integers(1, 6)).astype(np.uint8)
+    stay, leave, paths = length / (length + 2), 2 / (length + 2), defaultdict(float)
+    for start, end in combinations(range(length + 1), 2):
+        for odds, places in reference.domain_paths(profile, codes[start:end]):
+            paths[*[-2] * start, *places, *[-3] * (length - end)] += (
+                odds * stay ** (length - end + start) * leave**2
+            )
+    total, shares = sum(paths.values()), defaultdict(float)
+    assert reference.forward(profile, codes, stay, leave, 0) == pytest.approx(np.log(total))
+    for places, odds in paths.items():
+        for cell in enumerate(places):
+            shares[cell] += odds / total
+    best = max(paths, key=lambda places: sum(shares[cell] for cell in enumerate(places)))
+
+    scorer = Scorer(profile)
+    aligned = align_domain(SUMS, scorer.weights, codes, length, matrix_for(scorer, length, ""))
+    assert aligned.log_odds == pytest.approx(np.log(total), abs=1e-5)
+    (found,) = (places for places in paths if [max(place, -1) for place in places] == aligned.places.tolist())
+    assert aligned.posteriors == pytest.approx([shares[cell] for cell in enumerate(found)], abs=1e-5)
+    assert aligned.posteriors.sum() == pytest.approx(sum(shares[cell] for cell in enumerate(best)), abs=1e-5)
+
+
+@pytest.mark.parametrize("nodes", [1, 7, 16, 17, 33, 150])
+def test_scores_against_the_reference(nodes):
+    rng, profile = np.random.default_rng(nodes), reference.random_profile(nodes, nodes)
+    sequences = [rng.integers(20, size=1), rng.integers(20, size=90), np.tile(member(profile, rng), 3)]
+    scorer, arrays = Scorer(profile), as_targets(*spans(sequences))
+    flanks = [(len(codes) / (len(codes) + 3), 3 / (len(codes) + 3)) for codes in sequences]
+    sums = [
+        reference.forward(profile, codes, *pair, 0.5) for codes, pair in zip(sequences, flanks, strict=True)
+    ]
+    bests = [
+        reference.forward(profile, codes, 1, leave, 0.5, np.maximum) - 3
+        for codes, (_, leave) in zip(sequences, flanks, strict=True)
+    ]
+    assert scorer.scores(arrays, FORWARD) == pytest.approx(sums, abs=1e-3)
+    assert scorer.scores(arrays, VITERBI) == pytest.approx(bests, abs=1e-3)
+
+
+@kernel
+def segments(lanes, units, packed):
+    return best_segments(lanes, units, packed)
+
+
+@pytest.mark.parametrize("nodes", [3, 8, 61])
+def test_ungapped_segments_against_the_reference(nodes):
+    rng, profile = np.random.default_rng(nodes), reference.random_profile(nodes, nodes)
+    sequences = [rng.integers(24, size=size) for size in rng.integers(1, 50, 200)] + [
+        member(profile, rng, 300)
+    ]
+    sequences += [profile.match.argmax(axis=1)[:size] for size in (14, 15, 16, 30, 61)] * 20
+    codes, starts, lengths = spans(sequences)
+    units = Scorer(profile).tables.units
+    found = segments(BYTES, units, pack(codes, starts, lengths, np.argsort(-lengths)))
+    assert found.tolist() == [reference.best_segment(units[:nodes], one) for one in sequences]
+
+
+def test_the_stronger_of_two_strong_domains_is_aligned():
+    rng, profile = np.random.default_rng(0), reference.random_profile(300, 0)
+    strong = PROTEIN.spell(member(profile, rng, flank=0))
+    weak = strong[40:200]
+    texts = [strong, weak + strong, strong + weak]
+    alignment = vb.align_to_profile(profile, texts)
+    matched = [
+        "".join(letter for letter in alignment[row] if letter.isupper() or letter == "-") for row in range(3)
+    ]
+    assert matched[0] == matched[1] == matched[2]
+    assert [alignment[row].upper().replace("-", "").replace(".", "") for row in range(3)] == texts
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda text: text,
+        lambda text: text.replace(b"\n", b"\r\n").lower(),
+        lambda text: text.replace(b"\n", b"\r"),
+        lambda text: b"\xef\xbb\xbf" + text,
+        lambda text: text.replace(b"WY", b"W-Y 10\n; note\n"),
+        lambda text: gzip.compress(text.rstrip()),
+    ],
+)
+def test_every_layout_of_fasta_gives_the_same_blocks(tmp_path, monkeypatch, change):
+    monkeypatch.setattr(targets, "_BLOCK_RESIDUES", 30)
+    (tmp_path / "x").write_bytes(
+        change(b">a b > c\nMKWY\nHH*\n\n>\nEEQF\n>d\n" + b"LLIP\n" * 20 + b">e\n>f\nMW\n")
+    )
+    blocks = list(targets.read_blocks(tmp_path / "x", PROTEIN))
+    found = [
+        (block.first + i, block.record(i).name, n) for block in blocks for i, n in enumerate(block.lengths)
+    ]
+    assert found == [(0, "a", 7), (1, "unnamed_2", 4), (2, "d", 80), (3, "e", 0), (4, "f", 2)]
+    assert np.concatenate([block.codes for block in blocks])[:8].tolist() == [10, 8, 18, 19, 6, 6, 30, 3]

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from itertools import count
+from typing import Any
 
 from viterbio.errors import FormatError, ViterbioError
 from viterbio.formats.record import Record
@@ -11,6 +12,11 @@ from viterbio.formats.text import Rewound
 
 def read_genbank(lines: Rewound, source: str) -> Iterator[Record]:
     """Yield each entry under its accession and version, or its locus name if it has none."""
+    return (record for record, _ in read_entries(lines, source))
+
+
+def read_entries(lines: Rewound, source: str) -> Iterator[tuple[Record, list[Any]]]:
+    """Yield the records of `read_genbank`, each with its features as Biopython reads them."""
     from Bio import BiopythonParserWarning, GenBank
 
     entries = GenBank.parse(lines)
@@ -35,4 +41,7 @@ def read_genbank(lines: Rewound, source: str) -> Iterator[Record]:
                 f"{source}, record {name!r}: the LOCUS line gives a length of {entry.size}, but the sequence "
                 f"has {len(entry.sequence)} letters. Download the whole record, with its sequence"
             )
-        yield Record.from_header(f"{name} {entry.definition}", entry.sequence.encode(), number)
+        yield (
+            Record.from_header(f"{name} {entry.definition}", entry.sequence.encode(), number),
+            entry.features,
+        )

@@ -69,7 +69,7 @@ def read_gff3(
     wanted = {kind.lower(): (target, rank) for rank, (kind, target) in enumerate(features.items())}
     kinds: set[str] = set()
     has_regions = False
-    for number, (record, program, kind, first, last, *rest) in _features(lines, source):
+    for number, (record, program, kind, first, last, *rest) in read_features(lines, source):
         kinds.add(kind)
         if kind.lower() in wanted:
             name, rank = wanted[kind.lower()]
@@ -89,7 +89,8 @@ def read_gff3(
         _check_types(features, kinds, source)
 
 
-def _features(lines: Iterable[tuple[int, str]], source: str) -> Iterator[tuple[int, list[str]]]:
+def read_features(lines: Iterable[tuple[int, str]], source: str) -> Iterator[tuple[int, list[str]]]:
+    """Yield the number and the columns of each feature among numbered lines of GFF3 or GTF."""
     for number, line in lines:
         line = line.strip()
         if line.startswith(("##FASTA", ">")):

@@ -1,0 +1,130 @@
+"""The coding genes among the features of GFF3 or GTF, which differ only in their ninth column."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import TypeAlias
+from urllib.parse import unquote
+
+from viterbio.errors import FormatError
+from viterbio.formats.gff3 import read_features
+from viterbio.genes.gene import Gene
+from viterbio.genes.phases import phased_exons
+
+_Span: TypeAlias = tuple[int, int]
+
+_CODING = ("cds", "start_codon", "stop_codon")
+_LEAVES = ("exon", "intron", "five_prime_utr", "three_prime_utr", "utr", "biological_region")
+# Most lines of a large annotation, which are not worth splitting.
+_LEAF_LINE = re.compile(rf"[^\t]*\t[^\t]*\t(?i:{'|'.join(_LEAVES)})\t\d+\t\d+\t")
+_PHASES = {".": 0, "0": 0, "1": 1, "2": 2}
+_ID, _PARENT = (re.compile(rf";\s*{tag}=([^;]+)") for tag in ("ID", "Parent"))
+_GENE_ID, _TRANSCRIPT_ID = (
+    re.compile(rf';\s*{tag} +("[^"]*"|[^;"]*)') for tag in ("gene_id", "transcript_id")
+)
+_PSEUDO = re.compile(r';\s*(?:pseudo[= ]"?true|(?:gene_|transcript_)?(?:bio)?type[= ]"?\w*pseudogene)')
+
+
+@dataclass(slots=True)
+class _Transcript:
+    phases: dict[_Span, int] = field(default_factory=dict)  # By coding segment.
+    stops: list[_Span] = field(default_factory=list)
+    has_start: bool = False
+    lacks_start: bool = False
+    lacks_stop: bool = False
+    is_pseudo: bool = False
+
+
+def parse_gff_genes(lines: Iterable[tuple[int, str]], source: str) -> list[Gene]:
+    """Return a gene for each transcript with a CDS, less pseudogenes. `stop_codon` features join the CDS."""
+    # By record, strand, GTF's gene and the transcript's name.
+    transcripts: dict[tuple[str, str, str, str], _Transcript] = defaultdict(_Transcript)
+    parents: dict[tuple[str, str], str] = {}
+    pseudogenes: set[tuple[str, str]] = set()
+    for number, fields in read_features((line for line in lines if not _LEAF_LINE.match(line[1])), source):
+        record, kind, tags = fields[0], fields[2].lower(), ";" + " ".join(fields[8:]).strip('"')
+        if kind in _CODING:
+            try:
+                owners = _owners(tags)
+                for locus, name in owners:
+                    _add(transcripts[record, fields[6], locus, name], kind, fields, tags)
+                if kind == "cds" and not owners:
+                    raise ValueError("has no Parent, ID or transcript_id to tell which transcript it is in")
+            except ValueError as error:
+                raise FormatError(f"{source}, line {number}: this {fields[2]} {error}") from None
+        elif named := _ID.search(tags):
+            if parent := _PARENT.search(tags):
+                parents[record, named[1].strip()] = parent[1].strip()
+            if kind.startswith("pseudogen") or _is_pseudo(tags):
+                pseudogenes.add((record, named[1].strip()))
+
+    coding = {key: transcript for key, transcript in transcripts.items() if transcript.phases}
+    # Where start and stop codons are features as a rule, a transcript without one is partial.
+    lists_starts = 2 * sum(transcript.has_start for transcript in coding.values()) > len(coding)
+    lists_stops = 2 * sum(bool(transcript.stops) for transcript in coding.values()) > len(coding)
+    genes = []
+    for (record, strand, locus, name), transcript in coding.items():
+        locus = locus or parents.get((record, name), name)
+        if transcript.is_pseudo or (record, name) in pseudogenes or (record, locus) in pseudogenes:
+            continue
+        phase = transcript.phases[(min if strand == "+" else max)(transcript.phases)]
+        genes.append(
+            Gene(
+                unquote(record),
+                strand,
+                phased_exons(_with_stop(transcript), strand, phase),
+                transcript.lacks_start or phase > 0 or (lists_starts and not transcript.has_start),
+                transcript.lacks_stop or (lists_stops and not transcript.stops),
+                name=unquote(name),
+                locus=unquote(locus),
+            )
+        )
+    return genes
+
+
+def _owners(tags: str) -> list[tuple[str, str]]:
+    """Return the transcripts that a feature is part of, each as its gene, if the line says, and its name."""
+    if "=" in tags and (owners := _PARENT.search(tags) or _ID.search(tags)):
+        return [("", owner.strip()) for owner in owners[1].split(",")]
+    # The column may have lost its last quote, and a spreadsheet doubles the others.
+    tags = tags.replace('""', '"') + '"' if '_id ""' in tags and '_id "";' not in tags else tags + '"'
+    found = (pattern.search(tags) for pattern in (_GENE_ID, _TRANSCRIPT_ID))
+    locus, name = (match[1].strip('" ') if match else "" for match in found)
+    return [(locus, name or locus)] if name or locus else []
+
+
+def _add(transcript: _Transcript, kind: str, fields: list[str], tags: str) -> None:
+    start, end, strand, phase = int(fields[3]) - 1, int(fields[4]), fields[6], fields[7]
+    if not 0 <= start < end:
+        raise ValueError(f"runs from {fields[3]} to {end}, but positions count up from 1 on both strands")
+    if strand not in ("+", "-"):
+        raise ValueError(f"has the strand {strand!r}, not + or -")
+    if kind == "start_codon":
+        transcript.has_start = True
+    elif kind == "stop_codon":
+        transcript.stops.append((start, end))
+    elif phase not in _PHASES:
+        raise ValueError(f"has the phase {phase!r}, not 0, 1 or 2")
+    else:
+        transcript.phases[start, end] = _PHASES[phase]
+        # RefSeq's GFF3 marks an open end by its side, and Ensembl's GTF by its codon.
+        before, after = ("start_range=", "end_range=") if strand == "+" else ("end_range=", "start_range=")
+        transcript.lacks_start |= before in tags or "cds_start_NF" in tags
+        transcript.lacks_stop |= after in tags or "cds_end_NF" in tags
+        transcript.is_pseudo |= _is_pseudo(tags)
+
+
+def _is_pseudo(tags: str) -> bool:
+    return "pseudo" in tags and _PSEUDO.search(tags) is not None
+
+
+def _with_stop(transcript: _Transcript) -> list[_Span]:
+    """Return the coding segments, with each piece of the stop codon in the one that it touches, or alone."""
+    spans = list(transcript.phases)
+    for stop in transcript.stops:
+        touching = next((span for span in spans if span[0] <= stop[1] and stop[0] <= span[1]), None)
+        if touching:
+            spans.remove(touching)
+        spans.append((min(*stop, *(touching or stop)), max(*stop, *(touching or stop))))
+    return spans

@@ -114,7 +114,7 @@ def _accuracy_rows(result: "Evaluation") -> Iterator[list[str]]:
     yield ["label", *_MEASURES, *(f"segment_{measure}" for measure in _MEASURES), "sov"]
     for label, scores in (*result.by_label.items(), ("(all)", result.overall)):
         values = [getattr(level, key) for level in (scores.positions, scores.segments) for key in _MEASURES]
-        yield [label, *map(_format_number, [*values, scores.sov])]
+        yield [label, *map(format_number, [*values, scores.sov])]
 
 
 def _confusion_rows(result: "Evaluation") -> Iterator[list[str]]:
@@ -124,5 +124,5 @@ def _confusion_rows(result: "Evaluation") -> Iterator[list[str]]:
         yield [label, *map(str, counts[: len(columns)])]
 
 
-def _format_number(value: float) -> str:
+def format_number(value: float) -> str:
     return str(value) if isinstance(value, int) else "NA" if math.isnan(value) else f"{value:.4f}"

@@ -19,7 +19,7 @@ from viterbio.errors import ViterbioError, ViterbioWarning
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 _COMMANDS = (
-    *("cpg", "segment", "structure", "profile"),
+    *("cpg", "segment", "structure", "genes", "splice", "profile"),
     *("decode", "score", "posterior", "init", "train", "evaluate", "sample", "models"),
 )
 

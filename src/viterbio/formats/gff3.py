@@ -16,7 +16,7 @@ from viterbio.model.checks import suggest
 
 HEADER = b"##gff-version 3\n"
 
-_SOURCE, _TYPE = "viterbio", "region"
+SOURCE, _TYPE = "viterbio", "region"
 _NAME = re.compile(r"(?:^|;)\s*Name=([^;]+)")
 _RESERVED_IN_SEQID = re.compile(r"[^a-zA-Z0-9.:^*$@!+_?|-]")
 _RESERVED_IN_VALUE = re.compile(r"[\x00-\x1f\x7f%;=&,]")
@@ -33,7 +33,7 @@ def format_gff3(
     `probabilities` become scores. Each text of `attributes` is ready to follow the name, as in ";path=1".
     """
     records, starts, ends = intervals
-    before = [f"{_escape(record, _RESERVED_IN_SEQID)}\t{_SOURCE}\t{_TYPE}" for record in records.texts]
+    before = [f"{_escape(record, _RESERVED_IN_SEQID)}\t{SOURCE}\t{_TYPE}" for record in records.texts]
     no_score, scores = (".\t", []) if probabilities is None else ("", [probabilities])
     after = [f"{no_score}.\t.\tName={_escape(name, _RESERVED_IN_VALUE)}" for name in names.texts]
     columns: list[Choices | NDArray[Any]] = [Choices(before, records.codes), starts + 1, ends, *scores]
@@ -44,12 +44,19 @@ def format_gff3(
 
 
 def format_feature(
-    record: str, kind: str, start: int, end: int, score: str, strand: str, attributes: Mapping[str, str]
+    record: str,
+    kind: str,
+    start: int,
+    end: int,
+    score: str,
+    strand: str,
+    attributes: Mapping[str, str],
+    phase: str = ".",
 ) -> str:
     """Return the line of a feature at the 0-based `start` to `end`. Empty attributes are left out."""
     pairs = ";".join(f"{tag}={_escape(text, _RESERVED_IN_VALUE)}" for tag, text in attributes.items() if text)
     seqid = _escape(record, _RESERVED_IN_SEQID)
-    return f"{seqid}\t{_SOURCE}\t{kind}\t{start + 1}\t{end}\t{score}\t{strand}\t.\t{pairs}\n"
+    return f"{seqid}\t{SOURCE}\t{kind}\t{start + 1}\t{end}\t{score}\t{strand}\t{phase}\t{pairs}\n"
 
 
 def is_feature(line: str) -> bool:
@@ -73,7 +80,7 @@ def read_gff3(
         kinds.add(kind)
         if kind.lower() in wanted:
             name, rank = wanted[kind.lower()]
-        elif wanted and (program, kind) != (_SOURCE, _TYPE):
+        elif wanted and (program, kind) != (SOURCE, _TYPE):
             continue  # Other programs' regions are whole chromosomes.
         elif label:
             name, rank = label, len(wanted)

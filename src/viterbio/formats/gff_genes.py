@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import TypeAlias
 from urllib.parse import unquote
@@ -43,7 +43,7 @@ def parse_gff_genes(lines: Iterable[tuple[int, str]], source: str) -> list[Gene]
     parents: dict[tuple[str, str], str] = {}
     pseudogenes: set[tuple[str, str]] = set()
     for number, fields in read_features((line for line in lines if not _LEAF_LINE.match(line[1])), source):
-        record, kind, tags = fields[0], fields[2].lower(), ";" + " ".join(fields[8:]).strip('"')
+        record, kind, tags = fields[0], fields[2].lower(), _tags(fields)
         if kind in _CODING:
             try:
                 owners = _owners(tags)
@@ -64,34 +64,39 @@ def parse_gff_genes(lines: Iterable[tuple[int, str]], source: str) -> list[Gene]
     lists_starts = 2 * sum(transcript.has_start for transcript in coding.values()) > len(coding)
     lists_stops = 2 * sum(bool(transcript.stops) for transcript in coding.values()) > len(coding)
     genes = []
-    for (record, strand, locus, name), transcript in coding.items():
-        locus = locus or parents.get((record, name), name)
+    for (record, strand, gtf_gene, name), transcript in coding.items():
+        locus = gtf_gene or parents.get((record, name), name)
+        decode: Callable[[str], str] = str if gtf_gene else unquote  # Only GFF3 has escapes.
         if transcript.is_pseudo or (record, name) in pseudogenes or (record, locus) in pseudogenes:
             continue
         phase = transcript.phases[(min if strand == "+" else max)(transcript.phases)]
         genes.append(
             Gene(
-                unquote(record),
+                decode(record),
                 strand,
                 phased_exons(_with_stop(transcript), strand, phase),
                 transcript.lacks_start or phase > 0 or (lists_starts and not transcript.has_start),
                 transcript.lacks_stop or (lists_stops and not transcript.stops),
-                name=unquote(name),
-                locus=unquote(locus),
+                name=decode(name),
+                locus=decode(locus),
             )
         )
     return genes
+
+
+def _tags(fields: list[str]) -> str:
+    """Return the attributes, with a semicolon before the first too, and without a spreadsheet's quoting."""
+    tags = " ".join(fields[8:])
+    return ";" + (tags[1:-1].replace('""', '"') if tags.startswith('"') else tags)
 
 
 def _owners(tags: str) -> list[tuple[str, str]]:
     """Return the transcripts that a feature is part of, each as its gene, if the line says, and its name."""
     if "=" in tags and (owners := _PARENT.search(tags) or _ID.search(tags)):
         return [("", owner.strip()) for owner in owners[1].split(",")]
-    # The column may have lost its last quote, and a spreadsheet doubles the others.
-    tags = tags.replace('""', '"') + '"' if '_id ""' in tags and '_id "";' not in tags else tags + '"'
     found = (pattern.search(tags) for pattern in (_GENE_ID, _TRANSCRIPT_ID))
     locus, name = (match[1].strip('" ') if match else "" for match in found)
-    return [(locus, name or locus)] if name or locus else []
+    return [(locus or name, name or locus)] if name or locus else []
 
 
 def _add(transcript: _Transcript, kind: str, fields: list[str], tags: str) -> None:

@@ -1,0 +1,28 @@
+"""Options that the gene finder's commands share."""
+
+from collections.abc import Callable
+
+import click
+
+from viterbio.cli.options import Command
+
+species = click.option(
+    "--species",
+    "species_name",
+    required=True,
+    metavar="S",
+    help="human, drosophila, arabidopsis, celegans, ustilago, or a file from `genes train`.",
+)
+
+
+def masked(text: str) -> Callable[[Command], Command]:
+    """Return --masked, to be passed through `mask_penalty`."""
+    return click.option(
+        "--masked", type=click.Choice(["ignore", "penalise"], case_sensitive=False), help=text
+    )
+
+
+def mask_penalty(masked: str | None) -> float:
+    from viterbio.genes.predict import USUAL_MASK_PENALTY
+
+    return USUAL_MASK_PENALTY if masked == "penalise" else 0.0

@@ -1,0 +1,110 @@
+"""`viterbio genes train`."""
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from viterbio.cli import genes_options, options
+from viterbio.cli.results import check_outputs, write_results
+from viterbio.cli.terminal import bars, say, working
+from viterbio.errors import ViterbioError
+
+if TYPE_CHECKING:
+    from viterbio.formats.record import Record
+    from viterbio.genes.gene import Gene
+    from viterbio.genes.training import SpeciesFit
+
+
+@click.command()
+@click.argument("seqs")
+@click.argument("annotation", required=False)
+@options.setting("--genetic-code", int, "N", "NCBI's number for it.", 1)
+@click.option("--name", help="What the species is called.  [default: the name of -o]")
+@genes_options.masked("What `predict` does with coding bases in lower case.  [default: ignore]")
+@options.setting("--seed", click.IntRange(min=0), "N", "Chooses the genes that are held out.", 0)
+@options.output
+@options.threads
+def train(
+    seqs: str,
+    annotation: str | None,
+    genetic_code: int,
+    name: str | None,
+    masked: str | None,
+    seed: int,
+    output: str,
+    threads: int | None,
+) -> None:
+    """Learn a species from annotated genes.
+
+    ANNOTATION is GFF3, GTF or GenBank, and can be left out if SEQS is GenBank. The output is a species file
+    for --species. The genes that were used and skipped, and the accuracy on held-out ones, are reported.
+
+    \b
+    Examples:
+      viterbio genes train genome.fa.gz annotation.gff3.gz -o moss.json
+      viterbio genes train genome.gbff.gz --genetic-code 6 -o ciliate.json
+    """
+    import viterbio
+    from viterbio.cli.batches import Batch
+    from viterbio.formats.text import name_input
+    from viterbio.genes.genetic_code import amino_acids
+    from viterbio.genes.species import format_species
+    from viterbio.model.alphabet import DNA
+
+    if seqs == annotation == "-":
+        raise click.UsageError("only one file can be standard input")
+    check_outputs({"-o": output}, seqs, annotation)
+    amino_acids(genetic_code)  # Refuses a wrong code before a genome is read.
+    file_name = "" if output == "-" else Path(output).name.partition(".")[0]
+    with working():
+        records, genes = _read(seqs, annotation)
+        sequences = {record.name: record.sequence for record in records if record.sequence}
+        with Batch(name_input(seqs), DNA, list(sequences), []).naming_errors():
+            fit = viterbio.train_species(
+                sequences,
+                genes,
+                name=name or file_name or "species",
+                genetic_code=genetic_code,
+                mask_penalty=genes_options.mask_penalty(masked),
+                seed=seed,
+                on_stage=_announce,
+                threads=threads,
+            )
+    write_results(output, [format_species(fit.species)])
+    _report(fit)
+
+
+def _read(seqs: str, annotation: str | None) -> tuple[list["Record"], list["Gene"]]:
+    import viterbio
+    from viterbio.formats.text import name_input
+
+    bars.work_title = "reading"
+    if annotation is None:
+        records, genes = viterbio.read_genbank_genes(seqs)
+    else:
+        genes = viterbio.read_genes(annotation)
+        records = list(viterbio.read_sequences(seqs))
+    if not genes:
+        raise ViterbioError(f"{name_input(annotation or seqs)} has no CDS features, so no genes to train on")
+    for name, copies in Counter(record.name for record in records).most_common(1):
+        if copies > 1:
+            raise ViterbioError(f"{name_input(seqs)}: {copies} records are named {name!r}. Rename them")
+    return records, genes
+
+
+def _announce(stage: str) -> None:
+    say(stage)
+    bars.work_title = stage
+
+
+def _report(fit: "SpeciesFit") -> None:
+    from viterbio.cli.genes_evaluate import accuracy_rows
+
+    say(f"used {fit.used:,} transcripts, skipped {sum(fit.skipped.values()):,}")
+    for reason, count in fit.skipped.items():
+        say(f"{count:>9,}  {reason}")
+    say(f"accuracy on {fit.n_held_out:,} held-out genes:")
+    for level, *values in accuracy_rows(fit.held_out):
+        say(f"  {level:<10}" + "".join(f"{value:>13}" for value in values[:3]))

@@ -1,0 +1,79 @@
+"""`viterbio splice`."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import click
+
+from viterbio.cli import genes_options, options
+from viterbio.cli.results import protect_inputs, write_results
+from viterbio.cli.terminal import working
+
+if TYPE_CHECKING:
+    from viterbio.genes.splice import SpliceSites
+
+
+@click.command()
+@options.sequences
+@genes_options.species
+@click.option("--min-score", type=float, metavar="NATS", help="The least log-odds to write.")
+@click.option("--log-odds", is_flag=True, help="Write the log-odds as the score, not 1000 x the probability.")
+@options.output
+@options.threads
+def splice(
+    seqs: str | None,
+    sequence: str | None,
+    species_name: str,
+    min_score: float | None,
+    log_odds: bool,
+    output: str,
+    threads: int | None,
+) -> None:
+    """Score donor and acceptor sites on both strands.
+
+    The output is BED6: the intron's first two bases (GT or GC) for a donor, and its last two (AG) for an
+    acceptor. Log-odds are against a random GT or AG.
+
+    \b
+    Examples:
+      viterbio splice gene.fa --species human
+      viterbio splice genome.fa.gz --species arabidopsis --min-score 5 --log-odds -o sites.bed
+    """
+    import viterbio
+    from viterbio.cli.batches import read_batches
+    from viterbio.genes.splice import DEFAULT_MIN_SCORE
+    from viterbio.model.alphabet import DNA
+
+    protect_inputs(output, seqs, species_name)
+    species = viterbio.load_species(species_name)
+    least = DEFAULT_MIN_SCORE if min_score is None else min_score
+
+    def chunks() -> Iterator[bytes]:
+        for batch in read_batches(seqs, sequence, DNA):
+            for number, name in enumerate(batch.names):
+                with replace(batch, names=[name]).naming_errors():
+                    sites = viterbio.splice_sites(
+                        species, batch.sequences[number], min_score=least, threads=threads
+                    )
+                yield from _format_sites(name, sites, log_odds)
+
+    with working():
+        write_results(output, chunks())
+
+
+def _format_sites(record: str, sites: "SpliceSites", log_odds: bool) -> Iterator[bytes]:
+    import numpy as np
+
+    from viterbio.formats.rows import Choices, format_rows
+
+    values = np.round(sites.scores, 3) if log_odds else np.rint(1000 * sites.probabilities).astype(np.uint16)
+    distinct, codes = np.unique(values, return_inverse=True)
+    return format_rows(
+        Choices([record], np.zeros(len(codes), np.uint8)),
+        sites.starts,
+        sites.starts + 2,
+        Choices(["acceptor", "donor"], sites.is_donor.astype(np.uint8)),
+        Choices([f"{value:.3f}" if log_odds else str(value) for value in distinct.tolist()], codes),
+        Choices(["+", "-"], sites.is_minus.astype(np.uint8)),
+    )

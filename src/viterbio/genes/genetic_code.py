@@ -45,4 +45,4 @@ def translate_codons(coding: bytes, amino_acids: str) -> str:
     bases = np.frombuffer(coding.translate(_BASE_NUMBERS), np.uint8, len(coding) // 3 * 3)
     codons = bases.reshape(-1, 3) @ np.array([16, 4, 1])
     letters = np.frombuffer(f"{amino_acids}X".encode(), np.uint8)
-    return letters.take(codons, mode="clip").tobytes().decode()
+    return bytes(letters.take(codons, mode="clip")).decode()

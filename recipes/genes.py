@@ -1,0 +1,41 @@
+"""Rebuild the built-in species, in about two minutes.
+
+Usage: python recipes/genes.py [SPECIES ...] [--other-mask]
+
+With --other-mask nothing is saved, and the held-out accuracy is that with the opposite use of soft-masking.
+"""
+
+import sys
+from dataclasses import replace
+
+from common import DATA, SHARED
+
+import viterbio as vb
+from viterbio.genes.predict import USUAL_MASK_PENALTY
+
+SOURCES = {
+    "arabidopsis": "Arabidopsis thaliana: 11 Mb of TAIR10.1, annotated by TAIR and Araport",
+    "celegans": "Caenorhabditis elegans: 1,300 WormBase loci chosen by the Korf lab",
+    "drosophila": "Drosophila melanogaster: 12 Mb of BDGP release 5, with RefSeq genes",
+    "human": "Homo sapiens: 49 Mb of GRCh37, with curated RefSeq genes",
+    "ustilago": "Ustilago maydis: five chromosomes, annotated by MIPS",
+}
+PENALISED = {"human"}  # Or its transposons become genes.
+
+if __name__ == "__main__":
+    other_mask = "--other-mask" in sys.argv
+    for name in [name for name in sys.argv[1:] if name != "--other-mask"] or SOURCES:
+        folder, penalty = SHARED / "genes" / name, USUAL_MASK_PENALTY * ((name in PENALISED) != other_mask)
+        sequences = {record.name: record.sequence for record in vb.read_sequences(folder / "train.fa.gz")}
+        fit = vb.train_species(
+            sequences, vb.read_genes(folder / "train.gff3.gz"), name=name, mask_penalty=penalty
+        )
+        exon, gene = fit.held_out.exon.f1, fit.held_out.gene.f1
+        print(
+            f"{name}, mask penalty {penalty:.2f}: held-out F1 {exon:.1%} by exon, {gene:.1%} by gene",
+            flush=True,
+        )
+        if not other_mask:
+            vb.save_species(
+                replace(fit.species, description=SOURCES[name]), DATA / "species" / f"{name}.json"
+            )

@@ -1,0 +1,1 @@
+"""Finding eukaryotic genes and splice sites with a semi-Markov model."""

@@ -1,0 +1,1 @@
+"""The loops of gene finding: arrays in, arrays out."""

@@ -1,0 +1,233 @@
+"""The semi-Markov recursion over both strands: the best parse, or the sum over all.
+
+The backward pass is the same recursion on the mirrored lattice.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from viterbio.genes.kernels.layout import (
+    ACCEPTOR,
+    BETWEEN_GENES,
+    CARRY_BITS,
+    DONOR,
+    EXON_IN,
+    EXON_OUT,
+    FIRST,
+    INTERNAL,
+    INTRON_IN,
+    INTRON_OUT,
+    LAST,
+    LAST_KIND,
+    LONGEST_EXON,
+    PARTIAL,
+    SINGLE,
+    START,
+    STOP,
+    TABLE,
+    Costs,
+    Lattice,
+    Whole,
+)
+from viterbio.kernels.jit import inline, kernel
+from viterbio.kernels.rings import Floats
+from viterbio.kernels.vector import Lanes, peek, variant
+
+BEST, SUM = Lanes(1, 0), Lanes(1, 1)
+SHORTEST_EXON = 3  # So that no codon spans three exons.
+
+
+class Parses(NamedTuple):
+    """A node is 3 × site + phase. `values` has the score of parses up to each, with its site's own score."""
+
+    total: float
+    last: int  # the last node of the best parse, or -1 if it has no genes
+    values: Floats
+    previous: NDArray[np.int32]
+
+
+@inline
+def _join(ring: Lanes, total: float, source: int, value: float, node: int) -> tuple[float, int]:
+    """Return the greater value and its node; or for SUM, the log of the sum."""
+    if variant(ring) and abs(total - value) < 30:
+        return max(total, value) + math.log1p(math.exp(-abs(total - value))), node
+    return (value, node) if value > total else (total, source)
+
+
+@inline
+def role_of(sites: Lattice, site: int) -> int:
+    return int(LAST_KIND - peek(sites.kinds, site) if peek(sites.minus, site) else peek(sites.kinds, site))
+
+
+@inline
+def exon_type(one: int, other: int) -> int:
+    """Return the type of the exon between sites of these kinds, in either order."""
+    upstream, downstream = min(one, other), max(one, other)
+    if upstream == EXON_IN or downstream == EXON_OUT:
+        return PARTIAL
+    if upstream == START:
+        return FIRST if downstream == DONOR else SINGLE
+    return INTERNAL if downstream == DONOR else LAST
+
+
+@inline
+def exon_score(sites: Lattice, costs: Costs, left: int, right: int) -> float:
+    """Return the score of the exon between two nodes."""
+    length, kind = (
+        peek(sites.positions, right // 3) - peek(sites.positions, left // 3),
+        peek(sites.kinds, right // 3),
+    )
+    content, held = peek(sites.coding, right) - peek(sites.coding, left), min(length, TABLE - 1)
+    content = -content if peek(sites.minus, right // 3) else content
+    score = peek(costs.exons, exon_type(peek(sites.kinds, left // 3), kind) * TABLE + held)
+    return float(score + (length - held) * costs.exon_slope + content * peek(costs.coding_weights, held))
+
+
+@inline
+def _level(sites: Lattice, costs: Costs, site: int, channel: int) -> tuple[float, float]:
+    """Return two running sums, whose differences score a gap's content and, if it is long, its length."""
+    if channel == BETWEEN_GENES:
+        return 0.0, 0.0
+    content = costs.intron_weight * peek(sites.introns, site)
+    return -content if channel else content, costs.intron_slope * peek(sites.positions, site)
+
+
+@inline
+def _long_gap(costs: Costs, channel: int) -> float:
+    """Return where the line that scores long gaps meets a length of zero."""
+    return (
+        0.0 if channel == BETWEEN_GENES else costs.gaps[channel, TABLE - 1] - costs.intron_slope * (TABLE - 1)
+    )
+
+
+@inline
+def intron_score(sites: Lattice, costs: Costs, left: int, right: int) -> float:
+    """Return the score of the intron between two nodes that are not at an edge."""
+    channel, length = sites.minus[left // 3], sites.positions[right // 3] - sites.positions[left // 3]
+    content = _level(sites, costs, right // 3, channel)[0] - _level(sites, costs, left // 3, channel)[0]
+    size = (
+        costs.gaps[channel, length]
+        if length < TABLE
+        else _long_gap(costs, channel) + costs.intron_slope * length
+    )
+    return float(content + size + costs.phases[left % 3])
+
+
+@kernel
+def recurse(ring: Lanes, sites: Lattice, site_scores: Floats, costs: Costs) -> Parses:
+    n = len(site_scores)
+    values, previous = np.full(3 * n, -np.inf), np.full(3 * n, -1, np.int32)
+    # Nodes that open an exon, by strand and frame.
+    openers, n_openers = np.empty((6, n), np.int32), np.zeros(6, np.int64)
+    # Nodes that open a gap, by channel and phase. Once they are far behind, only their join by carry is kept.
+    closers, levelled = np.empty((9, n), np.int32), np.empty(3 * n)
+    n_closers, n_far = np.zeros(9, np.int64), np.zeros(9, np.int64)
+    far, far_nodes = np.full((3, CARRY_BITS[3]), -np.inf), np.full((3, CARRY_BITS[3]), -1, np.int64)
+    far[BETWEEN_GENES, 0], total, last = 0.0, 0.0, -1
+
+    for site in range(n):
+        role, minus, position = role_of(sites, site), np.int64(sites.minus[site]), sites.positions[site]
+        channel = BETWEEN_GENES if role in (START, STOP) else minus
+        content, slope = _level(sites, costs, site, channel)
+        for phase in range(3):
+            node, frame = 3 * site + phase, 3 * minus + (sites.shifts[site] + 3 - phase) % 3
+            carries, queue = peek(sites.carries, node), 3 * channel + phase
+            if not carries:
+                continue
+            value, source = 0.0, -1
+            if DONOR <= role <= EXON_OUT:
+                value, source = _over_exons(
+                    ring, sites, costs, values, openers[frame, : n_openers[frame]], node
+                )
+            elif role in (START, ACCEPTOR, INTRON_OUT):
+                value = -np.inf
+                while n_far[queue] < n_closers[queue]:
+                    other = closers[queue, n_far[queue]]
+                    if role != INTRON_OUT and position - sites.positions[other // 3] < TABLE:
+                        break
+                    _set_aside(ring, sites, costs, levelled, other, channel, far[channel], far_nodes[channel])
+                    n_far[queue] += 1
+                for bit in range(CARRY_BITS[phase], CARRY_BITS[phase + 1]):
+                    if carries >> bit & 1:
+                        value, source = _join(ring, value, source, far[channel, bit], far_nodes[channel, bit])
+                value += slope + _long_gap(costs, channel)
+                for index in range(n_far[queue], n_closers[queue]):
+                    other = peek(closers, queue * n + index)
+                    size = peek(costs.gaps, channel * TABLE + position - peek(sites.positions, other // 3))
+                    score = peek(levelled, other) + size if peek(sites.carries, other) & carries else -np.inf
+                    value, source = _join(ring, value, source, score, other)
+                value += content + (0.0 if channel == BETWEEN_GENES else costs.phases[phase])
+            if value == -np.inf:
+                continue
+            values[node], previous[node] = value + site_scores[site], source
+            levelled[node] = values[node] - content
+            if role == INTRON_IN:
+                _set_aside(ring, sites, costs, levelled, node, channel, far[channel], far_nodes[channel])
+            elif role <= ACCEPTOR:
+                openers[frame, n_openers[frame]] = node
+                n_openers[frame] += 1
+            elif role <= STOP:
+                closers[queue, n_closers[queue]] = node
+                n_closers[queue] += 1
+            if role >= STOP:
+                total, last = _join(ring, total, last, values[node], node)
+    return Parses(total, last, values, previous)
+
+
+@inline
+def _over_exons(
+    ring: Lanes, sites: Lattice, costs: Costs, values: Floats, openers: NDArray[np.int32], node: int
+) -> tuple[float, int]:
+    value, source, sign = -np.inf, -1, -1 if peek(sites.minus, node // 3) else 1
+    for index in range(len(openers) - 1, -1, -1):
+        other = np.int64(peek(openers, index))
+        stops = sign * (peek(sites.frames, node) - peek(sites.frames, other))
+        length = peek(sites.positions, node // 3) - peek(sites.positions, other // 3)
+        if stops > 0 or length > LONGEST_EXON:
+            break
+        if length >= SHORTEST_EXON:
+            value, source = _join(
+                ring, value, source, peek(values, other) + exon_score(sites, costs, other, node), other
+            )
+    return value, source
+
+
+@inline
+def _set_aside(
+    ring: Lanes,
+    sites: Lattice,
+    costs: Costs,
+    levelled: Floats,
+    node: int,
+    channel: int,
+    far: Floats,
+    far_nodes: Whole,
+) -> None:
+    value = levelled[node] - _level(sites, costs, node // 3, channel)[1]
+    for bit in range(CARRY_BITS[node % 3], CARRY_BITS[node % 3 + 1]):
+        if peek(sites.carries, node) >> bit & 1:
+            far[bit], far_nodes[bit] = _join(ring, far[bit], far_nodes[bit], value, node)
+
+
+@kernel
+def trace(last: int, previous: NDArray[np.int32]) -> Whole:
+    """Return the nodes of the best parse, from left to right."""
+    nodes, first = np.empty(len(previous) // 3, np.int64), len(previous) // 3
+    while last >= 0:
+        first -= 1
+        nodes[first], last = last, previous[last]
+    return nodes[first:].copy()
+
+
+@kernel
+def link_scores(sites: Lattice, costs: Costs, lefts: Whole, rights: Whole) -> Floats:
+    """Return (2, exons): each exon's score, and that of the intron from the exon before, if there is one."""
+    scores = np.zeros((2, len(lefts)))
+    for exon in range(len(lefts)):
+        scores[0, exon] = exon_score(sites, costs, lefts[exon], rights[exon])
+        if exon and role_of(sites, lefts[exon] // 3) == ACCEPTOR:
+            scores[1, exon] = intron_score(sites, costs, rights[exon - 1], lefts[exon])
+    return scores

@@ -1,0 +1,83 @@
+"""From DNA to the candidate sites of both strands, with all that scoring a parse needs."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from viterbio.genes.kernels.layout import (
+    ACCEPTOR,
+    DONOR,
+    EXON_IN,
+    EXON_OUT,
+    INTRON_IN,
+    INTRON_OUT,
+    START,
+    STOP,
+    Bytes,
+    Lattice,
+    Whole,
+)
+from viterbio.genes.kernels.scan import local_gc, sum_content
+from viterbio.genes.sites import Signal
+from viterbio.genes.strands import Strand, stop_marks
+from viterbio.kernels.rings import Floats
+
+# The order at one position: what ends an exon comes first, and a stop before a donor, which has passed it.
+_ORDER = (INTRON_IN, STOP, DONOR, EXON_OUT, EXON_IN, START, ACCEPTOR, INTRON_OUT)
+_OPENS = np.isin(np.arange(len(_ORDER)), _ORDER[4:]).astype(np.uint8)
+
+
+class Sensors(NamedTuple):
+    """The models that read the sequence."""
+
+    amino_acids: str
+    signals: Mapping[int, Signal]
+    gc_classes: Bytes  # (101,): the class of each per cent of GC
+    content: Floats  # as `sum_content` takes it
+
+    def lattice(self, codes: Bytes, mask_penalty: float = 0.0) -> Lattice:
+        gc = local_gc(codes)
+        plus = self._read(Strand(codes, False), gc, mask_penalty)
+        minus = mirrored(self._read(Strand(codes, True), gc[::-1].copy(), mask_penalty), len(codes))
+        keys = np.concatenate(
+            [2 * part.positions + (_OPENS.take(part.kinds) ^ part.minus) for part in (plus, minus)]
+        )
+        order = keys.argsort(kind="stable")
+        return Lattice(*(np.concatenate(pair).take(order, axis=0) for pair in zip(plus, minus, strict=True)))
+
+    def _read(self, strand: Strand, gc: Bytes, mask_penalty: float) -> Lattice:
+        found: list[tuple[Whole, Floats]] = [
+            self.signals[kind].find(strand.words, strand.candidates(kind, self.amino_acids))
+            if kind in self.signals
+            else (np.array([0 if kind < START else strand.length]), np.zeros(1))
+            for kind in _ORDER
+        ]
+        positions, signals = map(np.concatenate, zip(*found, strict=True))
+        order, n = positions.argsort(kind="stable"), len(positions)
+        kinds = np.array(_ORDER, np.uint8).repeat([len(part) for part, _ in found])
+        minus, shifts, classes = np.zeros((3, n), np.uint8)
+        frames, carries = np.empty((2, n, 3), np.int32)
+        sums = np.empty(n), np.empty((n, 3))
+        sites = Lattice(
+            positions.take(order),
+            kinds.take(order),
+            minus,
+            shifts,
+            classes,
+            signals.take(order),
+            *sums,
+            frames,
+            carries,
+        )
+        stops = stop_marks(self.amino_acids)
+        sum_content(
+            strand.bases, strand.words, gc, self.gc_classes, self.content, stops, float(mask_penalty), sites
+        )
+        return sites
+
+
+def mirrored(sites: Lattice, length: int) -> Lattice:
+    """Return the lattice of the reverse complement. Its arrays are views."""
+    turned = Lattice(*(part[::-1] for part in sites))
+    return turned._replace(positions=length - turned.positions, minus=turned.minus ^ 1)

@@ -1,0 +1,63 @@
+"""The exons of the best parse of a lattice, and their posteriors."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from viterbio.genes.kernels.layout import ACCEPTOR, EXON_IN, LAST_KIND, Costs, Lattice, Whole
+from viterbio.genes.kernels.parse import BEST, SUM, link_scores, recurse, trace
+from viterbio.genes.lattice import mirrored
+from viterbio.kernels.rings import Floats
+
+# `left` and `right` are the roles of an exon's sites. `log_step` is the log of its probability given the
+# gene's exon to its left, if there is one.
+EXON = np.dtype(
+    [
+        *[("start", "i8"), ("end", "i8"), ("minus", "u1"), ("left", "u1"), ("right", "u1"), ("phase", "u1")],
+        *[("probability", "f8"), ("log_step", "f8")],
+    ]
+)
+
+
+def best_nodes(sites: Lattice, site_scores: Floats, costs: Costs) -> Whole:
+    parses = recurse(BEST, sites, site_scores, costs)
+    return trace(parses.last, parses.previous)
+
+
+def roles_of(sites: Lattice, nodes: Whole) -> NDArray[np.uint8]:
+    kinds = sites.kinds[nodes // 3]
+    return np.where(sites.minus[nodes // 3], LAST_KIND - kinds, kinds)
+
+
+def exon_nodes(sites: Lattice, nodes: Whole) -> tuple[Whole, Whole]:
+    roles = roles_of(sites, nodes)
+    opening = np.flatnonzero((roles >= EXON_IN) & (roles <= ACCEPTOR))
+    return nodes[opening], nodes[opening + 1]
+
+
+def best_exons(
+    sites: Lattice, site_scores: Floats, costs: Costs, posteriors: bool = False
+) -> NDArray[np.void]:
+    lefts, rights = exon_nodes(sites, best_nodes(sites, site_scores, costs))
+    exons = np.empty(len(lefts), EXON)
+    exons["start"], exons["end"] = sites.positions[lefts // 3], sites.positions[rights // 3]
+    exons["minus"], exons["left"], exons["right"] = (
+        sites.minus[lefts // 3],
+        roles_of(sites, lefts),
+        roles_of(sites, rights),
+    )
+    exons["phase"] = -np.where(exons["minus"], rights, lefts) % 3
+    exons["probability"] = exons["log_step"] = np.nan
+    if posteriors and len(exons):
+        forward = recurse(SUM, sites, site_scores, costs)
+        turned = Lattice(*map(np.ascontiguousarray, mirrored(sites, int(sites.positions[-1]))))
+        backward = recurse(SUM, turned, site_scores[::-1].copy(), costs).values.reshape(-1, 3)[::-1].ravel()
+        own, intron = link_scores(sites, costs, lefts, rights)
+        marginal = forward.values[lefts] + own + backward[rights] - forward.total
+        rest = backward[rights] - site_scores[rights // 3]
+        given = intron + site_scores[lefts // 3] + own + backward[rights] - np.roll(rest, 1)
+        follows = (exons["left"] == ACCEPTOR) & (np.arange(len(exons)) > 0)
+        exons["probability"], exons["log_step"] = (
+            np.exp(marginal).clip(max=1),
+            np.where(follows, given, marginal),
+        )
+    return exons

@@ -1,0 +1,98 @@
+"""Site models: logistic regression on the words at fixed places around a site, and within wider stretches."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from viterbio.genes.kernels.layout import Whole, Words
+from viterbio.genes.kernels.learn import ascend_dual, site_features
+from viterbio.genes.kernels.scan import score_sites
+from viterbio.kernels.rings import Floats
+
+_PASSES = 12
+_BIAS_VARIANCE = 1.0
+
+
+class Feature(NamedTuple):
+    """The words of one size between two offsets from a site. If `pooled`, their place does not matter.
+
+    `variance` is that of the prior on each weight.
+    """
+
+    size: int
+    start: int
+    end: int
+    pooled: bool
+    variance: float
+
+
+class Design:
+    def __init__(self, features: Sequence[Feature]) -> None:
+        self.features = tuple(features)
+        self.n_weights = 1 + sum(
+            4**size * (1 if pooled else end - start - size + 1) for size, start, end, pooled, _ in features
+        )
+
+    @cached_property
+    def lookups(self) -> Whole:
+        """As `score_sites` takes them."""
+        rows, origin = [], 0
+        for size, start, end, pooled, _ in self.features:
+            ends = range(start + size - 1, end)
+            rows += [
+                (last, 4**size - 1, origin + (0 if pooled else number * 4**size))
+                for number, last in enumerate(ends)
+            ]
+            origin += 4**size * (1 if pooled else len(ends))
+        return np.array(rows, np.int64).reshape(-1, 3)
+
+    def describe(self, words: Words, positions: Whole) -> NDArray[np.int32]:
+        return site_features(words, positions, self.lookups)
+
+    def fit(
+        self, described: NDArray[np.int32], true: NDArray[np.bool_], rows: Whole, seed: int = 0
+    ) -> "SiteModel":
+        """Return the model of some `rows`. It gives the log odds of true sites against the decoys there."""
+        counts = [end - start - size + 1 for size, start, end, _, _ in self.features]
+        variances = np.append(
+            np.repeat([feature.variance for feature in self.features], counts), _BIAS_VARIANCE
+        )
+        odds = np.log((true[rows].sum() + 1) / ((~true[rows]).sum() + 1))
+        weights, duals, signs = np.zeros(self.n_weights), np.zeros(len(true)), np.where(true, 1.0, -1.0)
+        weights[-1], mean, rng = odds, np.zeros(self.n_weights), np.random.default_rng(seed)
+        for number in range(_PASSES):
+            ascend_dual(described, signs, variances, rng.permutation(rows), duals, weights)
+            mean += weights * (number >= _PASSES // 2) / (_PASSES - _PASSES // 2)
+        mean[-1] -= odds
+        return SiteModel(self, mean.round(4).astype(np.float32))
+
+
+class SiteModel(NamedTuple):
+    design: Design
+    weights: NDArray[np.float32]  # the last is the bias
+
+    def score(self, words: Words, positions: Whole) -> Floats:
+        return score_sites(words, positions, self.design.lookups, self.weights)
+
+
+class Signal(NamedTuple):
+    """How one kind of site is scored, in log odds against any site with its invariant bases.
+
+    A `quick` model rejects most candidates before the `wide` one sees them. Either rejects below `least`.
+    `prior` is the log odds that a candidate is a true site.
+    """
+
+    quick: SiteModel
+    wide: SiteModel
+    least: float
+    prior: float
+
+    def shortlist(self, words: Words, candidates: Whole) -> Whole:
+        return candidates.compress(self.quick.score(words, candidates) >= self.least)
+
+    def find(self, words: Words, candidates: Whole) -> tuple[Whole, Floats]:
+        scores = self.wide.score(words, positions := self.shortlist(words, candidates))
+        return positions.compress(scores >= self.least), scores.compress(scores >= self.least)

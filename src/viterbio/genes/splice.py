@@ -1,0 +1,62 @@
+"""Splice sites on both strands, scored by a species' site models alone."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from viterbio import parallel
+from viterbio.genes.kernels.layout import ACCEPTOR, DONOR, PAD, Whole
+from viterbio.genes.species import Species
+from viterbio.genes.strands import Strand, as_bytes, encode
+from viterbio.inference.encoding import SequenceLike
+from viterbio.kernels.rings import Floats
+
+DEFAULT_MIN_SCORE = 3.0
+
+_WINDOW = 1_000_000
+
+
+class SpliceSites(NamedTuple):
+    """In order of position. `starts` are those of the intron's two outer bases, along the plus strand.
+
+    `scores` are log odds against any GT, GC or AG, and `probabilities` assume the training set's share of
+    true sites.
+    """
+
+    starts: Whole
+    is_donor: NDArray[np.bool_]
+    is_minus: NDArray[np.bool_]
+    scores: Floats
+    probabilities: Floats
+
+
+def splice_sites(
+    species: Species,
+    sequence: SequenceLike,
+    *,
+    min_score: float = DEFAULT_MIN_SCORE,
+    threads: int | None = None,
+) -> SpliceSites:
+    codes, sensors = encode(as_bytes(sequence)), species.sensors
+
+    def scan(first: int) -> SpliceSites:
+        origin, parts = max(first - PAD, 0), []
+        for minus in (False, True):
+            strand = Strand(codes[origin : first + _WINDOW + PAD], minus)
+            for kind in (DONOR, ACCEPTOR):
+                signal = sensors.signals[kind]._replace(least=min(sensors.signals[kind].least, min_score))
+                positions, scores = signal.find(strand.words, strand.candidates(kind, sensors.amino_acids))
+                starts = positions - 2 * (kind == ACCEPTOR)
+                starts = origin + (strand.length - 2 - starts if minus else starts)
+                kept = (scores >= min_score) & (starts >= first) & (starts < first + _WINDOW)
+                flags = np.full(kept.sum(), kind == DONOR), np.full(kept.sum(), minus)
+                parts.append(
+                    (starts[kept], *flags, scores[kept], 1 / (1 + np.exp(-scores[kept] - signal.prior)))
+                )
+        columns = [*map(np.concatenate, zip(*parts, strict=True))]
+        order = columns[0].argsort(kind="stable")
+        return SpliceSites(*(column[order] for column in columns))
+
+    found = parallel.spread(scan, range(0, len(codes) or 1, _WINDOW), threads)
+    return SpliceSites(*map(np.concatenate, zip(*found, strict=True)))

@@ -1,0 +1,76 @@
+"""DNA as the gene model reads it: codes, and each strand's words and candidate sites."""
+
+from functools import cache
+from itertools import product
+
+import numpy as np
+
+from viterbio.errors import SequenceError, SymbolError
+from viterbio.genes.kernels.layout import ACCEPTOR, DONOR, MASKED, START, STOP, UNKNOWN, Bytes, Whole
+from viterbio.genes.kernels.scan import find_motif, read_strand
+from viterbio.inference.encoding import SequenceLike, symbol_encoder
+from viterbio.kernels.symbols import translate
+from viterbio.model.alphabet import DNA
+
+_INVALID = 255
+_CODONS = ["".join(codon) for codon in product("ACGT", repeat=3)]
+
+
+def as_bytes(sequence: SequenceLike, index: int = 0) -> bytes:
+    sequence = getattr(sequence, "seq", getattr(sequence, "sequence", sequence))
+    if isinstance(sequence, str):
+        return sequence.encode()
+    if not (isinstance(sequence, bytes | bytearray) or hasattr(sequence, "__bytes__")):
+        raise SequenceError(f"{type(sequence).__name__} is not text or a sequence record", None, index)
+    return bytes(sequence)
+
+
+def encode(text: bytes, index: int = 0) -> Bytes:
+    """Return the codes of `kernels.layout`. A record with no upper-case base counts as unmasked."""
+    codes = np.empty(len(text), np.uint8)
+    if not translate(np.frombuffer(text, np.uint8), _code_table(), codes):
+        position = int(codes.argmax())
+        symbol = text[position : position + 4].decode(errors="replace")[0]
+        raise SymbolError(symbol_encoder(DNA).explain(symbol), position, index)
+    if codes.min(initial=UNKNOWN) >= UNKNOWN:
+        codes &= MASKED - 1
+    return codes
+
+
+def stop_marks(amino_acids: str) -> Bytes:
+    """Return 1 for each stop codon, with a last entry for unknown codons."""
+    return np.array([letter == "*" for letter in amino_acids + "X"], np.uint8)
+
+
+class Strand:
+    """Positions count along the strand itself."""
+
+    def __init__(self, codes: Bytes, minus: bool) -> None:
+        self.minus, self.length = minus, len(codes)
+        self.bases, self.words = read_strand(codes, minus)
+
+    def candidates(self, kind: int, amino_acids: str) -> Whole:
+        return find_motif(self.bases, *_motif(kind, amino_acids))
+
+
+@cache
+def _motif(kind: int, amino_acids: str) -> tuple[Bytes, int]:
+    """Return which triples mark a site, and how far into them it lies."""
+    stops = [codon for codon, letter in zip(_CODONS, amino_acids, strict=True) if letter == "*"]
+    triples, offset = {
+        START: (["ATG"], 0),
+        ACCEPTOR: ([f"AG{base}" for base in "ACGTN"], 2),
+        DONOR: ([f"{base}G{second}" for base in "ACGTN" for second in "TC"], 1),
+        STOP: (stops, 3),
+    }[kind]
+    wanted = np.zeros(8**3, np.uint8)
+    wanted[[int(triple.translate(str.maketrans("ACGTN", "01234")), 8) for triple in triples]] = 1
+    return wanted, offset
+
+
+@cache
+def _code_table() -> Bytes:
+    table = np.full(257, _INVALID, np.uint8)
+    for letter, code in DNA.codes.items():
+        table[ord(letter.upper())], table[ord(letter)] = min(code, UNKNOWN), min(code, UNKNOWN) + MASKED
+    return table

@@ -1,0 +1,102 @@
+"""Training a species from annotated genes.
+
+The weights are tuned on scores from models that have not seen the piece that they score. Otherwise they
+would trust those models too much.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from viterbio import parallel
+from viterbio.errors import ViterbioError
+from viterbio.genes.evaluation import GeneAccuracy, evaluate_genes
+from viterbio.genes.examples import usable_genes
+from viterbio.genes.gene import Gene
+from viterbio.genes.genetic_code import amino_acids
+from viterbio.genes.parse import best_exons
+from viterbio.genes.pieces import Piece, cut_pieces
+from viterbio.genes.predict import as_genes
+from viterbio.genes.scores import Weights
+from viterbio.genes.sensors import N_FOLDS, fit_sensors
+from viterbio.genes.species import Species
+from viterbio.genes.strands import as_bytes
+from viterbio.genes.tuning import Example, first_weights, tune
+from viterbio.inference.encoding import SequenceLike
+
+MOST_BASES = 100_000_000  # Of a larger set, pieces are drawn at random up to this size.
+
+
+@dataclass(frozen=True)
+class SpeciesFit:
+    """The transcripts `used`, those `skipped` for each reason, and the accuracy on `n_held_out` genes."""
+
+    species: Species
+    used: int
+    skipped: Mapping[str, int]
+    held_out: GeneAccuracy
+    n_held_out: int
+
+
+def train_species(
+    sequences: Mapping[str, SequenceLike],
+    genes: Iterable[Gene],
+    *,
+    name: str = "species",
+    genetic_code: int = 1,
+    mask_penalty: float = 0.0,
+    seed: int = 0,
+    on_stage: Callable[[str], object] | None = None,
+    threads: int | None = None,
+) -> SpeciesFit:
+    """Train on the complete genes of an annotation.
+
+    A quarter of them are held out of all fitting and tuning to measure accuracy; then the site and content
+    models are fitted to all.
+    """
+    announce, letters, rng = (
+        on_stage or (lambda _: None),
+        amino_acids(genetic_code),
+        np.random.default_rng(seed),
+    )
+    texts = {record: as_bytes(sequence, index) for index, (record, sequence) in enumerate(sequences.items())}
+    usable, skipped = usable_genes(genes, texts, letters)
+    every = cut_pieces(texts, usable)
+    every = [every[number] for number in rng.permutation(len(every))]
+    pieces = every[: np.cumsum([len(piece.codes) for piece in every]).searchsorted(MOST_BASES) + 1]
+    if len(pieces) < N_FOLDS:
+        raise ViterbioError("the genes overlap too much for some to be held out: give more genes")
+    used, folds = sum(len(piece.genes) for piece in pieces), np.arange(len(pieces)) % N_FOLDS
+    if used < len(usable):
+        skipped = {**skipped, f"beyond the {MOST_BASES // 10**6} Mb that training needs": len(usable) - used}
+
+    announce("fitting the site and content models")
+    sensors = fit_sensors(pieces, folds, letters, seed, threads)
+    announce("scoring the candidate sites")
+    examples = list(
+        parallel.spread(
+            lambda n: Example.of(pieces[n], sensors[folds[n]], mask_penalty), range(len(pieces)), threads
+        )
+    )
+    announce("tuning on whole genes")
+    tuned_on = np.flatnonzero(folds).tolist()
+    weights = tune(
+        first_weights([pieces[n] for n in tuned_on]), [examples[n] for n in tuned_on], seed, threads
+    )
+    accuracy = measure(weights, pieces[::N_FOLDS], examples[::N_FOLDS])
+    species = Species(
+        name, f"Trained on {used:,} transcripts", genetic_code, mask_penalty, sensors[-1], weights
+    )
+    return SpeciesFit(species, used, skipped, accuracy, accuracy.gene.true)
+
+
+def measure(weights: Weights, pieces: list[Piece], examples: list[Example]) -> GeneAccuracy:
+    """In the flanks of a lone gene, where the annotation is silent, predictions do not count."""
+    costs, known, found = weights.costs(), list[Gene](), list[Gene]()
+    for number, (piece, (sites, *_)) in enumerate(zip(pieces, examples, strict=True)):
+        known += [replace(gene, record=str(number)) for gene in piece.genes]
+        low, high = piece.genes[0].start, max(gene.end for gene in piece.genes)
+        genes = as_genes(str(number), best_exons(sites, weights.site_scores(sites), costs))
+        found += [gene for gene in genes if not piece.is_lone or (gene.start < high and gene.end > low)]
+    return evaluate_genes(known, found)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.genes.kernels.layout import ACCEPTOR, EXON_IN, LAST_KIND, Costs, Lattice, Whole
+from viterbio.genes.kernels.layout import ACCEPTOR, DONOR, EXON_IN, LAST_KIND, Costs, Lattice, Whole
 from viterbio.genes.kernels.parse import BEST, SUM, link_scores, recurse, trace
 from viterbio.genes.lattice import mirrored
 from viterbio.kernels.rings import Floats
@@ -37,7 +37,8 @@ def exon_nodes(sites: Lattice, nodes: Whole) -> tuple[Whole, Whole]:
 def best_exons(
     sites: Lattice, site_scores: Floats, costs: Costs, posteriors: bool = False
 ) -> NDArray[np.void]:
-    lefts, rights = exon_nodes(sites, best_nodes(sites, site_scores, costs))
+    best = recurse(BEST, sites, site_scores, costs)
+    lefts, rights = exon_nodes(sites, trace(best.last, best.previous))
     exons = np.empty(len(lefts), EXON)
     exons["start"], exons["end"] = sites.positions[lefts // 3], sites.positions[rights // 3]
     exons["minus"], exons["left"], exons["right"] = (
@@ -60,4 +61,9 @@ def best_exons(
             np.exp(marginal).clip(max=1),
             np.where(follows, given, marginal),
         )
+        # A gene that runs off an edge in an intron has no further exon on that side.
+        if exons["left"][0] == ACCEPTOR:
+            exons["log_step"][0] += best.values[lefts[0]] - forward.values[lefts[0]]
+        if exons["right"][-1] == DONOR:
+            exons["log_step"][-1] += best.total - best.values[rights[-1]] - rest[-1]
     return exons

@@ -1,0 +1,235 @@
+"""The recursion against an enumeration of all legal parses, scored straight from the sequence."""
+
+import math
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import viterbio as vb
+from tests.problems import LAMBDA
+from viterbio.genes import predict
+from viterbio.genes.kernels.layout import (
+    ACCEPTOR,
+    DONOR,
+    EXON_IN,
+    EXON_OUT,
+    INTRON_IN,
+    INTRON_OUT,
+    START,
+    STOP,
+    TABLE,
+)
+from viterbio.genes.kernels.parse import BEST, SUM, recurse
+from viterbio.genes.parse import best_exons, best_nodes
+from viterbio.genes.scores import Weights
+from viterbio.genes.strands import encode
+from viterbio.genes.tuning import add_features
+
+(HUMAN,) = (record.sequence.decode() for record in vb.read_sequences(LAMBDA.with_name("human.fa")))
+STOPS = ("TAA", "TAG", "TGA")
+EXON_TYPES = {(START, DONOR): 0, (ACCEPTOR, DONOR): 1, (ACCEPTOR, STOP): 2, (START, STOP): 3}
+
+
+def turned(text):
+    return text.translate(str.maketrans("ACGT", "TGCA"))[::-1]
+
+
+def random_problem(seed):
+    """A short sequence that is rich in signals, and a species that keeps every one, with random weights."""
+    rng, species = np.random.default_rng(seed), vb.load_species("drosophila")
+    words = ["ATG", "TAA", "TGA", "TAGT", "AGA", "TGT", "AGGA", "GT", "AG", "C", "N", "CCCCCCCCCCCCC"]
+    parts = [word if rng.random() < 0.6 else turned(word) for word in rng.choice(words, 15)]
+    if seed % 3 == 0:  # So that some introns are longer than the table, and no exon is.
+        parts.insert(7, "TTAATTAATTAA" + "A" * TABLE + "TTAATTAATTAA")
+    signals = {kind: signal._replace(least=-np.inf) for kind, signal in species.sensors.signals.items()}
+    weights = Weights(*(rng.normal(0, 0.5, part.shape) for part in species.weights))
+    weights = weights._replace(site_slopes=weights.site_slopes / 10, slopes=-abs(weights.slopes) / 500)
+    weights = weights._replace(
+        intron_content=weights.intron_content / 50, site_biases=weights.site_biases + 1
+    )
+    return "".join(parts), replace(
+        species, sensors=species.sensors._replace(signals=signals), weights=weights
+    )
+
+
+def motifs(text):
+    found = {
+        START: [i for i in range(len(text)) if text.startswith("ATG", i)],
+        ACCEPTOR: [i + 2 for i in range(len(text)) if text.startswith("AG", i)],
+        DONOR: [i for i in range(len(text)) if text.startswith(("GT", "GC"), i)],
+        STOP: [i + 3 for i in range(len(text)) if text.startswith(STOPS, i)],
+    }
+    return found | {INTRON_IN: [0], EXON_IN: [0], EXON_OUT: [len(text)], INTRON_OUT: [len(text)]}
+
+
+def genes_of(text):
+    """Yield each legal gene of one strand as (kind, position, phase) for its sites."""
+    sites = motifs(text)
+
+    def exon(chain, coding):
+        start = chain[-1][1]
+        for kind in (DONOR, STOP, EXON_OUT):
+            for end in (end for end in sites[kind] if end >= start + 3):
+                spliced = coding + text[start:end]
+                stops = [i + 3 for i in range(0, len(spliced), 3) if spliced[i : i + 3] in STOPS]
+                if stops == [len(spliced)] * (kind == STOP):
+                    longer = (*chain, (kind, end, len(spliced) % 3))
+                    yield from intron(longer, spliced) if kind == DONOR else [longer]
+
+    def intron(chain, coding):
+        kind, start, phase = chain[-1]
+        yield (*chain, (INTRON_OUT, len(text), phase))
+        for end in (end for end in sites[ACCEPTOR] if kind == INTRON_IN or end >= start + 15):
+            yield from exon((*chain, (ACCEPTOR, end, phase)), coding)
+
+    for phase in range(3):
+        yield from intron(((INTRON_IN, 0, phase),), "N" * phase)
+        yield from exon(((EXON_IN, 0, phase),), "N" * phase)
+    for start in sites[START]:
+        yield from exon(((START, start, 0),), "")
+
+
+def gene_score(chain, text, species, site_score):
+    costs, sensors = species.weights.costs(), species.sensors
+    known = sum(base != "N" for base in text)
+    table = sensors.content[sensors.gc_classes[int((text.count("C") + text.count("G")) * (100 / known))]]
+
+    def content(position, column):
+        word = text[max(position - 5, 0) : position + 1]
+        return (
+            table[int(word.translate(str.maketrans("ACGT", "0123")), 4), column]
+            if len(word.replace("N", "")) == 6
+            else 0
+        )
+
+    total = sum(site_score[kind, position] for kind, position, _ in chain)
+    for (kind, start, phase), (other, end, _) in zip(chain, chain[1:], strict=False):  # noqa: RUF007
+        held = min(end - start, TABLE - 1)
+        if kind in (DONOR, INTRON_IN):
+            held = TABLE - 1 if kind == INTRON_IN or other == INTRON_OUT else held
+            total += costs.gaps[0, held] + (end - start - held) * costs.intron_slope + costs.phases[phase]
+            total += costs.intron_weight * sum(content(i, 3) for i in range(start, end))
+        else:
+            total += costs.exons[EXON_TYPES.get((kind, other), 4), held]
+            total += costs.coding_weights[held] * sum(
+                content(i, (phase + i - start) % 3) for i in range(start, end)
+            )
+    return total
+
+
+def all_parses(text, species, sites, site_scores):
+    """Yield (score, genes). A gene is its exons as (start, end, minus, left role, right role, phase)."""
+    genes, size = [], len(text)
+    for minus, strand in enumerate((text, turned(text))):
+        rows = zip(
+            sites.kinds.tolist(), sites.positions.tolist(), sites.minus.tolist(), site_scores, strict=True
+        )
+        site_score = {
+            (kind, size - at if minus else at): score for kind, at, side, score in rows if side == minus
+        }
+        assert set(site_score) == {(kind, at) for kind, places in motifs(strand).items() for at in places}
+        for chain in genes_of(strand):
+            pairs = [(a, b) for a, b in zip(chain, chain[1:], strict=False) if EXON_IN <= a[0] <= ACCEPTOR]  # noqa: RUF007
+            exons = [
+                ((size - b[1], size - a[1], 1, 7 - b[0], 7 - a[0]) if minus else (a[1], b[1], 0, a[0], b[0]))
+                + (-a[2] % 3,)
+                for a, b in pairs
+            ]
+            ends = [
+                (size - at if minus else at, kind in (START, STOP)) for kind, at, _ in (chain[0], chain[-1])
+            ]
+            genes.append(
+                (
+                    *ends[:: -1 if minus else 1],
+                    gene_score(chain, strand, species, site_score),
+                    tuple(sorted(exons)),
+                )
+            )
+    between = species.weights.costs().gaps[2]
+
+    def extend(reach, score, chosen):
+        yield score, chosen
+        for (start, opens), (end, closes), own, exons in genes:
+            if not chosen or (opens and start >= reach):
+                longer = score + own + (between[min(start - reach, TABLE - 1)] if chosen else 0)
+                yield from extend(end, longer, (*chosen, exons)) if closes else [(longer, (*chosen, exons))]
+
+    return extend(0, 0.0, ())
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_the_recursion_equals_enumeration(seed):
+    text, species = random_problem(seed)
+    sites, costs = species.sensors.lattice(encode(text.encode())), species.weights.costs()
+    site_scores = species.weights.site_scores(sites)
+    parses = list(all_parses(text, species, sites, site_scores))
+    total, (best, best_genes) = np.logaddexp.reduce([score for score, _ in parses]), max(parses)
+    assert recurse(BEST, sites, site_scores, costs).total == pytest.approx(best)
+    assert recurse(SUM, sites, site_scores, costs).total == pytest.approx(total)
+    exons = best_exons(sites, site_scores, costs)[
+        ["start", "end", "minus", "left", "right", "phase"]
+    ].tolist()
+    assert exons == [exon for gene in best_genes for exon in gene]
+
+    features = Weights(*map(np.zeros_like, species.weights))
+    add_features(features, sites, best_nodes(sites, site_scores, costs), 1)
+    linear = sum((part * weights).sum() for part, weights in zip(features, species.weights, strict=True))
+    assert linear == pytest.approx(best, abs=0.1)  # Tuning interpolates between knots as the tables do.
+
+    shares = defaultdict(float)
+    for score, genes in parses:
+        for part in (*genes, *(exon for gene in genes for exon in gene)):
+            shares[part] += math.exp(score - total)
+    for gene, exons in zip(
+        vb.predict_genes(species, {"x": text}, posteriors=True), filter(None, best_genes), strict=True
+    ):
+        assert gene.probability == pytest.approx(shares[exons])
+        assert [exon.probability for exon in gene.exons] == pytest.approx([shares[exon] for exon in exons])
+
+
+@pytest.mark.parametrize("minus", [False, True])
+@pytest.mark.parametrize(
+    ("before", "after"), [("TA", "A"), ("TA", "G"), ("TG", "A"), ("T", "GA"), ("T", "AA"), ("TA", "C")]
+)
+def test_no_stop_codon_forms_at_a_junction(before, after, minus):
+    _, species = random_problem(1)
+    first, last = f"ATGCCC{before}", f"{after}CCCTAA"
+    text = f"{first}GT{'C' * 21}AG{last}"
+    wanted = {(START, 0), (DONOR, len(first)), (ACCEPTOR, len(text) - len(last)), (STOP, len(text))}
+    sites = species.sensors.lattice(encode((turned(text) if minus else text).encode()))
+    along = zip(
+        sites.kinds.tolist(),
+        (len(text) - sites.positions if minus else sites.positions).tolist(),
+        strict=True,
+    )
+    bribes = np.where([site in wanted for site in along] & (sites.minus == minus), 100.0, -1000.0)
+    assert len(best_exons(sites, bribes, species.weights.costs())) == (0 if before + after in STOPS else 2)
+
+
+def test_the_reverse_complement_has_the_mirrored_genes():
+    species = vb.load_species("human")
+    genes, others = (
+        vb.predict_genes(species, {"x": text}, posteriors=True) for text in (HUMAN, turned(HUMAN))
+    )
+    assert len(genes) >= 3
+    for gene, other in zip(genes, reversed(others), strict=True):
+        mirrored = [
+            (len(HUMAN) - end, len(HUMAN) - start, phase) for start, end, phase, _ in reversed(other.exons)
+        ]
+        assert [exon[:3] for exon in gene.exons] == mirrored
+        assert (gene.lacks_start, gene.lacks_stop) == (other.lacks_start, other.lacks_stop)
+        assert gene.strand != other.strand
+        assert gene.probability == pytest.approx(other.probability)
+
+
+@pytest.mark.parametrize(("window", "margin"), [(30_000, 15_000), (17_000, 15_000)])
+def test_no_gene_is_lost_where_work_is_divided(monkeypatch, window, margin):
+    species = vb.load_species("human")
+    whole = [[exon[:3] for exon in gene.exons] for gene in vb.predict_genes(species, {"x": HUMAN})]
+    monkeypatch.setattr(predict, "_WINDOW", window)
+    monkeypatch.setattr(predict, "_MARGIN", margin)
+    assert [[exon[:3] for exon in gene.exons] for gene in vb.predict_genes(species, {"x": HUMAN})] == whole
+    monkeypatch.setattr(predict, "_agreement", lambda *_: -1)
+    assert [[exon[:3] for exon in gene.exons] for gene in vb.predict_genes(species, {"x": HUMAN})] == whole

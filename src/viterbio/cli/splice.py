@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 @click.command()
 @options.sequences
 @genes_options.species
-@click.option("--min-score", type=float, metavar="NATS", help="The least log-odds to write.")
+@click.option("--min-score", type=float, metavar="NATS", help="The least log-odds to write.  [default: 3]")
 @click.option("--log-odds", is_flag=True, help="Write the log-odds as the score, not 1000 x the probability.")
 @options.output
 @options.threads

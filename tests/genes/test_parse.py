@@ -113,7 +113,7 @@ def gene_score(chain, text, species, site_score):
             total += costs.intron_weight * sum(content(i, 3) for i in range(start, end))
         else:
             total += costs.exons[EXON_TYPES.get((kind, other), 4), held]
-            total += costs.coding_weights[held] * sum(
+            total += costs.coding_weights[EXON_TYPES.get((kind, other), 4), held] * sum(
                 content(i, (phase + i - start) % 3) for i in range(start, end)
             )
     return total

@@ -10,7 +10,7 @@ def _fixed(size: int, start: int, end: int, variance: float) -> Feature:
     return Feature(size, start, end, False, variance)
 
 
-def _pooled(size: int, *edges: int, variance: float = 0.002) -> list[Feature]:
+def _pooled(size: int, *edges: int, variance: float = 0.006) -> list[Feature]:
     return [Feature(size, start, end, True, variance) for start, end in pairwise(edges)]
 
 
@@ -42,8 +42,9 @@ WIDE = {
             _fixed(2, -6, 6, 0.02),
             _fixed(3, -3, 0, 0.05),
             _fixed(3, 3, 6, 0.05),
-            *_pooled(3, -120, -50, -6),
-            *_pooled(3, 6, 50),
+            *_pooled(3, -155, -50, -6),
+            *_pooled(3, 6, 50, 155),
+            *_pooled(5, -80, -6, variance=0.003),
         ]
     ),
     ACCEPTOR: Design([*_ACCEPTOR_CORE, *_pooled(4, -80, -45, -30, -15), *_pooled(4, 2, 50)]),

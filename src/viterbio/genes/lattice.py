@@ -44,7 +44,7 @@ class Sensors(NamedTuple):
             [2 * part.positions + (_OPENS.take(part.kinds) ^ part.minus) for part in (plus, minus)]
         )
         order = keys.argsort(kind="stable")
-        return Lattice(*(np.concatenate(pair).take(order, axis=0) for pair in zip(plus, minus, strict=True)))
+        return Lattice(*(np.concatenate([plus[k], minus[k]]).take(order, axis=0) for k in range(len(plus))))
 
     def _read(self, strand: Strand, gc: Bytes, mask_penalty: float) -> Lattice:
         found: list[tuple[Whole, Floats]] = [
@@ -79,5 +79,5 @@ class Sensors(NamedTuple):
 
 def mirrored(sites: Lattice, length: int) -> Lattice:
     """Return the lattice of the reverse complement. Its arrays are views."""
-    turned = Lattice(*(part[::-1] for part in sites))
-    return turned._replace(positions=length - turned.positions, minus=turned.minus ^ 1)
+    turned = Lattice._make(part[::-1] for part in sites)
+    return turned._replace(positions=length - turned.positions, minus=turned.minus ^ np.uint8(1))

@@ -52,7 +52,7 @@ def predict_genes(
     penalty = species.mask_penalty if mask_penalty is None else mask_penalty
     if not 0 <= penalty < math.inf:
         raise ViterbioError(f"mask_penalty must be a number from 0 up, not {penalty}")
-    names, records, windows, costs = [], [], [], species.weights.costs()
+    names, records, windows, costs = [], [], list[_Window](), species.weights.costs()
     for index, pair in enumerate(sequences.items() if isinstance(sequences, Mapping) else sequences):
         if not isinstance(pair, tuple | list) or len(pair) != 2:
             raise ViterbioError("sequences must be a mapping from names to sequences, or pairs of the two")

@@ -18,7 +18,7 @@ class Weights(NamedTuple):
     site_biases: Floats  # (kinds, GC classes)
     site_slopes: Floats  # (kinds, 3): of the log odds, and of their excess over each bend
     exon_lengths: Floats  # (exon types, knots)
-    coding: Floats  # (knots,): the weight of content, by exon length
+    coding: Floats  # the same: the weight of content
     intron_lengths: Floats  # (knots,)
     intergenic_lengths: Floats  # (knots,): the last counts as zero
     intron_phases: Floats  # (3,)
@@ -40,10 +40,10 @@ class Weights(NamedTuple):
         )
         gaps[:BETWEEN_GENES, :SHORTEST_INTRON] = -np.inf
         exon_slope, intron_slope = self.slopes.tolist()
-        exons = np.array([*map(table, self.exon_lengths)])
+        exons, coding = (np.array([*map(table, rows)]) for rows in (self.exon_lengths, self.coding))
         return Costs(
             exons,
-            table(self.coding),
+            coding,
             exon_slope,
             gaps,
             intron_slope,

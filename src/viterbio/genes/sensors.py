@@ -19,7 +19,7 @@ from viterbio.kernels.rings import Floats
 N_FOLDS = 4
 
 _LEAST = -4.0  # Log odds. Under one true site in a hundred scores less.
-_DECOYS_A_SITE, _MOST_DECOYS = 12, 400_000
+_DECOYS_A_SITE, _MOST_DECOYS = 30, 500_000
 _GC_SPREAD = 5.0  # Per cent: a class also learns from the classes within about this distance.
 _BACK_OFF = 100.0  # The weight, in words, of the next shorter context.
 

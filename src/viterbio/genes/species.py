@@ -34,8 +34,9 @@ _KIND = "viterbio species"
 _DATA = Path(__file__).parent.parent / "data" / "species"
 _SIGNALS = {"start": START, "acceptor": ACCEPTOR, "donor": DONOR, "stop": STOP}
 _WEIGHT_SHAPES = (
-    *[(LAST_KIND + 1, N_GC_CLASSES), (LAST_KIND + 1, 3), (N_EXON_TYPES, len(KNOTS))],
-    *[(len(KNOTS),)] * 3,
+    *[(LAST_KIND + 1, N_GC_CLASSES), (LAST_KIND + 1, 3)],
+    *[(N_EXON_TYPES, len(KNOTS))] * 2,
+    *[(len(KNOTS),)] * 2,
     *[(3,), (1,), (2,)],
 )
 

@@ -27,6 +27,8 @@ from viterbio.inference.encoding import SequenceLike
 
 MOST_BASES = 100_000_000  # Of a larger set, pieces are drawn at random up to this size.
 
+_MOST_TRIMMED = 0.1
+
 
 @dataclass(frozen=True)
 class SpeciesFit:
@@ -73,10 +75,13 @@ def train_species(
 
     announce("fitting the site and content models")
     sensors = fit_sensors(pieces, folds, letters, seed, threads)
+    trims = rng.uniform(0, _MOST_TRIMMED, (len(pieces), 2)) * (folds > 0)[:, None]
     announce("scoring the candidate sites")
     examples = list(
         parallel.spread(
-            lambda n: Example.of(pieces[n], sensors[folds[n]], mask_penalty), range(len(pieces)), threads
+            lambda n: Example.of(pieces[n], sensors[folds[n]], mask_penalty, trims[n]),
+            range(len(pieces)),
+            threads,
         )
     )
     announce("tuning on whole genes")

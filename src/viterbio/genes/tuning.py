@@ -39,7 +39,8 @@ from viterbio.genes.species import N_GC_CLASSES
 from viterbio.kernels.rings import Floats
 
 _STEPS, _GENES_A_STEP = 400, 25
-_HOPE, _FEAR = 8.0, 0.7
+_HOPE, _FEAR = 3.0, 0.5
+_GENE_END_WORTH = 4.0  # Against a splice site. With 1, neighbouring genes are often fused.
 _TRUSTED_FLANK = 150
 _RATES = Weights(*map(np.array, (0.3, 0.04, 0.4, 0.03, 0.4, 0.4, 0.1, 0.03, [1e-4, 5e-5])))
 
@@ -54,15 +55,20 @@ _NEIGHBOURS = _blur(0.6)
 
 
 class Example(NamedTuple):
-    """A piece's lattice, and for each site 1 if it is true, -1 if it is false and 0 if that is unknown."""
+    """A piece's lattice, and each site's worth: positive if it is true, -1 if false and 0 if unknown."""
 
     sites: Lattice
     truth: Floats
     n_genes: int
 
     @classmethod
-    def of(cls, piece: Piece, sensors: Sensors, mask_penalty: float) -> "Example":
-        sites = sensors.lattice(piece.codes, mask_penalty)
+    def of(
+        cls, piece: Piece, sensors: Sensors, mask_penalty: float, trim: Sequence[float] = (0, 0)
+    ) -> "Example":
+        """`trim` takes a share off each end, which teaches what a partial gene costs."""
+        first, cut = (int(share * len(piece.codes)) for share in trim)
+        sites = sensors.lattice(piece.codes[first : len(piece.codes) - cut], mask_penalty)
+        sites.positions[:] += first
         known = [
             ((len(piece.codes) - positions if minus else positions) * 8 + kind) * 2 + minus
             for kind in sensors.signals
@@ -72,6 +78,8 @@ class Example(NamedTuple):
         truth = np.where(
             np.isin((sites.positions * 8 + sites.kinds) * 2 + sites.minus, np.concatenate(known)), 1.0, -1.0
         )
+        truth[(truth > 0) & np.isin(sites.kinds, (START, STOP))] = _GENE_END_WORTH
+        truth[(sites.kinds < START) | (sites.kinds > STOP)] = 0
         if piece.is_lone:
             low, high = (
                 piece.genes[0].start - _TRUSTED_FLANK,
@@ -97,7 +105,7 @@ def first_weights(pieces: Sequence[Piece]) -> Weights:
         exon_lengths[kind] = _log_density(np.array(lengths), 0.2) + np.log((len(lengths) + 1) / (choices + 2))
     biases = np.zeros((LAST_KIND + 1, N_GC_CLASSES))
     biases[[START, ACCEPTOR, DONOR, STOP]] = np.array([-4.0, 2.0, 1.5, 4.0])[:, None]
-    biases[[INTRON_IN, EXON_IN, EXON_OUT, INTRON_OUT]] = np.array([-3.0, -3.0, 0.0, 4.0])[:, None]
+    biases[[INTRON_IN, EXON_IN, EXON_OUT, INTRON_OUT]] = np.array([4.0, 0.0, 3.0, 7.0])[:, None]
     slopes = np.zeros((LAST_KIND + 1, 3))
     slopes[START:EXON_OUT, 0] = 0.8
     tail = np.mean([*(introns[introns >= TABLE] - TABLE), 1000])
@@ -105,11 +113,11 @@ def first_weights(pieces: Sequence[Piece]) -> Weights:
         biases,
         slopes,
         exon_lengths,
-        np.full(len(KNOTS), 0.5),
+        np.full((N_EXON_TYPES, len(KNOTS)), 0.35),
         _log_density(introns, 0.1),
         np.zeros(len(KNOTS)),
         np.log([0.5, 0.25, 0.25]),
-        np.array([0.2]),
+        np.array([0.1]),
         np.array([-1 / 1500, -1 / tail]),
     )
 
@@ -153,6 +161,7 @@ def _gradient(weights: Weights, batch: Sequence[Example], threads: int | None) -
         for name in ("exon_lengths", "coding", "intron_lengths", "intergenic_lengths")
     }
     shared = total.site_biases + total.site_biases.sum(axis=1, keepdims=True)
+    lengths["coding"] += lengths["coding"].sum(axis=0) / 2
     return total._replace(site_biases=shared, **lengths)
 
 
@@ -180,7 +189,8 @@ def add_features(total: Weights, sites: Lattice, nodes: Whole, sign: int) -> Non
     types[(upstream == EXON_IN) | (downstream == EXON_OUT)] = PARTIAL
     knots, beyond = _knot_shares(np.where(is_cut, TABLE, lengths)), lengths - (TABLE - 1)
     np.add.at(total.exon_lengths, types[is_exon], sign * knots[is_exon])
-    total.coding[:] += (along * np.diff(sites.coding.ravel()[nodes]))[is_exon] @ knots[is_exon]
+    content = along * np.diff(sites.coding.ravel()[nodes])
+    np.add.at(total.coding, types[is_exon], content[is_exon, None] * knots[is_exon])
     total.intron_lengths[:] += sign * knots[is_intron].sum(axis=0)
     total.intergenic_lengths[:] += sign * knots[is_gap].sum(axis=0)
     total.intergenic_lengths[-1] -= sign * is_gap.sum()

@@ -58,7 +58,7 @@ class Costs(NamedTuple):
     """Scores by length, and the weights of the content models."""
 
     exons: Floats  # (N_EXON_TYPES, TABLE)
-    coding_weights: Floats  # (TABLE,)
+    coding_weights: Floats  # the same
     exon_slope: float
     gaps: Floats  # (3, TABLE): for introns on each strand, and between genes
     intron_slope: float

@@ -82,8 +82,9 @@ def exon_score(sites: Lattice, costs: Costs, left: int, right: int) -> float:
     )
     content, held = peek(sites.coding, right) - peek(sites.coding, left), min(length, TABLE - 1)
     content = -content if peek(sites.minus, right // 3) else content
-    score = peek(costs.exons, exon_type(peek(sites.kinds, left // 3), kind) * TABLE + held)
-    return float(score + (length - held) * costs.exon_slope + content * peek(costs.coding_weights, held))
+    cell = exon_type(peek(sites.kinds, left // 3), kind) * TABLE + held
+    size = peek(costs.exons, cell) + (length - held) * costs.exon_slope
+    return float(size + content * peek(costs.coding_weights, cell))
 
 
 @inline
@@ -129,7 +130,7 @@ def recurse(ring: Lanes, sites: Lattice, site_scores: Floats, costs: Costs) -> P
     far[BETWEEN_GENES, 0], total, last = 0.0, 0.0, -1
 
     for site in range(n):
-        role, minus, position = role_of(sites, site), np.int64(sites.minus[site]), sites.positions[site]
+        role, minus, position = role_of(sites, site), 1 if sites.minus[site] else 0, sites.positions[site]
         channel = BETWEEN_GENES if role in (START, STOP) else minus
         content, slope = _level(sites, costs, site, channel)
         for phase in range(3):
@@ -183,7 +184,7 @@ def _over_exons(
 ) -> tuple[float, int]:
     value, source, sign = -np.inf, -1, -1 if peek(sites.minus, node // 3) else 1
     for index in range(len(openers) - 1, -1, -1):
-        other = np.int64(peek(openers, index))
+        other = peek(openers, index)
         stops = sign * (peek(sites.frames, node) - peek(sites.frames, other))
         length = peek(sites.positions, node // 3) - peek(sites.positions, other // 3)
         if stops > 0 or length > LONGEST_EXON:

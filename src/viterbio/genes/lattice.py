@@ -44,7 +44,9 @@ class Sensors(NamedTuple):
             [2 * part.positions + (_OPENS.take(part.kinds) ^ part.minus) for part in (plus, minus)]
         )
         order = keys.argsort(kind="stable")
-        return Lattice(*(np.concatenate([plus[k], minus[k]]).take(order, axis=0) for k in range(len(plus))))
+        return Lattice._make(
+            np.concatenate([plus[k], minus[k]]).take(order, axis=0) for k in range(len(plus))
+        )
 
     def _read(self, strand: Strand, gc: Bytes, mask_penalty: float) -> Lattice:
         found: list[tuple[Whole, Floats]] = [

@@ -73,6 +73,8 @@ from .model.file import built_in_models as built_in_models
 from .model.file import load as load
 from .model.file import save as save
 from .model.hmm import HMM as HMM
+from .msa.align import FamilyAlignment as FamilyAlignment
+from .msa.align import align as align
 from .profiles.align import align_to_profile as align_to_profile
 from .profiles.build import build_profile as build_profile
 from .profiles.build import build_profile_from_sequence as build_profile_from_sequence

@@ -19,7 +19,7 @@ from viterbio.errors import ViterbioError, ViterbioWarning
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 _COMMANDS = (
-    *("cpg", "segment", "structure", "genes", "splice", "profile"),
+    *("cpg", "segment", "structure", "genes", "splice", "profile", "align"),
     *("decode", "score", "posterior", "init", "train", "evaluate", "sample", "models"),
 )
 

@@ -14,7 +14,7 @@ from viterbio.errors import SequenceError, ViterbioError, ViterbioWarning
 from viterbio.formats.alignment_type import GAPS
 from viterbio.formats.fasta import read_fasta
 from viterbio.formats.record import Record
-from viterbio.formats.sequences import parse_sequences
+from viterbio.formats.sequences import parse_sequences, read_sequences
 from viterbio.formats.text import PathLike, as_text, name_input, open_bytes
 from viterbio.inference.encoding import symbol_encoder
 from viterbio.kernels.symbols import translate
@@ -130,6 +130,13 @@ def read_blocks(targets: TargetsLike, alphabet: Alphabet) -> Iterator[Block]:
             letters = block.codes.tobytes().translate("".join(PROTEIN.letters).encode().ljust(256, b"*"))
             refuse_nucleotides(letters, f"{block.source}: " * bool(block.source))
         yield block
+
+
+def read_records(targets: TargetsLike) -> tuple[str | None, list[Record]]:
+    """Return the name of the file, if there is one, and all its records."""
+    if isinstance(targets, str | os.PathLike):
+        return name_input(targets), list(read_sequences(targets))
+    return None, list(_records(targets))
 
 
 def _file_blocks(path: PathLike, alphabet: Alphabet) -> Iterator[Block]:

@@ -23,14 +23,14 @@ def substitute(codes: NDArray[np.uint8], coding: Coding) -> dict[str, Any]:
     transitions = np.tile(moves, (len(codes) + 1, 1))
     transitions[-1, [MM, MD, DM, DD]] = 1 - opening, 0, 1, 0
     return {
-        "match": _substitutions(coding.name)[codes],
+        "match": substitutions(coding.name)[codes],
         "insert": np.tile(background(coding.alphabet), (len(codes) + 1, 1)),
         "transitions": transitions,
     }
 
 
 @cache
-def _substitutions(name: str) -> NDArray[np.float64]:
+def substitutions(name: str) -> NDArray[np.float64]:
     """Return (codes, symbols): the chance of each symbol opposite each letter."""
     alphabet, shares = coding(name).alphabet, coding(name).shares
     scores = np.array(_DNA1)

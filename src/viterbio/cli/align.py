@@ -1,0 +1,68 @@
+"""`viterbio align`."""
+
+from collections.abc import Iterable
+
+import click
+
+from viterbio.cli import options
+from viterbio.cli.results import check_outputs, write_all_results
+from viterbio.cli.terminal import working
+
+
+@click.command()
+@click.argument("seqs")
+@click.option(
+    "--alphabet", type=click.Choice(["protein", "dna", "rna"]), help="[default: what the letters show]"
+)
+@click.option("--confidence", metavar="FILE", help="Also write each column's confidence, as TSV.")
+@click.option("--save-profile", metavar="FILE", help="Also write the family's profile, as HMMER3 text.")
+@click.option(
+    "--format",
+    "format_name",
+    type=click.Choice(["fasta", "stockholm", "a2m", "clustal"], case_sensitive=False),
+    help="[default: what the name of -o suggests, else fasta]",
+)
+@options.output
+@options.threads
+def align(
+    seqs: str,
+    alphabet: str | None,
+    confidence: str | None,
+    save_profile: str | None,
+    format_name: str | None,
+    output: str,
+    threads: int | None,
+) -> None:
+    """Align related proteins, DNA or RNA to each other.
+
+    \b
+    Examples:
+      viterbio align family.fa -o family.afa
+      viterbio align family.fa -o family.sto --confidence columns.tsv --save-profile family.hmm
+    """
+    from pathlib import Path
+
+    import numpy as np
+
+    import viterbio
+    from viterbio.formats.alignment import ALIGNMENT_FORMATS, format_alignment
+    from viterbio.formats.hmmer3 import format_profile
+    from viterbio.formats.rows import format_rows
+    from viterbio.formats.tsv import format_line
+
+    outputs = {"-o": output, "--confidence": confidence, "--save-profile": save_profile}
+    check_outputs({option: path for option, path in outputs.items() if path}, seqs)
+    format_name = options.choose_format(format_name, output, {"fasta": ()} | ALIGNMENT_FORMATS)
+    with working():
+        result = viterbio.align(seqs, alphabet=alphabet, confidence=bool(confidence), threads=threads)
+        contents: list[tuple[str, Iterable[bytes]]] = [
+            (output, format_alignment(result.alignment, format_name))
+        ]
+        if confidence:
+            rows = format_rows(np.arange(len(result.confidence)) + 1, result.confidence)
+            contents.append((confidence, [format_line(["column", "confidence"]), *rows]))
+        if save_profile:
+            name = "_".join(Path(seqs).name.partition(".")[0].strip("-").split()) or "family"
+            profile = viterbio.build_profile(result.alignment, name=name, alphabet=result.alphabet)
+            contents.append((save_profile, [format_profile(profile)]))
+        write_all_results(contents)

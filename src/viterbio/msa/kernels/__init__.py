@@ -1,0 +1,1 @@
+"""The loops of multiple alignment: arrays in, arrays out."""

@@ -1,0 +1,38 @@
+"""Choosing the core of a large family: sequences that are unlike each other, and seldom fragments."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from viterbio.profiles.kernels.layout import Bytes, Singles
+
+_BITS = 2048
+_LUCK = 0.3  # Some chance in the choice lets in typical members beside the outliers.
+
+
+def choose_core(sequences: Sequence[Bytes], count: int, word: int) -> tuple[list[int], Singles]:
+    """Return `count` places in `sequences`: each in turn the one that shares fewest words with any before.
+
+    Also return (sequences, count): the share of its words that each sequence has in common with those.
+    """
+    lengths = np.array([*map(len, sequences)])
+    sketches = np.array([_sketch(codes, word) for codes in sequences])
+    sizes = np.bitwise_count(sketches).sum(axis=1).clip(1)
+    wholeness, distances, chosen = (lengths / np.median(lengths)).clip(max=1), np.ones(len(lengths)), []
+    luck = np.random.default_rng(0).random(len(lengths))
+    likeness = np.empty((len(lengths), count), np.float32)
+    for rank in range(count):
+        chosen.append(best := int((distances * wholeness * (1 + _LUCK * luck)).argmax()))
+        by_chance = sizes * sizes[best] / _BITS
+        shared = np.bitwise_count(sketches & sketches[best]).sum(axis=1)
+        likeness[:, rank] = (shared - by_chance) / (np.minimum(sizes, sizes[best]) - by_chance + 1)
+        distances = np.minimum(distances, 1 - likeness[:, rank])
+        distances[best] = -1
+    return chosen, likeness
+
+
+def _sketch(codes: Bytes, word: int) -> np.ndarray:
+    """Return a bit for the hash of each word."""
+    hashes, bits = np.convolve(codes, 37 ** np.arange(word), "valid") * 40503 >> 5, np.zeros(_BITS, bool)
+    bits[hashes % _BITS] = True
+    return np.packbits(bits).view(np.uint64)

@@ -25,7 +25,7 @@ MODELS = ("structure-1", "structure-2", "structure-3", "structure-4")
 _SHORTEST = {"H": 3, "E": 2, "C": 1}
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Structure(Labelling):
     """A labelling by helix, strand and coil. `posteriors` is (length, 3), in the order H, E, C."""
 

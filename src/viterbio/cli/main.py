@@ -21,6 +21,7 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141
 _COMMANDS = (
     *("cpg", "segment", "structure", "genes", "splice", "profile", "align"),
     *("decode", "score", "posterior", "init", "train", "evaluate", "sample", "models"),
+    *("explain", "plot", "rosalind"),
 )
 
 

@@ -17,7 +17,7 @@ class Segment(NamedTuple):
     label: str
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Labelling:
     """`codes` holds, for each position, the index of its label in `names`. The name "?" means unknown."""
 
@@ -26,6 +26,14 @@ class Labelling:
 
     def __len__(self) -> int:
         return len(self.codes)
+
+    def __repr__(self) -> str:
+        starts, ends, codes = self.runs()
+        shown = [
+            f"{self.names[code]} {a}:{b}" for a, b, code in zip(starts[:6], ends[:6], codes[:6], strict=True)
+        ]
+        rest = [f"and {len(starts) - 6:,} more"] * (len(starts) > 6)
+        return f"<{type(self).__name__} of {len(self):,}: {', '.join(shown + rest)}>"
 
     def runs(self) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.unsignedinteger[Any]]]:
         """Return the starts, ends and label codes of the segments, as arrays."""

@@ -5,27 +5,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viterbio import parallel
 from viterbio.errors import SequenceError, SymbolError, ViterbioError
 from viterbio.formats.alignment_type import DELETION, GAPS, PADDING, Alignment
 from viterbio.kernels.rings import Floats
 from viterbio.model.alphabet import PROTEIN
 from viterbio.msa.core import align_core
-from viterbio.msa.kernels.consistency import place_sequence
-from viterbio.msa.kernels.pairs import match_posteriors
 from viterbio.msa.pair_model import MAX_LENGTH, pair_model
+from viterbio.msa.placing import Member, Placed, place_beside
 from viterbio.msa.selection import choose_core
-from viterbio.profiles.align import Places, blank_rows, lay_out, posterior_marks
+from viterbio.profiles.align import blank_rows, lay_out, posterior_marks
 from viterbio.profiles.building.residues import Coding, coding, guess_alphabet
-from viterbio.profiles.kernels.layout import SUMS, Bytes, Singles
+from viterbio.profiles.kernels.layout import Bytes, Singles
 from viterbio.profiles.targets import TargetsLike, read_records
 
-Placed = tuple[Places, Singles]
-
 _CORE_CELLS = 1e9  # Of all the core's pairs together.
-_SMALLEST_CORE, _LARGEST_CORE, _CORE_OF_MANY = 17, 200, 113
-_NEIGHBOURS, _FLOOR = 16, 0.05
-_PLACED_A_TASK = 32
+_SMALLEST_CORE, _LARGEST_CORE, _CORE_OF_MANY = 17, 200, 129
 
 
 class FamilyAlignment(NamedTuple):
@@ -105,26 +99,10 @@ def _place(sequences: Sequence[Bytes], letters: Coding, threads: int | None) -> 
     placed = {
         number: (2 * columns + 1, shares) for number, (columns, shares) in zip(core, aligned, strict=True)
     }
-    width = max(int(columns[-1]) for columns, _ in aligned) + 1
-
-    def beside_core(number: int) -> Placed:
-        near = np.sort(np.argsort(-likeness[number], kind="stable")[:_NEIGHBOURS])
-        codes = [sequences[number], *(sequences[core[rank]] for rank in near)]
-        lengths, shares = [*map(len, codes)], (likeness[number, near].clip(0) + _FLOOR) ** 2
-        columns = np.concatenate([aligned[rank][0] for rank in near])
-        matches = match_posteriors(
-            SUMS, model, np.concatenate(codes), np.cumsum([0, *lengths]), 1, np.zeros(1, np.int64)
-        )
-        return place_sequence(
-            matches, lengths[0], columns, (shares / shares.sum()).repeat(lengths[1:]), width
-        )
-
     rest = [number for number in range(len(sequences)) if number not in placed]
-    tasks = [rest[first : first + _PLACED_A_TASK] for first in range(0, len(rest), _PLACED_A_TASK)]
-    for part in parallel.spread(
-        lambda task: {number: beside_core(number) for number in task}, tasks, threads
-    ):
-        placed |= part
+    members = [Member(sequences[number], columns) for number, (columns, _) in zip(core, aligned, strict=True)]
+    others = place_beside(members, [sequences[number] for number in rest], likeness[rest], model, threads)
+    placed |= zip(rest, others, strict=True)
     return [placed[number] for number in range(len(sequences))]
 
 

@@ -66,6 +66,10 @@ class Domain:
     reported: bool = True
     included: bool = False
 
+    def __repr__(self) -> str:
+        nodes = f"nodes {self.node_start}:{self.node_end}"
+        return f"<Domain {self.start}:{self.end} at {nodes}, {self.score_bits:.1f} bits, E {self.evalue:.2g}>"
+
 
 class Regions(NamedTuple):
     """How the domains were found: the columns exp, reg, clu, ov and env of HMMER's table."""
@@ -91,3 +95,8 @@ class Hit:
     domains: list[Domain]
     evalue: float = math.nan
     included: bool = False
+
+    def __repr__(self) -> str:
+        spans = ", ".join(f"{domain.start}:{domain.end}" for domain in self.domains)
+        names = f"{self.profile.name!r} in {self.target.name!r}"
+        return f"<Hit {names} at {spans}: {self.score_bits:.1f} bits, E {self.evalue:.2g}>"

@@ -73,13 +73,13 @@ def add_support(matches: Matches, columns: Numbers, support: Singles) -> None:
 
 @kernel
 def place_sequence(
-    matches: Matches, length: int, columns: Numbers, shares: Singles, width: int
+    length: int, width: int, positions: Numbers, columns: Numbers, weights: Singles
 ) -> tuple[Numbers, Singles]:
-    """Return the places of the first `length` residues, as `profiles.align` has them, and their posteriors.
+    """Return a sequence's places among `width` columns, as `profiles.align` has them, and their posteriors.
 
-    The other residues have `columns` in an alignment, and the `shares` of their sequences, which sum to 1.
+    The other arrays have an entry for each link from one of its positions to a column.
     """
-    ranks, used = np.zeros(width, np.int32), np.empty(width, np.int32)  # Most columns hold none of them.
+    ranks, used = np.zeros(width, np.int32), np.empty(width, np.int32)  # Most columns have no link.
     for column in columns:
         ranks[column] = 1
     count = 0
@@ -87,9 +87,8 @@ def place_sequence(
         if ranks[column]:
             ranks[column], used[count], count = count, column, count + 1
     scores = np.zeros((length, count), np.float32)
-    for match in range(len(matches.posteriors)):
-        other = matches.residues[match, 1] - length
-        scores[matches.residues[match, 0], ranks[columns[other]]] += matches.posteriors[match] * shares[other]
+    for link in range(len(weights)):
+        scores[positions[link], ranks[columns[link]]] += weights[link]
     own, theirs = _best_chain(scores)
     places, posteriors, column = np.empty(length, np.int32), np.zeros(length, np.float32), 0
     for position in range(length):

@@ -1,0 +1,69 @@
+"""Placing further sequences in the columns of a core, by their posteriors with its nearest members."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from viterbio import parallel
+from viterbio.msa.kernels.consistency import Numbers, place_sequence
+from viterbio.msa.kernels.pairs import PairModel, match_posteriors
+from viterbio.profiles.align import Places
+from viterbio.profiles.kernels.layout import SUMS, WIDTH, Bytes, Singles
+
+Placed: TypeAlias = tuple[Places, Singles]
+
+_NEIGHBOURS = 6
+_LIKENESS_FLOOR = 0.05
+_TASK_RESIDUES = 250_000
+
+
+class Member(NamedTuple):
+    codes: Bytes
+    columns: Numbers
+
+
+def place_beside(
+    core: Sequence[Member],
+    sequences: Sequence[Bytes],
+    likeness: Singles,
+    model: PairModel,
+    threads: int | None,
+) -> list[Placed]:
+    """`sequences` come longest first, and `likeness` is (sequences, core)."""
+    width = max(int(member.columns[-1]) for member in core) + 1
+
+    def place(task: Numbers) -> list[Placed]:
+        nearest = np.argsort(-likeness[task], axis=1, kind="stable")[:, :_NEIGHBOURS]
+        shares = (np.take_along_axis(likeness[task], nearest, axis=1).clip(0) + _LIKENESS_FLOOR) ** 2
+        shares /= shares.sum(axis=1, keepdims=True)
+        links: list[list[tuple[Numbers, Numbers, Singles]]] = [[] for _ in task]
+        for rank, member in enumerate(core):  # The sequences that it is near to fill the lanes.
+            rows, slots = np.nonzero(nearest == rank)
+            for first in range(0, len(rows), WIDTH):
+                group = rows[first : first + WIDTH]
+                codes = [member.codes, *(sequences[number] for number in task[group])]
+                bounds = np.cumsum([0, *map(len, codes)])
+                found = match_posteriors(SUMS, model, np.concatenate(codes), bounds, 1, np.zeros(1, np.int64))
+                lanes = (
+                    np.arange(len(codes), dtype=np.uint8).repeat(np.diff(bounds)).take(found.residues[:, 1])
+                )
+                by_lane, edges = (
+                    lanes.argsort(kind="stable"),
+                    np.bincount(lanes, minlength=len(codes)).cumsum().tolist(),
+                )
+                theirs, own = found.residues.take(by_lane, axis=0).T
+                columns, posteriors = member.columns.take(theirs), found.posteriors.take(by_lane)
+                for lane, row in enumerate(group.tolist()):
+                    part, share = slice(edges[lane], edges[lane + 1]), shares[row, slots[first + lane]]
+                    links[row].append(
+                        (own[part] - int(bounds[lane + 1]), columns[part], posteriors[part] * share)
+                    )
+        return [
+            place_sequence(len(sequences[number]), width, *map(np.concatenate, zip(*parts, strict=True)))
+            for number, parts in zip(task, links, strict=True)
+        ]
+
+    count = min(-(-sum(map(len, sequences)) // _TASK_RESIDUES), len(sequences))
+    tasks = np.array_split(np.arange(len(sequences), dtype=np.int32), count) if count else []
+    return [placed for part in parallel.spread(place, tasks, threads) for placed in part]

@@ -13,7 +13,8 @@ from viterbio.profiles.kernels.layout import SUMS, WIDTH, Bytes, Singles
 
 Placed: TypeAlias = tuple[Places, Singles]
 
-_NEIGHBOURS = 6
+# A sequence takes neighbours until their likeness adds up to enough, so a remote one gets more.
+_ENOUGH, _FEWEST_NEIGHBOURS, _MOST_NEIGHBOURS = 1.0, 3, 24
 _LIKENESS_FLOOR = 0.05
 _TASK_RESIDUES = 250_000
 
@@ -34,8 +35,10 @@ def place_beside(
     width = max(int(member.columns[-1]) for member in core) + 1
 
     def place(task: Numbers) -> list[Placed]:
-        nearest = np.argsort(-likeness[task], axis=1, kind="stable")[:, :_NEIGHBOURS]
-        shares = (np.take_along_axis(likeness[task], nearest, axis=1).clip(0) + _LIKENESS_FLOOR) ** 2
+        nearest = np.argsort(-likeness[task], axis=1, kind="stable")[:, :_MOST_NEIGHBOURS]
+        alike = np.take_along_axis(likeness[task], nearest, axis=1).clip(0)
+        spare = (alike.cumsum(axis=1) - alike >= _ENOUGH) & (np.arange(alike.shape[1]) >= _FEWEST_NEIGHBOURS)
+        nearest[spare], shares = -1, (alike + _LIKENESS_FLOOR) ** 2 * ~spare
         shares /= shares.sum(axis=1, keepdims=True)
         links: list[list[tuple[Numbers, Numbers, Singles]]] = [[] for _ in task]
         for rank, member in enumerate(core):  # The sequences that it is near to fill the lanes.

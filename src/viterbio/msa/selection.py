@@ -7,7 +7,6 @@ import numpy as np
 from viterbio.profiles.kernels.layout import Bytes, Singles
 
 _BITS = 2048
-_LUCK = 0.3  # Some chance in the choice lets in typical members beside the outliers.
 
 
 def choose_core(sequences: Sequence[Bytes], count: int, word: int) -> tuple[list[int], Singles]:
@@ -19,10 +18,9 @@ def choose_core(sequences: Sequence[Bytes], count: int, word: int) -> tuple[list
     sketches = np.array([_sketch(codes, word) for codes in sequences])
     sizes = np.bitwise_count(sketches).sum(axis=1).clip(1)
     wholeness, distances, chosen = (lengths / np.median(lengths)).clip(max=1), np.ones(len(lengths)), []
-    luck = np.random.default_rng(0).random(len(lengths))
     likeness = np.empty((len(lengths), count), np.float32)
     for rank in range(count):
-        chosen.append(best := int((distances * wholeness * (1 + _LUCK * luck)).argmax()))
+        chosen.append(best := int((distances * wholeness).argmax()))
         by_chance = sizes * sizes[best] / _BITS
         shared = np.bitwise_count(sketches & sketches[best]).sum(axis=1)
         likeness[:, rank] = (shared - by_chance) / (np.minimum(sizes, sizes[best]) - by_chance + 1)

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from viterbio.errors import SequenceError, ViterbioError
+from viterbio.explain.document import Explanation
+from viterbio.explain.notation import Notation
 from viterbio.inference.batch import Batch
 from viterbio.inference.best_path import viterbi
 from viterbio.inference.encoding import SequenceLike
@@ -70,6 +72,11 @@ class Trellis:
             f"<Trellis {self.kind} of {self.model.name!r}: {self.start:,}:{self.end:,} of {self.length:,} "
             f"symbols, {len(self.model.states):,} states, log_prob {self.log_prob:.6f}>"
         )
+
+    def _repr_html_(self) -> str:
+        from viterbio.explain.worked import table_blocks  # Which imports this module.
+
+        return Explanation(tuple(table_blocks(self, Notation()))).render("html")
 
 
 def trellis(

@@ -1,0 +1,107 @@
+"""A sequence's tables and best paths, laid out as a textbook would."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from viterbio.explain import arithmetic as cells
+from viterbio.explain.document import Block, Explanation, Heading, Lines, Marked, Table
+from viterbio.explain.notation import Notation
+from viterbio.explain.trellis import Kind, Trellis, Window, trellis
+from viterbio.inference.encoding import SequenceLike
+from viterbio.inference.likelihood import log_likelihood
+from viterbio.inference.n_best import n_best as find_n_best
+from viterbio.model.hmm import HMM
+
+
+def explain_sequence(
+    model: HMM,
+    sequence: SequenceLike,
+    kind: Kind = "viterbi",
+    *,
+    window: Window | None = None,
+    logs: bool = False,
+    arithmetic: bool = False,
+    digits: int = 6,
+) -> Explanation:
+    """Return a `trellis` as a table whose positions count from 1, with each cell's `arithmetic` if asked.
+
+    `digits` are significant ones or, with `logs`, decimal places.
+    """
+    notation, table = Notation(logs, digits), trellis(model, sequence, kind, window=window)
+    blocks = list(table_blocks(table, notation))
+    if arithmetic:
+        if kind == "posterior":
+            forward = trellis(model, sequence, "forward", window=window)
+            backward = trellis(model, sequence, "backward", window=window)
+            lines = cells.posterior_lines(table, forward, backward, notation)
+        else:
+            lines = (cells.backward_lines if kind == "backward" else cells.forward_lines)(table, notation)
+        blocks.append(Lines(list(lines)))
+    return Explanation(tuple(blocks))
+
+
+def explain_paths(
+    model: HMM,
+    sequence: SequenceLike,
+    n: int,
+    *,
+    window: Window | None = None,
+    logs: bool = False,
+    digits: int = 6,
+) -> Explanation:
+    """Return the `n` best paths, each with its probability and its share of the sequence's.
+
+    Through a window, which works as that of `trellis`, silent states are left out.
+    """
+    notation, table = Notation(logs, digits), trellis(model, sequence, window=window)
+    total, whole = log_likelihood(model, sequence), len(table.symbols) == table.length
+    rows = [["rank", "path", notation.name("P(sequence, path)"), notation.name("P(path | sequence)")]]
+    for rank, path in enumerate(find_n_best(model, sequence, n), 1):
+        states = _spell(model, path.full_states if whole else path.states[table.start : table.end])
+        rows.append([str(rank), states, *map(notation.number, (path.log_prob, path.log_prob - total))])
+    return Explanation((Heading(f"Best paths{_extent(table)}"), Table(rows)))
+
+
+def table_blocks(table: Trellis, notation: Notation) -> Iterator[Block]:
+    names, winners = table.model.states, _winning_cells(table)
+    rows = [["", *(f"{place} {symbol}" for place, symbol in enumerate(table.symbols, table.start + 1))]]
+    for state, name in enumerate(names):
+        rows.append([name])
+        for row, log in enumerate(table.logs[:, state]):
+            source = -1 if table.pointers is None else table.pointers[row, state]
+            text = notation.number(log) + (f" ←{names[source]}" if source >= 0 else "")
+            rows[-1].append(Marked(text) if (row, state) in winners else text)
+    yield Heading(f"{table.kind.capitalize()} table{' in natural logs' * notation.logs}{_extent(table)}")
+    yield Table(rows)
+    notes = [f"{notation.name(cells.total_name(table))} = {notation.number(table.log_prob)}"]
+    if table.path is not None:
+        notes.insert(0, f"Best path: {_spell(table.model, table.path)}")
+    yield Lines(notes)
+
+
+def _winning_cells(table: Trellis) -> set[tuple[int, int]]:
+    """Return the rows and states of the best path, with the silent ones between its symbols."""
+    if table.path is None or table.pointers is None:
+        return set()
+    winners = set(enumerate(table.path.tolist()))
+    sources = table.pointers[np.arange(1, len(table.path)), table.path[1:]].tolist()
+    if table.end == table.length and table.model.has_end:
+        with np.errstate(divide="ignore"):
+            sources.append(int((table.logs[-1] + np.log(table.model.end)).argmax()))
+    for row, source in enumerate(sources):
+        state = source
+        while table.model.silent[state]:
+            winners.add((row, state))
+            state = int(table.pointers[row, state])
+    return winners
+
+
+def _extent(table: Trellis) -> str:
+    whole = len(table.symbols) == table.length
+    return "" if whole else f", positions {table.start + 1:,} to {table.end:,} of {table.length:,}"
+
+
+def _spell(model: HMM, states: Iterable[int]) -> str:
+    separator = "" if all(len(name) == 1 for name in model.states) else " "
+    return separator.join(model.states[state] for state in states)

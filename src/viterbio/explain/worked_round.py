@@ -1,0 +1,50 @@
+"""One round of Baum-Welch, laid out as expected counts."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from viterbio.explain.document import Explanation, Heading, Lines, Table
+from viterbio.explain.notation import Notation
+from viterbio.inference.batch import as_list
+from viterbio.inference.encoding import SequenceLike
+from viterbio.inference.likelihood import log_likelihood_many
+from viterbio.model.hmm import HMM
+from viterbio.training.counting import expected_counts, reestimate
+from viterbio.training.counts import Counts
+
+
+def explain_round(
+    model: HMM, sequences: Iterable[SequenceLike], *, pseudocount: float = 0.0, digits: int = 6
+) -> Explanation:
+    """Return each nonzero parameter, its expected count in `sequences`, and its value after one round."""
+    notation, sequences = Notation(logs=True, digits=digits), as_list(sequences)
+    counts = expected_counts(model, sequences)
+    trained = reestimate(model, counts, pseudocount=pseudocount)
+    rows = [["parameter", "before", "expected count", "after"]]
+    for name, before, count, after in _parameters(model, counts, trained):
+        if before:
+            rows.append([name, *(f"{value:.{digits}g}" for value in (before, count, after))])
+    old, new = map(notation.number, (counts.log_likelihood, log_likelihood_many(trained, sequences).sum()))
+    heading = Heading("One round of Baum-Welch" + f", with pseudocount {pseudocount:g}" * bool(pseudocount))
+    return Explanation((heading, Table(rows), Lines([f"Log-likelihood: {old} before, {new} after"])))
+
+
+def _parameters(model: HMM, counts: Counts, trained: HMM) -> Iterator[tuple[str, float, float, float]]:
+    names, alphabet = model.states, model.alphabet
+    for state, name in enumerate(names):
+        yield f"start → {name}", model.start[state], counts.start[state], trained.start[state]
+    # Training drops a transition that falls to zero, so the two lists of edges may differ.
+    moves = {(source, target): value for source, target, value in zip(*trained.edges, strict=True)}
+    for source, target, before, count in zip(*model.edges, counts.moves, strict=True):
+        yield f"{names[source]} → {names[target]}", before, count, moves.get((source, target), 0.0)
+    for state, name in enumerate(names):
+        yield f"{name} → end", model.end[state], counts.end[state], trained.end[state]
+    contexts = alphabet.contexts(model.order)
+    # At higher orders most contexts never occur in an example.
+    shown = counts.emission_table.any(axis=2) | (model.order == 0)
+    for state, context in np.argwhere(shown):
+        after = f" after {alphabet.separator.join(contexts[context])}" * bool(context)
+        rows = (part.emission_table[state, context] for part in (model, counts, trained))
+        for symbol, before, count, value in zip(alphabet.symbols, *rows, strict=True):
+            yield f"{names[state]} emits {symbol}{after}", before, count, value

@@ -47,6 +47,7 @@ def test_each_record_has_a_table_and_all_share_the_round(cli):
         (["gc-toy", "in.fa", "--pseudocount", "1"], "needs --baum-welch"),
         (["donor-toy", "in.fa"], "in.fa, record 'bad', position 4"),
         (["donor-toy", "in.fa", "--baum-welch"], "in.fa, record 'bad', position 4"),
+        (["gc-toy", "-s", "", "--baum-welch"], "at least one sequence"),
         (["gc-toy", "-s", "GCET"], "position 3: 'E'"),
     ],
 )

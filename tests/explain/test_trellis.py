@@ -81,6 +81,12 @@ def test_a_long_sequence_is_shown_through_a_window():
     assert "398:400 of 400 symbols" in repr(table)
 
 
+def test_the_last_cell_of_millions_is_the_best_paths_score():
+    codes = np.random.default_rng(0).integers(4, size=4_000_000, dtype=np.uint8)
+    table = vb.trellis(GC, codes, window=(len(codes) - 1, len(codes)))
+    assert table.logs.max() == pytest.approx(table.log_prob, abs=1e-6)
+
+
 def test_an_impossible_sequence_has_only_sums():
     assert vb.trellis(LR, "aba", "forward").log_prob == -np.inf
     for kind in ("viterbi", "posterior"):

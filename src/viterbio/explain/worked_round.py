@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from viterbio.errors import ViterbioError
 from viterbio.explain.document import Explanation, Heading, Lines, Table
 from viterbio.explain.notation import Notation
 from viterbio.inference.batch import as_list
@@ -19,6 +20,8 @@ def explain_round(
 ) -> Explanation:
     """Return each nonzero parameter, its expected count in `sequences`, and its value after one round."""
     notation, sequences = Notation(logs=True, digits=digits), as_list(sequences)
+    if not sequences:
+        raise ViterbioError("a round of Baum-Welch needs at least one sequence")
     counts = expected_counts(model, sequences)
     trained = reestimate(model, counts, pseudocount=pseudocount)
     rows = [["parameter", "before", "expected count", "after"]]

@@ -33,15 +33,17 @@ def keep_steps(
     rest = np.full((1, WINDOW_FIELDS), EDGE)
     rest[0, START], rest[0, STOP] = 0, len(emitter.codes)
     begin(ring, rest, LEFT, assumed, work)
-    step = 0
+    step, shift = 0, 0.0
     while step < first + count:
         if step >= first:
             row = step - first
             transit(ring, graph, graph.n_emitting, work.columns[0], kept.arriving[row], kept.ranks[row])
             copy(work.columns[0], kept.current[row])
-            kept.shifts[row] = work.shifts[0]
+            kept.shifts[row] = shift
         stride = FEED_STEPS if step + FEED_STEPS <= first else 1
         walk(ring, graph, emitter, rest, 0, stride, reverse, work, unused)
+        # Added a stride at a time, since each addition to a large total is rounded.
+        shift, work.shifts[0] = shift + work.shifts[0], 0.0
         if stride == 1:
             copy(work.columns[1], work.columns[0])
         # The window shrinks, so that its steps count from 0 again and the back-pointers need little room.

@@ -1,0 +1,97 @@
+"""What the `plot` commands share: the picture's file, the window, and the choice of one record."""
+
+import re
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from viterbio.cli.options import Command
+from viterbio.cli.results import check_outputs, write_results
+from viterbio.cli.terminal import working
+from viterbio.errors import ViterbioError
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from viterbio.cli.batches import Batch
+    from viterbio.model.alphabet import Alphabet
+
+FORMATS = ("png", "svg", "pdf")
+
+
+@dataclass
+class Destination:
+    """The values of -o and --format, checked before any work is done."""
+
+    output: str
+    format_name: str
+
+    @classmethod
+    def of(
+        cls, output: str, format_name: str | None, *inputs: str | None, formats: tuple[str, ...] = FORMATS
+    ) -> "Destination":
+        check_outputs({"-o": output}, *inputs)
+        format_name = format_name or Path(output.lower().removesuffix(".gz")).suffix[1:]
+        context = click.get_current_context(silent=True)
+        if format_name not in formats:
+            endings = ", ".join(f".{name}" for name in formats)
+            raise click.UsageError(f"give -o a name that ends in one of {endings}, or give --format", context)
+        if output == "-" and format_name in ("png", "pdf") and sys.stdout.isatty():
+            raise click.UsageError(f"a terminal cannot show {format_name.upper()}: give -o a file", context)
+        return cls(output, format_name)
+
+    def write(self, draw: "Callable[[], Figure]") -> None:
+        from viterbio.explain.plots import style
+
+        style.require_matplotlib()
+        with working():
+            write_results(self.output, [style.render(draw(), self.format_name)])
+
+
+def destination(formats: tuple[str, ...] = FORMATS) -> Callable[[Command], Command]:
+    """Return -o and --format, which arrive as `output` and `format_name`."""
+    output = click.option("-o", "--output", default="-", metavar="FILE", help="Write the picture here.")
+    kinds = click.Choice(formats, case_sensitive=False)
+    format_name = click.option("--format", "format_name", type=kinds, help="[default: the ending of -o]")
+    return lambda command: output(format_name(command))
+
+
+def _parse_window(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"(\d{1,18})-(\d{1,18})", text.replace(",", ""))
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise ValueError(f"{text!r} is not FIRST-LAST, counted from 1, as in 101-200")
+    return int(found[1]) - 1, int(found[2])
+
+
+window = click.option(
+    "--window", type=_parse_window, metavar="FIRST-LAST", help="Show this part, counted from 1."
+)
+record = click.option("--record", metavar="NAME", help="Which record to draw, if the file has several.")
+
+
+def choose_record(seqs: str | None, sequence: str | None, alphabet: "Alphabet", name: str | None) -> "Batch":
+    """Return a batch of the record called `name`, or of the only one."""
+    from viterbio.cli.batches import Batch, read_batches
+    from viterbio.model.checks import suggest
+
+    chosen, source = None, None
+    seen: list[str] = []
+    for batch in read_batches(seqs, sequence, alphabet):
+        source = batch.source
+        seen += batch.names
+        if name is None and len(seen) > 1:
+            raise ViterbioError(f"{source} holds several records: choose one, as in --record {seen[0]}")
+        if name is None or name in batch.names:
+            place = 0 if name is None else batch.names.index(name)
+            chosen = Batch(source, alphabet, [batch.names[place]], [batch.sequences[place]])
+            if name is not None:
+                break
+    if chosen:
+        return chosen
+    if name is None or not seen:
+        raise ViterbioError(f"{seqs or '-s'} holds no sequence to draw")
+    raise ViterbioError(f"{source or '-s'} has no record named {name!r}. {suggest(name, seen)}")

@@ -1,0 +1,1 @@
+"""Pictures. matplotlib is an extra, so these modules import it only once they draw."""

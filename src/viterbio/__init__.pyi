@@ -14,6 +14,7 @@ from .errors import SequenceError as SequenceError
 from .errors import SymbolError as SymbolError
 from .errors import ViterbioError as ViterbioError
 from .errors import ViterbioWarning as ViterbioWarning
+from .explain.document import Explanation as Explanation
 from .explain.plots.diagram import plot_model as plot_model
 from .explain.plots.domains import plot_domains as plot_domains
 from .explain.plots.dot import model_to_dot as model_to_dot
@@ -26,6 +27,9 @@ from .explain.plots.trellis import plot_trellis as plot_trellis
 from .explain.rosalind import solve_rosalind as solve_rosalind
 from .explain.trellis import Trellis as Trellis
 from .explain.trellis import trellis as trellis
+from .explain.worked import explain_paths as explain_paths
+from .explain.worked import explain_sequence as explain_sequence
+from .explain.worked_round import explain_round as explain_round
 from .formats.alignment import Alignment as Alignment
 from .formats.alignment import read_alignments as read_alignments
 from .formats.alignment import write_alignment as write_alignment

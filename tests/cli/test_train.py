@@ -85,6 +85,7 @@ def test_an_output_that_cannot_be_written_is_refused_before_training(cli, files)
     assert "is an input" in cli(*files, "-o", "x.bed").err
 
 
+@pytest.mark.usefixtures("interruptible")
 def test_ctrl_c_saves_the_best_model_so_far(tmp_path):
     command = [
         "train",
@@ -93,7 +94,7 @@ def test_ctrl_c_saves_the_best_model_so_far(tmp_path):
         "--tolerance",
         "0",
         "--max-iterations",
-        "9999999",
+        "50000",
         "-o",
         tmp_path / "m",
     ]

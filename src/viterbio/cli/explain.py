@@ -1,6 +1,5 @@
 """`viterbio explain`."""
 
-import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -15,15 +14,6 @@ if TYPE_CHECKING:
     from viterbio.explain.trellis import Kind
 
 _FORMATS = {"text": (".txt",), "markdown": (".md",), "latex": (".tex",), "html": (".html",)}
-
-
-def _parse_window(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int, int] | None:
-    if text is None:
-        return None
-    match = re.fullmatch(r"(\d{1,18})-(\d{1,18})", text.replace(",", ""))
-    if not match or not 1 <= int(match[1]) <= int(match[2]):
-        raise click.BadParameter(f"{text!r} is not FIRST-LAST, counting from 1, such as 101-110")
-    return int(match[1]) - 1, int(match[2])
 
 
 @click.command()
@@ -41,7 +31,7 @@ def _parse_window(_: click.Context, __: click.Parameter, text: str | None) -> tu
 @click.option(
     "--window",
     metavar="FIRST-LAST",
-    callback=_parse_window,
+    type=options.parse_window,
     help="The positions to show, from 1.  [default: all, or 1-20 of over 30]",
 )
 @click.option("--n-best", type=click.IntRange(1), metavar="N", help="List the N best paths.")

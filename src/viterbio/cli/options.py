@@ -1,5 +1,6 @@
 """Arguments and options that mean the same in every command."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -68,3 +69,10 @@ def split_pair(text: str, form: str) -> tuple[str, str]:
     if not name or not value:
         raise click.BadParameter(f"{text!r} is not {form}")
     return name, value
+
+
+def parse_window(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"(\d{1,18})-(\d{1,18})", text.replace(",", ""))
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise ValueError(f"{text!r} is not FIRST-LAST, counted from 1, as in 101-200")
+    return int(found[1]) - 1, int(found[2])

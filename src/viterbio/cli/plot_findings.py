@@ -7,7 +7,7 @@ import click
 import viterbio
 from viterbio.cli import options, plot_options
 from viterbio.cli.plot_options import Destination, choose_record
-from viterbio.cli.profile_align import _choose_profile
+from viterbio.cli.profile_align import choose_profile
 from viterbio.cli.profile_options import choose_targets
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def logo(
       viterbio plot logo Pfam-A.hmm.gz --name Pkinase --window 1-50 -o logo.svg
     """
     picture = Destination.of(output, format_name, profile)
-    picture.write(lambda: viterbio.plot_logo(_choose_profile(profile, name), window=window))
+    picture.write(lambda: viterbio.plot_logo(choose_profile(profile, name), window=window))
 
 
 @click.command()

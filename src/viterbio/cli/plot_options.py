@@ -1,6 +1,5 @@
 """What the `plot` commands share: the picture's file, the window, and the choice of one record."""
 
-import re
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from viterbio.cli.options import Command
+from viterbio.cli.options import Command, parse_window
 from viterbio.cli.results import check_outputs, write_results
 from viterbio.cli.terminal import working
 from viterbio.errors import ViterbioError
@@ -60,15 +59,8 @@ def destination(formats: tuple[str, ...] = FORMATS) -> Callable[[Command], Comma
     return lambda command: output(format_name(command))
 
 
-def _parse_window(text: str) -> tuple[int, int]:
-    found = re.fullmatch(r"(\d{1,18})-(\d{1,18})", text.replace(",", ""))
-    if not found or not 1 <= int(found[1]) <= int(found[2]):
-        raise ValueError(f"{text!r} is not FIRST-LAST, counted from 1, as in 101-200")
-    return int(found[1]) - 1, int(found[2])
-
-
 window = click.option(
-    "--window", type=_parse_window, metavar="FIRST-LAST", help="Show this part, counted from 1."
+    "--window", type=parse_window, metavar="FIRST-LAST", help="Show this part, counted from 1."
 )
 record = click.option("--record", metavar="NAME", help="Which record to draw, if the file has several.")
 

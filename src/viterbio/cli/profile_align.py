@@ -57,11 +57,11 @@ def align(
     check_outputs({"-o": output}, profile, seqs)
     format_name = options.choose_format(format_name, output, ALIGNMENT_FORMATS)
     with working():
-        alignment = align_to_profile(_choose_profile(profile, name), targets, trim=trim, threads=threads)
+        alignment = align_to_profile(choose_profile(profile, name), targets, trim=trim, threads=threads)
         write_results(output, format_alignment(alignment, _HMMER_NAMES.get(format_name, format_name)))
 
 
-def _choose_profile(path: str, name: str | None) -> "Profile":
+def choose_profile(path: str, name: str | None) -> "Profile":
     from viterbio.formats.hmmer3 import split_profiles
     from viterbio.formats.text import name_input
 

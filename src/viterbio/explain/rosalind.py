@@ -116,12 +116,12 @@ class _DataSet:
     def model(self) -> HMM:
         """Rows are kept as written, and taken by position: Rosalind rounds them, and misnames some."""
         states, symbols = self.words("states"), self.words("alphabet") or ["x"]
-        tables = (
+        transitions, emissions = (
             self._table(block, len(states), len(columns))
             for block, columns in (("transitions", states), ("emissions", symbols))
         )
         model = HMM.from_arrays(
-            np.full(len(states), 1 / len(states)), *tables, symbols, states, normalize=False
+            np.full(len(states), 1 / len(states)), transitions, emissions, symbols, states, normalize=False
         )
         return model.replace(frozen={"start": states})
 
@@ -135,8 +135,12 @@ class _DataSet:
 
 def _viterbi_training(model: HMM, string: str, iterations: int) -> HMM:
     """Each round counts into a uniform model, so that a row with no counts becomes uniform."""
-    uniform = (np.full(table.shape, 1 / table.shape[1]) for table in (model.transitions, model.emissions))
-    blank = HMM.from_arrays(model.start, *uniform, model.alphabet, model.states).replace(frozen=model.frozen)
+    transitions, emissions = (
+        np.full(table.shape, 1 / table.shape[1]) for table in (model.transitions, model.emissions)
+    )
+    blank = HMM.from_arrays(model.start, transitions, emissions, model.alphabet, model.states).replace(
+        frozen=model.frozen
+    )
     for _ in range(iterations):
         model = estimate(blank, [string], [viterbi(model, string)])
     return model

@@ -1,4 +1,3 @@
-import signal
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,11 +48,3 @@ def cut_small_inputs(monkeypatch):
     monkeypatch.setattr("viterbio.inference.sums._HISTORY_BYTES", 1 << 15)
     monkeypatch.setattr("viterbio.inference.posterior._BLOCK_CELLS", 1 << 10)
     monkeypatch.setattr("viterbio.inference.usage._STRETCH", 1 << 10)
-
-
-@pytest.fixture
-def interruptible():
-    """A test run in the background ignores SIGINT, and so would the processes that it starts."""
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, previous)

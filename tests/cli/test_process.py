@@ -16,8 +16,6 @@ from viterbio.cli.main import viterbio
 
 COMMAND = [sys.executable, "-m", "viterbio"]
 
-pytestmark = pytest.mark.usefixtures("interruptible")
-
 
 @pytest.mark.parametrize("name", viterbio.commands)
 def test_help_has_an_example(cli, name):

@@ -85,7 +85,6 @@ def test_an_output_that_cannot_be_written_is_refused_before_training(cli, files)
     assert "is an input" in cli(*files, "-o", "x.bed").err
 
 
-@pytest.mark.usefixtures("interruptible")
 def test_ctrl_c_saves_the_best_model_so_far(tmp_path):
     command = [
         "train",
@@ -99,7 +98,10 @@ def test_ctrl_c_saves_the_best_model_so_far(tmp_path):
         tmp_path / "m",
     ]
     with subprocess.Popen(
-        [sys.executable, "-m", "viterbio", *command], stderr=subprocess.PIPE, text=True
+        [sys.executable, "-m", "viterbio", *command],
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A background job ignores it.
     ) as process:
         next(line for line in process.stderr if line.startswith("round") and not line.startswith("round 0"))
         process.send_signal(signal.SIGINT)

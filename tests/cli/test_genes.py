@@ -152,7 +152,7 @@ def test_a_record_that_starts_inside_an_exon_gives_a_partial_gene(dna, predict, 
             assert gene.lacks_start
             assert gene.exons[end].phase == (exons[gene.record].phase - cut) % 3
             assert found[:15] in protein
-    assert partial >= 2
+    assert partial > len(exons) / 2
     assert "partial=true" in Path("out.gff3").read_text()
 
 

@@ -108,7 +108,10 @@ def test_one_sequence_gives_phmmers_profile(text):
     query = easel.TextSequence(name="query", sequence=text).digitize(ours.alphabet)
     theirs = plan7.Builder(ours.alphabet).build(query, plan7.Background(ours.alphabet))[0]
     assert_same(ours, theirs)
-    assert (ours.name, ours.consensus) == ("query", theirs.consensus)
+    # The case that HMMER gives an ambiguous letter differs from run to run.
+    plain = ours.alphabet.symbols[: ours.alphabet.K]
+    expected = "".join(letter if letter.upper() in plain else letter.lower() for letter in theirs.consensus)
+    assert (ours.name, ours.consensus) == ("query", expected)
 
 
 @pytest.mark.parametrize("rows", [["W"], ["XXXX", "XXXX"], ["MKW", "---"], ["MK*", "MR*"], ["A" * 300] * 50])

@@ -7,10 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from viterbio.errors import ViterbioError
-from viterbio.inference.best_path import Tracer
+from viterbio.inference.decoding import decode_batch
 from viterbio.inference.encoding import SequenceLike
 from viterbio.inference.labelling import Labelling
-from viterbio.inference.plan import Plan
 from viterbio.inference.results import Many
 from viterbio.kernels.rings import Floats
 from viterbio.model.alphabet import DNA
@@ -68,10 +67,7 @@ def segment(
         if fits[-1].bic > min(fit.bic for fit in fits):
             break
     best = min(fits, key=lambda fit: fit.bic)
-    batch = data.batch.under(best.model)
-    tracer = Tracer(batch, Plan(batch.tables, batch.bounds), batch.tables.slot_labels)
-    tracer.run()
-    labellings = Many(tracer.path, batch.bounds, lambda _, codes: Labelling(codes, best.model.label_names))
+    labellings = decode_batch(data.batch.under(best.model), "viterbi")
     return Segmentation(labellings, best, {len(fit.model.states): fit.bic for fit in fits})
 
 

@@ -9,10 +9,9 @@ import numpy as np
 from viterbio.annotate.built_in import load_once, require
 from viterbio.errors import ViterbioError
 from viterbio.inference.batch import Batch
-from viterbio.inference.best_path import Tracer
+from viterbio.inference.decoding import best_label_path
 from viterbio.inference.encoding import SequenceLike
 from viterbio.inference.labelling import Labelling
-from viterbio.inference.plan import Plan
 from viterbio.inference.posterior import batch_posteriors
 from viterbio.inference.results import Many
 from viterbio.kernels.rings import Floats
@@ -66,11 +65,9 @@ def predict_structure_many(
     # With posteriors as its scores, the best path has the most residues right that can be expected.
     grammar = _grammar()
     scored = Batch(grammar, Many(mean[:, grammar.label_codes], batch.bounds, lambda _, part: part), threads)
-    tracer = Tracer(scored, Plan(scored.tables, scored.bounds), scored.tables.slot_labels)
-    tracer.run()
     starts = batch.bounds.tolist()
     return Many(
-        tracer.path,
+        best_label_path(scored),
         batch.bounds,
         lambda index, codes: Structure(codes, LABELS, mean[starts[index] : starts[index + 1] - 1]),
     )

@@ -1,21 +1,19 @@
 """A command's sequences, streamed in batches that are large enough to keep the engine busy."""
 
-import os
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
 
-import click
 import numpy as np
 from numpy.typing import NDArray
 
 from viterbio import progress
+from viterbio.cli.options import choose_sequences
 from viterbio.cli.terminal import bars
 from viterbio.errors import SequenceError, ViterbioError, ViterbioWarning
-from viterbio.formats import fasta
 from viterbio.formats.gaps import find_gaps
 from viterbio.formats.record import Record
 from viterbio.formats.rows import Choices, Integers, Intervals
@@ -79,18 +77,10 @@ class Batch:
 
 def read_batches(seqs: str | None, sequence: str | None, alphabet: Alphabet) -> Iterator[Batch]:
     """Yield the records of the file `seqs`, or the one `sequence` of -s."""
-    records: Iterable[Record]
-    if seqs is not None and sequence is None:
-        source, records = name_input(seqs), read_sequences(seqs, alphabet.letters)
-    elif sequence is not None and seqs is None:
-        text = os.fsencode(sequence).decode(errors="replace")
-        source, records = None, [Record(fasta.BARE_NAME, "", fasta.cleaner(alphabet.letters)(text))]
-    else:
-        raise click.UsageError(
-            "give either a file of sequences (- for standard input) or one sequence with -s",
-            click.get_current_context(silent=True),
-        )
-    return _batches(iter(records), source, alphabet)
+    chosen = choose_sequences(seqs, sequence, alphabet.letters)
+    if isinstance(chosen, str):
+        return _batches(read_sequences(chosen, alphabet.letters), name_input(chosen), alphabet)
+    return _batches(iter(chosen), None, alphabet)
 
 
 def _batches(records: Iterator[Record], source: str | None, alphabet: Alphabet) -> Iterator[Batch]:

@@ -1,11 +1,15 @@
 """Arguments and options that mean the same in every command."""
 
+import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import click
+
+if TYPE_CHECKING:
+    from viterbio.formats.record import Record
 
 Command: TypeAlias = Callable[..., Any]
 
@@ -76,3 +80,21 @@ def parse_window(text: str) -> tuple[int, int]:
     if not found or not 1 <= int(found[1]) <= int(found[2]):
         raise ValueError(f"{text!r} is not FIRST-LAST, counted from 1, as in 101-200")
     return int(found[1]) - 1, int(found[2])
+
+
+def choose_sequences(
+    seqs: str | None, sequence: str | None, letters: Sequence[str] = ()
+) -> "str | list[Record]":
+    """Return the file `seqs`, or the one record of -s."""
+    from viterbio.formats import fasta
+    from viterbio.formats.record import Record
+
+    if seqs is not None and sequence is None:
+        return seqs
+    if sequence is not None and seqs is None:
+        text = os.fsencode(sequence).decode(errors="replace")
+        return [Record(fasta.BARE_NAME, "", fasta.cleaner(letters)(text))]
+    raise click.UsageError(
+        "give either a file of sequences (- for standard input) or one sequence with -s",
+        click.get_current_context(silent=True),
+    )

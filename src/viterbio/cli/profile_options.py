@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from viterbio.cli import options
-from viterbio.cli.options import Command
+from viterbio.cli.options import Command, choose_sequences
 from viterbio.cli.results import check_outputs, write_all_results
 
 if TYPE_CHECKING:
@@ -80,16 +80,9 @@ def searching(command: Command) -> Command:
 
 def choose_targets(profiles: str, seqs: str | None, sequence: str | None) -> "str | list[Record]":
     """Return the file `seqs`, or the one record of -s."""
-    from viterbio.formats import fasta
-    from viterbio.formats.record import Record
-
     if profiles == seqs == "-":
         raise _misuse("only one of the profiles and the sequences can come from standard input")
-    if seqs is not None and sequence is None:
-        return seqs
-    if sequence is not None and seqs is None:
-        return [Record(fasta.BARE_NAME, "", fasta.cleaner()(os.fsencode(sequence).decode(errors="replace")))]
-    raise _misuse("give either a file of sequences (- for standard input) or one sequence with -s")
+    return choose_sequences(seqs, sequence)
 
 
 @dataclass

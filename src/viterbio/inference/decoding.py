@@ -48,17 +48,27 @@ def decode_many(
     if method not in (None, *METHODS):
         raise ViterbioError(f"unknown method {method!r}: use one of {', '.join(METHODS)}")
     batch = Batch(model, sequences, threads, labels)
-    method = method or model.default_method
+    return decode_batch(batch, method or model.default_method)
+
+
+def decode_batch(batch: Batch, method: Method) -> Many[Labelling]:
+    names = batch.model.label_names
     if method == "posterior" or (method == "posterior-viterbi" and _allows_every_path(batch)):
         codes = _best_labels(batch)
+    elif method == "viterbi":
+        codes = best_label_path(batch)
     else:
-        if method == "viterbi":
-            tracer = Tracer(batch, Plan(batch.tables, batch.bounds), batch.tables.slot_labels)
-        else:
-            tracer = _PosteriorTracer(Sums(batch))
+        tracer = _PosteriorTracer(Sums(batch))
         tracer.run()
         codes = tracer.path
-    return Many(codes, batch.bounds, lambda _, part: Labelling(part, model.label_names))
+    return Many(codes, batch.bounds, lambda _, part: Labelling(part, names))
+
+
+def best_label_path(batch: Batch) -> Codes:
+    """Return the label of the best path at each position of the batch."""
+    tracer = Tracer(batch, Plan(batch.tables, batch.bounds), batch.tables.slot_labels)
+    tracer.run()
+    return tracer.path
 
 
 def _allows_every_path(batch: Batch) -> bool:

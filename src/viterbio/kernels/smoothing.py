@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from viterbio.kernels.emissions import emit
 from viterbio.kernels.jit import inline, kernel
 from viterbio.kernels.layout import EDGE, LEFT, RIGHT, Borders, Emitter, Graph, Windows
+from viterbio.kernels.memory import aligned_empty
 from viterbio.kernels.rings import (
     Cell,
     Floats,
@@ -38,7 +39,6 @@ from viterbio.kernels.vector import (
 from viterbio.kernels.walk import (
     Workspace,
     active_slots,
-    aligned_empty,
     begin,
     clear,
     copy,
@@ -87,11 +87,11 @@ def smooth(
     lanes, most_steps, n_emitting = width(ring), length(windows, 0) + 1, forward.n_emitting
     work = make_workspace(ring, forward, min(block, most_steps) + 1, min(block, most_steps))
     column_size, counting = work.columns.shape[1], len(results.edge_counts) > 0
-    checkpoints = aligned_empty((most_steps - 1) // block + 1, column_size)
-    spare = aligned_empty(2, column_size)
+    checkpoints = aligned_empty((most_steps - 1) // block + 1, column_size, np.float64)
+    spare = aligned_empty(2, column_size, np.float64)
     beta, emitted = spare[0], spare[1]  # The backward column before and after its emissions.
-    shares = aligned_empty(1, (results.n_columns + 1) * lanes)[0]
-    arrivals = aligned_empty(COUNT_STEPS if counting else 0, column_size)
+    shares = aligned_empty(1, (results.n_columns + 1) * lanes, np.float64)[0]
+    arrivals = aligned_empty(COUNT_STEPS if counting else 0, column_size, np.float64)
     weights, column_offsets = np.zeros(lanes), np.arange(2 * TILE) * lanes
     no_pointers = np.empty((1, 0), np.uint16)
 

@@ -21,6 +21,7 @@ from viterbio.kernels.layout import (
     Graph,
     Windows,
 )
+from viterbio.kernels.memory import aligned_empty
 from viterbio.kernels.rings import SMALLEST_FACTOR, WIDE, ZERO_EXPONENT, Floats, cell_size, in_logs, put, zero
 from viterbio.kernels.step import Pointers, transit
 from viterbio.kernels.vector import Lanes, load, peek, poke, store, variant, width
@@ -37,19 +38,13 @@ class Workspace(NamedTuple):
 
 
 @allocating
-def aligned_empty(rows: int, row_size: int) -> Floats:
-    """Return a table that starts on a cache line."""
-    memory = np.empty(rows * row_size + 8)
-    skip = -(np.int64(memory.ctypes.data) // 8) % 8
-    return memory[skip : skip + rows * row_size].reshape(rows, row_size)
-
-
-@allocating
 def make_workspace(ring: Lanes, graph: Graph, n_columns: int, feed_steps: int) -> Workspace:
     lanes, size = width(ring), padded_slots(ring, graph) * cell_size(ring)
     feed = Feed(np.empty(feed_steps * lanes, np.uint32), np.zeros(feed_steps * lanes))
     exits = np.zeros((lanes, graph.n_emitting, 2))
-    return Workspace(aligned_empty(n_columns, size), feed, np.zeros(lanes), exits, np.zeros(lanes))
+    return Workspace(
+        aligned_empty(n_columns, size, np.float64), feed, np.zeros(lanes), exits, np.zeros(lanes)
+    )
 
 
 @inline

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viterbio.errors import SequenceError, SymbolError, ViterbioError
+from viterbio.errors import SequenceError, ViterbioError
 from viterbio.formats.alignment_type import DELETION, GAPS, PADDING, Alignment
 from viterbio.kernels.rings import Floats
 from viterbio.model.alphabet import PROTEIN
@@ -56,7 +56,7 @@ def align(
                 )
             if text and text.upper() not in distinct:
                 distinct[text.upper()] = letters.encode(np.frombuffer(text, np.uint8)[None])[0]
-        except (SequenceError, SymbolError) as error:
+        except SequenceError as error:
             raise ViterbioError(
                 error.describe(f"{source}, " * bool(source) + f"record {record.name!r}")
             ) from None

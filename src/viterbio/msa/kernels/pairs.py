@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from viterbio.kernels.jit import allocating, inline, kernel
+from viterbio.kernels.memory import aligned_empty
 from viterbio.kernels.vector import (
     Lanes,
     Vector,
@@ -25,7 +26,6 @@ from viterbio.kernels.vector import (
     store,
     where,
 )
-from viterbio.kernels.walk import aligned_empty
 from viterbio.profiles.kernels.layout import WIDTH, Bytes, Singles
 from viterbio.profiles.kernels.weights import aligned_zeros
 
@@ -68,12 +68,12 @@ def match_posteriors(
     """Pair each of `firsts` with the later ones of the WIDTH sequences from `first` on, longest first."""
     count, size = min(WIDTH, len(bounds) - 1 - first), bounds[first + 1] - bounds[first]
     rows = bounds[firsts[0] + 1] - bounds[firsts[0]]
-    odds, ends = _aligned_empty(len(model.odds), size * WIDTH), aligned_zeros(size, WIDTH)
+    odds, ends = aligned_empty(len(model.odds), size * WIDTH, np.float32), aligned_zeros(size, WIDTH)
     group = _Group(
         odds,
         ends,
         aligned_zeros(size, 3 * WIDTH),
-        _aligned_empty(rows, size * WIDTH),
+        aligned_empty(rows, size * WIDTH, np.float32),
         aligned_zeros(rows, WIDTH),
     )
     partners = np.full(size * WIDTH, len(odds), np.uint8)
@@ -103,11 +103,6 @@ def match_posteriors(
         )
     flush_subnormals(flushed)
     return _enlarged(found, n_found, n_found)
-
-
-@allocating
-def _aligned_empty(rows: int, row_size: int) -> Singles:
-    return aligned_empty(rows, row_size // 2).view(np.float32)
 
 
 @allocating

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from viterbio.kernels.jit import allocating, inline, kernel
+from viterbio.kernels.memory import aligned_full
 from viterbio.kernels.vector import (
     REGISTER_BYTES,
     Lanes,
@@ -38,14 +39,6 @@ class Packed(NamedTuple):
     n_bands: NDArray[np.int64]  # (targets,)
 
 
-@allocating
-def _aligned_rows(count: int, value: int) -> Bytes:
-    memory = np.empty((count + 1) * _LANES, np.uint8)
-    memory[:] = value
-    skip = -np.int64(memory.ctypes.data) % _LANES
-    return memory[skip : skip + count * _LANES].reshape(count, _LANES)
-
-
 @kernel
 def pack(
     codes: Bytes, starts: NDArray[np.int64], lengths: NDArray[np.int64], order: NDArray[np.intp]
@@ -60,7 +53,7 @@ def pack(
         first_bands[target], lanes[target] = divmod(least, _LANES)
         n_bands[target] = (lengths[target] + 1) // _BAND + 1
         filled[lanes[target]] += n_bands[target]
-    rows = _aligned_rows(filled.max() * _BAND, PADDING)
+    rows = aligned_full(filled.max() * _BAND, _LANES, PADDING, np.uint8)
     for target in order:
         start, origin = starts[target], first_bands[target] * _BAND * _LANES + lanes[target]
         for position in range(lengths[target]):
@@ -75,8 +68,8 @@ def best_segments(lanes: Lanes, scores: NDArray[np.int8], packed: Packed) -> NDA
     `scores` is (nodes, lanes), with a node's score for each code; its rows are a multiple of NODES_AT_ONCE.
     """
     n_rows = len(packed.rows)
-    peaks = _aligned_rows(n_rows // _BAND, FLOOR).view(np.int8)
-    cells, edge = _aligned_rows(len(scores), FLOOR).view(np.int8), _aligned_rows(_CHUNK, 0).view(np.int8)
+    peaks = aligned_full(n_rows // _BAND, _LANES, FLOOR, np.int8)
+    cells, edge = aligned_full(len(scores), _LANES, FLOOR, np.int8), aligned_full(_CHUNK, _LANES, 0, np.int8)
     for first in range(0, n_rows, _CHUNK):
         rows = packed.rows[first : first + _CHUNK]
         for row in range(len(rows)):

@@ -3,6 +3,7 @@
 import numpy as np
 
 from viterbio.kernels.jit import allocating, inline
+from viterbio.kernels.memory import aligned_full
 from viterbio.kernels.rings import Floats
 from viterbio.profiles.kernels.layout import (
     CARRY,
@@ -25,10 +26,7 @@ _LEAST = 1e-7  # Stands for zero in a probability that a state is rescaled by.
 
 @allocating
 def aligned_zeros(rows: int, row_size: int) -> Singles:
-    """Return a table that starts on a cache line."""
-    memory = np.zeros(rows * row_size + 16, np.float32)
-    skip = -(np.int64(memory.ctypes.data) // 4) % 16
-    return memory[skip : skip + rows * row_size].reshape(rows, row_size)
+    return aligned_full(rows, row_size, 0, np.float32)
 
 
 @allocating

@@ -207,4 +207,4 @@ def test_bad_input_writes_nothing(cli, args, message):
 
 def test_missing_matplotlib_names_the_install_command(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
-    assert 'pip install ".[plot]"' in cli("plot", "model", "gc-toy", "-o", "out.png").err
+    assert "-m pip install 'matplotlib>=" in cli("plot", "model", "gc-toy", "-o", "out.png").err

@@ -5,7 +5,7 @@ import numpy as np
 import pybigtools
 import pytest
 
-from viterbio.errors import FormatError
+from viterbio.errors import FormatError, ViterbioError
 from viterbio.formats import rows, tsv
 from viterbio.formats.bigwig import write_bigwig
 from viterbio.formats.gff3 import format_gff3
@@ -77,5 +77,5 @@ def test_a_bigwig_that_fails_leaves_no_file(tmp_path):
 
 def test_a_missing_extra_names_the_install_command(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "pybigtools", None)
-    with pytest.raises(FormatError, match=r'pip install "\.\[bigwig\]"'):
+    with pytest.raises(ViterbioError, match="-m pip install 'pybigtools>="):
         write_bigwig(tmp_path / "track.bw", [], {})

@@ -61,4 +61,4 @@ def test_estimators_that_hold_no_such_model_are_refused():
 def test_hmmlearn_is_needed_only_to_convert_to_it():
     script = "import sys, viterbio as vb; sys.modules['hmmlearn'] = None; vb.to_hmmlearn(vb.load('gc-toy'))"
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert "ViterbioError: to_hmmlearn needs hmmlearn" in result.stderr
+    assert "-m pip install 'hmmlearn>=" in result.stderr

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from viterbio.errors import FormatError
+from viterbio.extras import needs
 from viterbio.formats.output import is_stream, replacing
 from viterbio.formats.rows import Intervals
 from viterbio.formats.text import PathLike
@@ -23,12 +24,8 @@ def write_bigwig(
 
     `lengths` gives each record's length. It is read only after the last block, so it may fill as they come.
     """
-    try:
+    with needs("bigwig"):
         import pybigtools
-    except ImportError:
-        raise FormatError(
-            'bigWig needs an extra: run pip install ".[bigwig]" in the viterbio folder'
-        ) from None
     if path == "-" or is_stream(path):
         raise FormatError("bigWig cannot go to a pipe or a terminal: name a file with -o")
     # The file opens with every record's length, so the rows wait on disk until the input has been read.

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from viterbio.errors import ModelError, ViterbioError
+from viterbio.extras import needs
 from viterbio.model import checks
 from viterbio.model.alphabet import AlphabetLike
 from viterbio.model.hmm import HMM
@@ -68,10 +69,8 @@ def to_hmmlearn(model: HMM) -> Any:
     }
     if beyond := [feature for feature, present in features.items() if present]:
         raise ModelError(f"{model.name!r} has {' and '.join(beyond)}, which hmmlearn cannot express")
-    try:
+    with needs("hmmlearn"):
         from hmmlearn.hmm import CategoricalHMM
-    except ImportError:
-        raise ViterbioError("to_hmmlearn needs hmmlearn: run `pip install hmmlearn`") from None
     estimator = CategoricalHMM(
         len(model.states),
         n_features=len(model.alphabet),

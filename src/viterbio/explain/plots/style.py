@@ -1,10 +1,10 @@
 """What all pictures share: the canvas, the colours, users' text, limits and the axis of positions."""
 
-from importlib.util import find_spec
 from io import BytesIO
 from typing import TYPE_CHECKING, TypeAlias
 
 from viterbio.errors import ViterbioError
+from viterbio.extras import needs
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,8 +24,8 @@ _WITHOUT_DATE = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
 def require_matplotlib() -> None:
-    if find_spec("matplotlib") is None:
-        raise ViterbioError('pictures need matplotlib: in viterbio\'s folder, run pip install ".[plot]"')
+    with needs("plot"):
+        import matplotlib  # noqa: F401
 
 
 def new_figure(width: float, height: float, title: str) -> "Figure":

@@ -43,7 +43,7 @@ def random_problem(seed):
     parts = [word if rng.random() < 0.6 else turned(word) for word in rng.choice(words, 15)]
     if seed % 3 == 0:  # So that some introns are longer than the table, and no exon is.
         parts.insert(7, "TTAATTAATTAA" + "A" * TABLE + "TTAATTAATTAA")
-    signals = {kind: signal._replace(least=-np.inf) for kind, signal in species.sensors.signals.items()}
+    signals = {kind: signal._replace(least=-1000.0) for kind, signal in species.sensors.signals.items()}
     weights = Weights(*(rng.normal(0, 0.5, part.shape) for part in species.weights))
     weights = weights._replace(site_slopes=weights.site_slopes / 10, slopes=-abs(weights.slopes) / 500)
     weights = weights._replace(

@@ -23,6 +23,8 @@ from viterbio.model.hmm import HMM
 Kind: TypeAlias = Literal["viterbi", "forward", "backward", "posterior"]
 Window: TypeAlias = tuple[int, int]
 
+MAX_CELLS = 10_000_000  # Positions × states. Each takes about 100 bytes while it is worked out.
+
 _LONGEST_SHOWN_WHOLE, _DEFAULT_WIDTH = 30, 20
 
 
@@ -88,6 +90,19 @@ def trellis(
     the whole sequence, or the first 20 symbols of one with over 30. The numbers are always those of the whole
     sequence. If no path emits it, only "forward" and "backward" have a table.
     """
+    return bounded_trellis(model, sequence, kind, window, MAX_CELLS)
+
+
+def check_size(count: int, most: int, things: str) -> None:
+    if count > most:
+        raise ViterbioError(
+            f"this needs {count:,} {things}, and the limit is {most:,}: choose a smaller window"
+        )
+
+
+def bounded_trellis(
+    model: HMM, sequence: SequenceLike, kind: Kind, window: Window | None, most_cells: int
+) -> Trellis:
     if kind not in get_args(Kind):
         raise ViterbioError(f"kind must be one of {', '.join(get_args(Kind))}, not {kind!r}")
     batch = Batch(model, [sequence])
@@ -95,6 +110,7 @@ def trellis(
         raise SequenceError("a trellis needs symbols, not log emission scores", None, 0)
     length = len(batch.codes) - 1
     start, end = _choose_window(window, length)
+    check_size((end - start) * len(model.states), most_cells, "cells")
     pointers = path = None
     if kind == "viterbi":
         best = viterbi(model, batch.codes[:-1])

@@ -7,11 +7,13 @@ import numpy as np
 from viterbio.explain import arithmetic as cells
 from viterbio.explain.document import Block, Explanation, Heading, Lines, Marked, Table
 from viterbio.explain.notation import Notation
-from viterbio.explain.trellis import Kind, Trellis, Window, trellis
+from viterbio.explain.trellis import Kind, Trellis, Window, bounded_trellis, check_size, trellis
 from viterbio.inference.encoding import SequenceLike
 from viterbio.inference.likelihood import log_likelihood
 from viterbio.inference.n_best import n_best as find_n_best
 from viterbio.model.hmm import HMM
+
+MAX_WRITTEN = 1_000_000  # Cells of a table, or terms of its arithmetic.
 
 
 def explain_sequence(
@@ -28,7 +30,9 @@ def explain_sequence(
 
     `digits` are significant ones or, with `logs`, decimal places.
     """
-    notation, table = Notation(logs, digits), trellis(model, sequence, kind, window=window)
+    notation, table = Notation(logs, digits), bounded_trellis(model, sequence, kind, window, MAX_WRITTEN)
+    if arithmetic and kind != "posterior":
+        check_size(len(table.symbols) * len(model.edges.sources), MAX_WRITTEN, "terms of arithmetic")
     blocks = list(table_blocks(table, notation))
     if arithmetic:
         if kind == "posterior":

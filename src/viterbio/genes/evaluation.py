@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from viterbio.genes.gene import Gene
+from viterbio.model.kinds import require_each
 from viterbio.training.evaluation import Agreement
 
 _Segment: TypeAlias = tuple[str, str, int, int]  # Record, strand, start and end.
@@ -41,7 +42,7 @@ def evaluate_genes(reference: Iterable[Gene], predicted: Iterable[Gene]) -> Gene
 
 def _loci(genes: Iterable[Gene]) -> list[_Locus]:
     loci: dict[tuple[str, str | int], _Locus] = defaultdict(set)
-    for number, gene in enumerate(genes):
+    for number, gene in enumerate(require_each(genes, Gene, "the genes")):
         chain = frozenset((gene.record, gene.strand, exon.start, exon.end) for exon in gene.exons)
         loci[gene.record, gene.locus or number].add(chain)
     return list(loci.values())

@@ -8,6 +8,7 @@ from viterbio.errors import ViterbioError
 from viterbio.genes.gene import Gene
 from viterbio.genes.genetic_code import STOP, coding_sequence, translate_codons
 from viterbio.genes.phases import phased_exons
+from viterbio.model.kinds import require_each
 
 MIN_INTRON = 15
 MIN_LOCI = 50
@@ -21,7 +22,8 @@ def usable_genes(
     Each has its stop codon in its last exon, wherever the annotation had it, and a `locus`. They come once
     each, by record name and position.
     """
-    genes = sorted(genes, key=lambda gene: (gene.locus, gene.name))  # The same duplicate always stays.
+    genes = require_each(genes, Gene, "the genes")
+    genes.sort(key=lambda gene: (gene.locus, gene.name))  # The same duplicate always stays.
     _check_names({gene.record for gene in genes}, sequences)
     usable: dict[tuple[str, tuple[tuple[int, int], ...], str], Gene] = {}
     skipped: Counter[str] = Counter()
@@ -57,7 +59,7 @@ def _checked(gene: Gene, sequences: Mapping[str, bytes], amino_acids: str) -> Ge
         return "on a record that is not among the sequences"
     if gene.lacks_start or gene.lacks_stop:
         return "partial"
-    if gene.start < 0 or gene.end > len(sequence):
+    if gene.end > len(sequence):
         return "beyond the end of its record"
     if any(right.start - left.end < MIN_INTRON for left, right in pairwise(gene.exons)):
         return f"an intron under {MIN_INTRON} bases"
@@ -71,7 +73,7 @@ def _checked(gene: Gene, sequences: Mapping[str, bytes], amino_acids: str) -> Ge
         return "a stop codon inside"
     if not protein.endswith(STOP):
         if gene.strand == "+":
-            spans[-1] = (spans[-1][0], gene.end + 3)
+            spans[-1] = (spans[-1][0], min(gene.end + 3, len(sequence)))
         else:
             spans[0] = (max(gene.start - 3, 0), spans[0][1])
         longer = Gene(gene.record, gene.strand, phased_exons(spans, gene.strand))

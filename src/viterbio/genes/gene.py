@@ -2,7 +2,9 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
+
+from viterbio.errors import ViterbioError
 
 
 class Exon(NamedTuple):
@@ -30,6 +32,19 @@ class Gene:
     name: str = ""
     locus: str = ""
 
+    def __post_init__(self) -> None:
+        if self.strand not in ("+", "-"):
+            self._refuse(f"the strand must be '+' or '-', not {self.strand!r}")
+        if not self.exons:
+            self._refuse("there must be at least one exon")
+        reached = 0
+        for exon in self.exons:
+            if not isinstance(exon, Exon):
+                self._refuse(f"each exon must be an Exon, not {type(exon).__name__}")
+            if not reached <= exon.start <= exon.end or exon.phase not in (0, 1, 2):
+                self._refuse(f"exons need 0 <= start <= end, a phase of 0 to 2 and ascending starts: {exon}")
+            reached = exon.start
+
     @property
     def start(self) -> int:
         return self.exons[0].start
@@ -37,3 +52,6 @@ class Gene:
     @property
     def end(self) -> int:
         return self.exons[-1].end
+
+    def _refuse(self, reason: str) -> NoReturn:
+        raise ViterbioError(f"gene{f' {self.name!r}' if self.name else ''} on {self.record!r}: {reason}")

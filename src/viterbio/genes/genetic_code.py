@@ -1,11 +1,13 @@
 """Genetic codes, and the coding sequence and protein of a gene."""
 
 from itertools import product
+from typing import Any
 
 import numpy as np
 
 from viterbio.errors import ViterbioError
 from viterbio.genes.gene import Gene
+from viterbio.model.kinds import require_kind
 
 STOP = "*"
 
@@ -28,16 +30,26 @@ def amino_acids(code: int) -> str:
     )
 
 
-def coding_sequence(gene: Gene, sequence: bytes) -> bytes:
+def coding_sequence(gene: Gene, sequence: Any) -> bytes:
     """Return the gene's exons joined, as upper-case DNA read along its strand. `sequence` is its record's."""
-    joined = b"".join(sequence[exon.start : exon.end] for exon in gene.exons).translate(_UPPER_DNA)
+    letters = getattr(sequence, "seq", getattr(sequence, "sequence", sequence))
+    if (end := max(exon.end for exon in require_kind(gene, Gene, "the gene").exons)) > len(letters):
+        raise ViterbioError(f"the gene ends at {end:,}, and the sequence has {len(letters):,} bases")
+    parts = (letters[exon.start : exon.end] for exon in gene.exons)
+    joined = b"".join(part.encode() if isinstance(part, str) else bytes(part) for part in parts).translate(
+        _UPPER_DNA
+    )
     return joined if gene.strand == "+" else joined.translate(_COMPLEMENT)[::-1]
 
 
-def translate(gene: Gene, sequence: bytes, amino_acids: str) -> str:
+def translate(gene: Gene, sequence: Any, amino_acids: str) -> str:
     """Return the protein of the gene's whole codons, with X for an ambiguous one and no final stop."""
-    phase = gene.exons[0 if gene.strand == "+" else -1].phase
-    return translate_codons(coding_sequence(gene, sequence)[phase:], amino_acids).removesuffix(STOP)
+    if not (isinstance(amino_acids, str) and len(amino_acids.encode()) == len(amino_acids) == 64):
+        raise ViterbioError(
+            "amino_acids must have a letter for each of 64 codons, as `Species.amino_acids` has"
+        )
+    coding, phase = coding_sequence(gene, sequence), gene.exons[0 if gene.strand == "+" else -1].phase
+    return translate_codons(coding[phase:], amino_acids).removesuffix(STOP)
 
 
 def translate_codons(coding: bytes, amino_acids: str) -> str:

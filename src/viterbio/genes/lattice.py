@@ -1,10 +1,12 @@
 """From DNA to the candidate sites of both strands, with all that scoring a parse needs."""
 
 from collections.abc import Mapping
+from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
 
+from viterbio.errors import ViterbioError
 from viterbio.genes.kernels.layout import (
     ACCEPTOR,
     DONOR,
@@ -23,9 +25,17 @@ from viterbio.genes.sites import Signal
 from viterbio.genes.strands import Strand, stop_marks
 from viterbio.kernels.rings import Floats
 
+MAX_MASK_PENALTY = 1000  # Nats a base. Running sums of far larger ones would swamp all other scores.
+
 # The order at one position: what ends an exon comes first, and a stop before a donor, which has passed it.
 _ORDER = (INTRON_IN, STOP, DONOR, EXON_OUT, EXON_IN, START, ACCEPTOR, INTRON_OUT)
 _OPENS = np.isin(np.arange(len(_ORDER)), _ORDER[4:]).astype(np.uint8)
+
+
+def check_mask_penalty(penalty: float) -> float:
+    if not (isinstance(penalty, Real) and 0 <= float(penalty) <= MAX_MASK_PENALTY):
+        raise ViterbioError(f"mask_penalty must be a number from 0 to {MAX_MASK_PENALTY:,}, not {penalty!r}")
+    return float(penalty)
 
 
 class Sensors(NamedTuple):
@@ -37,7 +47,7 @@ class Sensors(NamedTuple):
     content: Floats  # as `sum_content` takes it
 
     def lattice(self, codes: Bytes, mask_penalty: float = 0.0) -> Lattice:
-        gc = local_gc(codes)
+        gc, mask_penalty = local_gc(codes), check_mask_penalty(mask_penalty)
         plus = self._read(Strand(codes, False), gc, mask_penalty)
         minus = mirrored(self._read(Strand(codes, True), gc[::-1].copy(), mask_penalty), len(codes))
         keys = np.concatenate(
@@ -73,9 +83,7 @@ class Sensors(NamedTuple):
             carries,
         )
         stops = stop_marks(self.amino_acids)
-        sum_content(
-            strand.bases, strand.words, gc, self.gc_classes, self.content, stops, float(mask_penalty), sites
-        )
+        sum_content(strand.bases, strand.words, gc, self.gc_classes, self.content, stops, mask_penalty, sites)
         return sites
 
 

@@ -48,7 +48,7 @@ class Weights(NamedTuple):
             gaps,
             intron_slope,
             float(self.intron_content[0]),
-            self.intron_phases,
+            self.intron_phases.copy(),  # Read-only or not, so that the recursion is compiled once.
         )
 
 

@@ -1,16 +1,21 @@
 """Site models: logistic regression on the words at fixed places around a site, and within wider stretches."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.genes.kernels.layout import Whole, Words
+from viterbio.errors import ModelError
+from viterbio.genes.kernels.layout import PAD, WORD, Whole, Words
 from viterbio.genes.kernels.learn import ascend_dual, site_features
 from viterbio.genes.kernels.scan import score_sites
 from viterbio.kernels.rings import Floats
+from viterbio.model.read_only import read_only
+
+MAX_LOOKUPS = 10_000  # Words that a site model reads at each site.
 
 _PASSES = 12
 _BIAS_VARIANCE = 1.0
@@ -29,12 +34,27 @@ class Feature(NamedTuple):
     variance: float
 
 
+@dataclass(frozen=True)
 class Design:
-    def __init__(self, features: Sequence[Feature]) -> None:
-        self.features = tuple(features)
-        self.n_weights = 1 + sum(
-            4**size * (1 if pooled else end - start - size + 1) for size, start, end, pooled, _ in features
+    features: Sequence[Feature]
+
+    def __post_init__(self) -> None:
+        vars(self)["features"] = features = tuple(
+            Feature(int(a), int(b), int(c), bool(d), float(e)) for a, b, c, d, e in self.features
         )
+        for size, start, end, _, _ in features:
+            if not (1 <= size <= WORD and -PAD < start <= end - size < PAD - size):
+                raise ModelError("a site model's words are too long, or too far from the site")
+        if (count := sum(self._counts())) > MAX_LOOKUPS:
+            raise ModelError(f"a site model reads {count:,} words, and the limit is {MAX_LOOKUPS:,}")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Design, (self.features,)
+
+    @cached_property
+    def n_weights(self) -> int:
+        pairs = zip(self.features, self._counts(), strict=True)
+        return 1 + sum((1 if feature.pooled else count) << 2 * feature.size for feature, count in pairs)
 
     @cached_property
     def lookups(self) -> Whole:
@@ -47,7 +67,7 @@ class Design:
                 for number, last in enumerate(ends)
             ]
             origin += 4**size * (1 if pooled else len(ends))
-        return np.array(rows, np.int64).reshape(-1, 3)
+        return read_only(np.array(rows, np.int64).reshape(-1, 3))
 
     def describe(self, words: Words, positions: Whole) -> NDArray[np.int32]:
         return site_features(words, positions, self.lookups)
@@ -56,9 +76,8 @@ class Design:
         self, described: NDArray[np.int32], true: NDArray[np.bool_], rows: Whole, seed: int = 0
     ) -> "SiteModel":
         """Return the model of some `rows`. It gives the log odds of true sites against the decoys there."""
-        counts = [end - start - size + 1 for size, start, end, _, _ in self.features]
         variances = np.append(
-            np.repeat([feature.variance for feature in self.features], counts), _BIAS_VARIANCE
+            np.repeat([feature.variance for feature in self.features], self._counts()), _BIAS_VARIANCE
         )
         odds = np.log((true[rows].sum() + 1) / ((~true[rows]).sum() + 1))
         weights, duals, signs = np.zeros(self.n_weights), np.zeros(len(true)), np.where(true, 1.0, -1.0)
@@ -68,6 +87,10 @@ class Design:
             mean += weights * (number >= _PASSES // 2) / (_PASSES - _PASSES // 2)
         mean[-1] -= odds
         return SiteModel(self, mean.round(4).astype(np.float32))
+
+    def _counts(self) -> list[int]:
+        """Return how many words each feature reads."""
+        return [end - start - size + 1 for size, start, end, _, _ in self.features]
 
 
 class SiteModel(NamedTuple):

@@ -1,13 +1,15 @@
 """A trained gene model, and its file: JSON that holds only text and numbers."""
 
 import json
-from dataclasses import dataclass
+import math
+import re
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from viterbio.errors import ModelError
+from viterbio.errors import ModelError, ViterbioError
 from viterbio.formats.output import write_file
 from viterbio.formats.text import PathLike, name_input, open_text
 from viterbio.genes.kernels.layout import (
@@ -16,23 +18,25 @@ from viterbio.genes.kernels.layout import (
     LAST_KIND,
     N_EXON_TYPES,
     N_WORDS,
-    PAD,
     START,
     STOP,
-    WORD,
 )
-from viterbio.genes.lattice import Sensors
+from viterbio.genes.lattice import Sensors, check_mask_penalty
 from viterbio.genes.scores import KNOTS, Weights
-from viterbio.genes.sites import Design, Feature, Signal, SiteModel
+from viterbio.genes.sites import Design, Signal, SiteModel
 from viterbio.kernels.rings import Floats
 from viterbio.model.checks import suggest
+from viterbio.model.kinds import require_kind
+from viterbio.model.read_only import ReadOnlyDict, read_only
 
 FORMAT = 1
 N_GC_CLASSES = 4
+MAX_WEIGHT = 1_000_000
 
 _KIND = "viterbio species"
 _DATA = Path(__file__).parent.parent / "data" / "species"
 _SIGNALS = {"start": START, "acceptor": ACCEPTOR, "donor": DONOR, "stop": STOP}
+_CONTENT_SHAPE = (N_GC_CLASSES, N_WORDS, 4)
 _WEIGHT_SHAPES = (
     *[(LAST_KIND + 1, N_GC_CLASSES), (LAST_KIND + 1, 3)],
     *[(N_EXON_TYPES, len(KNOTS))] * 2,
@@ -51,6 +55,20 @@ class Species:
     mask_penalty: float
     sensors: Sensors
     weights: Weights
+
+    def __post_init__(self) -> None:
+        """Keep checked, read-only copies: the kernels index these tables without looking at their shapes."""
+        parts = zip(
+            require_kind(self.weights, Weights, "weights"), Weights._fields, _WEIGHT_SHAPES, strict=True
+        )
+        vars(self).update(
+            mask_penalty=check_mask_penalty(self.mask_penalty),
+            sensors=_checked_sensors(require_kind(self.sensors, Sensors, "sensors")),
+            weights=Weights(*(_numbers(*part) for part in parts)),
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Species, tuple(getattr(self, field.name) for field in fields(self))
 
     @property
     def amino_acids(self) -> str:
@@ -83,14 +101,14 @@ def load_species(name_or_path: PathLike) -> Species:
     except FileNotFoundError:
         hint = suggest(source, built_in_species())
         raise ModelError(f"{source} is neither a file nor a built-in species. {hint}") from None
-    except ModelError as error:
+    except ViterbioError as error:
         raise ModelError(f"{source}: {error}") from None
     except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
         raise ModelError(f"{source}: the species file is damaged ({type(error).__name__}: {error})") from None
 
 
 def save_species(species: Species, path: PathLike) -> None:
-    write_file(path, [format_species(species)])
+    write_file(path, [format_species(require_kind(species, Species, "the species"))])
 
 
 def format_species(species: Species) -> bytes:
@@ -118,37 +136,47 @@ def format_species(species: Species) -> bytes:
 
 
 def _parse(document: dict[str, Any]) -> Species:
-    signals = {
-        kind: Signal(
-            _site_model(document[name]["quick"]),
-            _site_model(document[name]["wide"]),
-            *_numbers([document[name]["least"], document[name]["prior"]], name, (2,)).tolist(),
+    def signal(part: dict[str, Any]) -> Signal:
+        quick, wide = (
+            SiteModel(Design(part[key]["features"]), part[key]["weights"]) for key in ("quick", "wide")
         )
-        for name, kind in _SIGNALS.items()
-    }
-    classes, letters = _numbers(document["gc_classes"], "gc_classes", (101,)), document["amino_acids"]
-    if not np.isin(classes, range(N_GC_CLASSES)).all() or not isinstance(letters, str) or len(letters) != 64:
-        raise ValueError("bad GC classes or amino acids")
-    content = _numbers(document["content"], "content", (N_GC_CLASSES * N_WORDS * 4,))
-    sensors = Sensors(letters, signals, classes.astype(np.uint8), content.reshape(-1, N_WORDS, 4))
-    shapes = zip(Weights._fields, _WEIGHT_SHAPES, strict=True)
-    weights = Weights(*(_numbers(document[name], name, shape) for name, shape in shapes))
+        return Signal(quick, wide, part["least"], part["prior"])
+
+    signals = {kind: signal(document[name]) for name, kind in _SIGNALS.items()}
+    content = _numbers(document["content"], "content", (math.prod(_CONTENT_SHAPE),)).reshape(_CONTENT_SHAPE)
+    sensors = Sensors(document["amino_acids"], signals, document["gc_classes"], content)
+    weights = Weights(*(document[name] for name in Weights._fields))
     texts = str(document["name"]), str(document["description"])
-    return Species(*texts, int(document["genetic_code"]), float(document["mask_penalty"]), sensors, weights)
+    return Species(*texts, int(document["genetic_code"]), document["mask_penalty"], sensors, weights)
 
 
-def _site_model(document: dict[str, Any]) -> SiteModel:
-    features = [Feature(int(a), int(b), int(c), bool(d), float(e)) for a, b, c, d, e in document["features"]]
-    if not all(
-        1 <= size <= WORD and -PAD < start <= end - size < PAD - size for size, start, end, *_ in features
-    ):
-        raise ValueError("a site model's words are too long, or too far from the site")
-    design = Design(features)
-    return SiteModel(design, _numbers(document["weights"], "weights", (design.n_weights,)).astype(np.float32))
+def _checked_sensors(sensors: Sensors) -> Sensors:
+    letters, classes = sensors.amino_acids, _numbers(sensors.gc_classes, "gc_classes", (101,))
+    if not (isinstance(letters, str) and re.fullmatch("[A-Z*]{64}", letters) and "*" in letters):
+        raise ModelError("amino_acids must have a capital letter for each of 64 codons, and * for the stops")
+    if not np.isin(classes, range(N_GC_CLASSES)).all():
+        raise ModelError(f"gc_classes must be whole numbers from 0 to {N_GC_CLASSES - 1}")
+    if sensors.signals.keys() != set(_SIGNALS.values()):
+        raise ModelError(f"a species needs one signal each for {', '.join(_SIGNALS)}")
+    signals = {kind: _checked_signal(sensors.signals[kind], name) for name, kind in _SIGNALS.items()}
+    content = _numbers(sensors.content, "content", _CONTENT_SHAPE)
+    return Sensors(letters, ReadOnlyDict(signals), read_only(classes.astype(np.uint8)), content)
+
+
+def _checked_signal(signal: Signal, name: str) -> Signal:
+    def site_model(model: SiteModel) -> SiteModel:
+        weights = _numbers(model.weights, f"the {name} weights", (model.design.n_weights,))
+        return SiteModel(model.design, read_only(weights.astype(np.float32)))
+
+    least, prior = _numbers([signal.least, signal.prior], f"the {name} least and prior", (2,)).tolist()
+    return Signal(site_model(signal.quick), site_model(signal.wide), least, prior)
 
 
 def _numbers(values: Any, name: str, shape: tuple[int, ...]) -> Floats:
-    array = np.array(values, np.float64)
-    if array.shape != shape or not (np.abs(array) < 1e6).all():
-        raise ValueError(f"{name} must be finite numbers with the shape {shape}")
-    return array
+    try:
+        array = np.array(values, np.float64, order="C")
+    except (TypeError, ValueError):
+        array = np.array(np.nan)
+    if array.shape != shape or not (np.abs(array) < MAX_WEIGHT).all():
+        raise ModelError(f"{name} must be finite numbers, within ±{MAX_WEIGHT:,}, with the shape {shape}")
+    return read_only(array)

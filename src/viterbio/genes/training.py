@@ -15,6 +15,7 @@ from viterbio.genes.evaluation import GeneAccuracy, evaluate_genes
 from viterbio.genes.examples import usable_genes
 from viterbio.genes.gene import Gene
 from viterbio.genes.genetic_code import amino_acids
+from viterbio.genes.lattice import check_mask_penalty
 from viterbio.genes.parse import best_exons
 from viterbio.genes.pieces import Piece, cut_pieces
 from viterbio.genes.predict import as_genes
@@ -23,6 +24,7 @@ from viterbio.genes.sensors import N_FOLDS, fit_sensors
 from viterbio.genes.species import Species
 from viterbio.genes.strands import as_bytes
 from viterbio.genes.tuning import Example, first_weights, tune
+from viterbio.inference.arguments import whole_number
 from viterbio.inference.encoding import SequenceLike
 
 MOST_BASES = 100_000_000  # Of a larger set, pieces are drawn at random up to this size.
@@ -57,11 +59,11 @@ def train_species(
     A quarter of them are held out of all fitting and tuning to measure accuracy; then the site and content
     models are fitted to all.
     """
-    announce, letters, rng = (
-        on_stage or (lambda _: None),
-        amino_acids(genetic_code),
-        np.random.default_rng(seed),
-    )
+    if not isinstance(sequences, Mapping):
+        raise ViterbioError(f"sequences must map names to sequences, and not be {type(sequences).__name__}")
+    check_mask_penalty(mask_penalty)
+    announce, letters = on_stage or (lambda _: None), amino_acids(genetic_code)
+    rng = np.random.default_rng(whole_number(seed, "the seed", 0, 2**64))
     texts = {record: as_bytes(sequence, index) for index, (record, sequence) in enumerate(sequences.items())}
     usable, skipped = usable_genes(genes, texts, letters)
     every = cut_pieces(texts, usable)

@@ -1,11 +1,12 @@
-"""Checks on the numbers and seeds that callers pass."""
+"""Checks on the numbers, codes and seeds that callers pass."""
 
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from viterbio.errors import ViterbioError
-from viterbio.kernels.draws import Streams
+from viterbio.model.checks import has_masked
 
 Seed: TypeAlias = "int | np.random.Generator | None"
 
@@ -16,12 +17,27 @@ def whole_number(value: int, name: str, least: int, most: int) -> int:
     return int(value)
 
 
-def random_streams(seed: Seed, *shape: int) -> Streams:
-    """Return independent streams for the kernels. A generator gives the same, in one call or in several."""
+def as_codes(values: Any, count: int, what: str) -> NDArray[np.unsignedinteger[Any]]:
+    """Return whole numbers from 0 to `count` - 1 as the kernels take them, copied only if need be."""
+    codes = np.asarray(values)
+    if codes.ndim != 1 or (codes.dtype.kind not in "iub" and len(codes)) or has_masked(values):
+        raise ViterbioError(f"{what} must be a list of whole numbers, none masked")
+    if len(codes) and (int(codes.max()) >= count or (codes.dtype.kind == "i" and codes.min() < 0)):
+        wrong = int(((codes < 0) | (codes >= count)).argmax())
+        raise ViterbioError(f"{what} run from 0 to {count - 1}, but position {wrong + 1} has {codes[wrong]}")
+    is_ready = codes.dtype.kind == "u" and codes.dtype.isnative and codes.itemsize * 8 >= count.bit_length()
+    return codes if is_ready else codes.astype(np.min_scalar_type(count))
+
+
+def random_generator(seed: Seed) -> "np.random.Generator":
     try:
-        generator = np.random.default_rng(seed)
+        return np.random.default_rng(seed)
     except (TypeError, ValueError):
         raise ViterbioError(
             f"the seed must be a whole number from 0 up, or a NumPy Generator, not {seed!r}"
         ) from None
-    return generator.integers(2**64, size=shape, dtype=np.uint64)
+
+
+def random_streams(seed: Seed, *shape: int) -> NDArray[np.uint64]:
+    """Return independent streams for the kernels. A generator gives the same, in one call or in several."""
+    return random_generator(seed).integers(2**64, size=shape, dtype=np.uint64)

@@ -1,6 +1,6 @@
 """Whatever callers pass as sequences, turned into one array of checked integer codes."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from functools import cached_property, lru_cache
 from typing import Any, NoReturn, TypeAlias
 
@@ -12,8 +12,9 @@ from viterbio.errors import SequenceError, SymbolError
 from viterbio.kernels.layout import Codes
 from viterbio.kernels.symbols import translate
 from viterbio.model.alphabet import DNA, PROTEIN, Alphabet
+from viterbio.model.checks import has_masked
 
-# A str, bytes, Biopython Seq or SeqRecord, list of symbols or integer array.
+# A str, bytes, record from `read_sequences`, Biopython Seq or SeqRecord, list of symbols or integer array.
 SequenceLike: TypeAlias = Any
 Symbols: TypeAlias = str | bytes | NDArray[np.int64]
 
@@ -97,7 +98,7 @@ class Encoder:
 
     def _normalise(self, index: int, sequence: SequenceLike) -> Symbols:
         if not isinstance(sequence, np.ndarray):
-            sequence = getattr(sequence, "seq", sequence)
+            sequence = getattr(sequence, "seq", getattr(sequence, "sequence", sequence))
             if hasattr(sequence, "__bytes__") or isinstance(sequence, bytearray | memoryview):
                 sequence = bytes(sequence)
             if isinstance(sequence, str | bytes):
@@ -105,12 +106,15 @@ class Encoder:
                     return sequence
                 text = sequence if isinstance(sequence, str) else sequence.decode(errors="replace")
                 return self._look_up(index, text if self.one_character else text.split())
-            if not isinstance(sequence, Iterable):
+            if not isinstance(sequence, Iterable) or isinstance(sequence, Set | Mapping):
                 raise SequenceError(f"{type(sequence).__name__} is not a kind of sequence", None, index)
             sequence = list(sequence)
             if not all(isinstance(item, int | np.integer) for item in sequence):
                 return self._look_up(index, sequence)
             sequence = np.array(sequence)
+        if has_masked(sequence):
+            reason = "this entry is masked. Fill it with the code for missing data"
+            raise SequenceError(reason, int(np.ma.getmaskarray(sequence).argmax()), index)
         if sequence.ndim == 2 and sequence.shape[1] == 1:  # A column, as hmmlearn takes it.
             sequence = sequence[:, 0]
         if sequence.ndim == 1 and sequence.dtype.kind in "USO":

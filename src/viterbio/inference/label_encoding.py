@@ -14,7 +14,8 @@ from viterbio.kernels.symbols import translate
 from viterbio.model.checks import suggest
 from viterbio.model.hmm import HMM
 
-# A `Labelling`, a str or list of names, an integer array with -1 for unknown, or None if all are unknown.
+# A `Labelling` or `StatePath`, a str or list of names, an integer array with -1 for unknown, or None if all
+# are unknown.
 LabelsLike: TypeAlias = Any
 
 
@@ -51,6 +52,8 @@ class _LabelEncoder(Encoder):
         return f"{symbol!r} is not a label of the model. {suggest(symbol, self.names)}"
 
     def _normalise(self, index: int, sequence: LabelsLike) -> Symbols:
+        if hasattr(sequence, "labelling"):  # A `StatePath`.
+            sequence = sequence.labelling()
         if isinstance(sequence, Labelling):
             return self._recode(index, sequence)
         symbols = super()._normalise(index, sequence)
@@ -59,8 +62,8 @@ class _LabelEncoder(Encoder):
         return symbols
 
     def _recode(self, index: int, labelling: Labelling) -> NDArray[Any]:
-        given = np.ascontiguousarray(labelling.codes)
-        if labelling.names == (*self.names, UNKNOWN_LABEL)[: len(labelling.names)]:
+        given = np.ascontiguousarray(labelling.checked_codes())
+        if tuple(labelling.names) == (*self.names, UNKNOWN_LABEL)[: len(labelling.names)]:
             return given
         codes: Codes = np.empty(len(given), self.dtype)
         code_of = np.array([*map(self.code_of, labelling.names), *[self.invalid] * 256], self.dtype)

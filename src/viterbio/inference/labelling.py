@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from viterbio.inference.arguments import as_codes
+
 UNKNOWN_LABEL = "?"
 
 
@@ -35,12 +37,17 @@ class Labelling:
         rest = [f"and {len(starts) - 6:,} more"] * (len(starts) > 6)
         return f"<{type(self).__name__} of {len(self):,}: {', '.join(shown + rest)}>"
 
+    def checked_codes(self) -> NDArray[np.unsignedinteger[Any]]:
+        """Return `codes`, once each is known to have a name. They may have changed since they were given."""
+        return as_codes(self.codes, len(self.names), "the codes of a labelling")
+
     def runs(self) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.unsignedinteger[Any]]]:
         """Return the starts, ends and label codes of the segments, as arrays."""
-        changes = np.ones(len(self.codes) + 1, bool)
-        np.not_equal(self.codes[1:], self.codes[:-1], out=changes[1:-1])
+        codes = self.checked_codes()
+        changes = np.ones(len(codes) + 1, bool)
+        np.not_equal(codes[1:], codes[:-1], out=changes[1:-1])
         edges = np.flatnonzero(changes)
-        return edges[:-1], edges[1:], self.codes[edges[:-1]]
+        return edges[:-1], edges[1:], codes[edges[:-1]]
 
     def segments(self) -> list[Segment]:
         """Return the runs of one label, in order."""

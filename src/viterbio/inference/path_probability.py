@@ -34,7 +34,7 @@ def _log_prob(batch: Batch, states: SequenceLike) -> float:
 
 def follow_paths(batch: Batch, paths: Iterable[SequenceLike], weights: Floats) -> Usage:
     """Return what full paths use, one for each weight. A batch of no sequences leaves out the emissions."""
-    given = [path.full_states if isinstance(path, StatePath) else path for path in as_list(paths, "paths")]
+    given = [_states_in(batch.model, path) for path in as_list(paths, "paths")]
     if len(given) != len(weights):
         raise ViterbioError(f"there are {len(weights):,} sequences, but {len(given):,} paths")
     states, bounds = _StateEncoder(batch.model).encode(given, batch.threads)
@@ -44,6 +44,15 @@ def follow_paths(batch: Batch, paths: Iterable[SequenceLike], weights: Floats) -
         index = int(np.searchsorted(bounds, done, "right")) - 1
         raise _fault(batch, index, states[bounds[index] : bounds[index + 1] - 1], done - int(bounds[index]))
     return usage
+
+
+def _states_in(model: HMM, path: SequenceLike) -> SequenceLike:
+    """A path of another model goes by the names of its states: their numbers mean nothing here."""
+    if not isinstance(path, StatePath):
+        return path
+    if path.model is model or path.model.states == model.states:
+        return path.full_states
+    return np.array(path.model.states)[path.full_states]
 
 
 def _fault(batch: Batch, index: int, path: Codes, step: int) -> SequenceError:

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from viterbio.errors import ImpossibleSequenceError, SequenceError
+from viterbio.inference.arguments import as_codes
 from viterbio.inference.labelling import Labelling, Segment
 from viterbio.inference.plan import SINGLE
 from viterbio.inference.tables import Tables
@@ -30,21 +32,29 @@ class StatePath:
     def full_states(self) -> Codes:
         """The states with the silent ones between them."""
         if self._full_states is None:
-            self._full_states = self.states
+            states = self._checked_states()
             if self.model.silent.any():
                 boundary = len(self.model.states)
-                ended = np.append(self.states, self.states.dtype.type(boundary))
-                self._full_states = with_best_silent_states(Tables.of(self.model), boundary, ended)[:-1]
+                ended = np.append(states, states.dtype.type(boundary))
+                states = with_best_silent_states(Tables.of(self.model), boundary, ended)[:-1]
+            self._full_states = states
         return self._full_states
 
     def labelling(self) -> Labelling:
-        return Labelling(
-            self.model.label_codes.astype(self.states.dtype)[self.states], self.model.label_names
-        )
+        states = self._checked_states()
+        return Labelling(self.model.label_codes.astype(states.dtype)[states], self.model.label_names)
 
     def segments(self) -> list[Segment]:
         """Return the runs of one label, in order."""
         return self.labelling().segments()
+
+    def _checked_states(self) -> Codes:
+        """Checked when they are used, since a caller may change them and most paths are only read."""
+        states = as_codes(self.states, len(self.model.states), "the states of a path")
+        if len(self.model.silent_order) and (silent := self.model.silent[states]).any():
+            name = self.model.states[states[position := int(silent.argmax())]]
+            raise SequenceError(f"state {name!r} is silent, and `states` holds only emitting ones", position)
+        return states
 
 
 def with_best_silent_states(tables: Tables, previous: int, states: Codes) -> Codes:
@@ -60,6 +70,9 @@ def with_best_silent_states(tables: Tables, previous: int, states: Codes) -> Cod
         best_route(SINGLE[BEST], tables.graph(BEST), *divmod(pair, tables.n_slots)) for pair in pairs.tolist()
     ]
     sizes = np.array([len(route) for route in routes])
+    if not sizes.all():
+        reason = "the path takes a step that the model gives a probability of zero"
+        raise ImpossibleSequenceError(reason, int(sizes[pair_at].argmin()))
     picks = np.repeat(np.cumsum(sizes)[pair_at] - np.cumsum(sizes[pair_at]), sizes[pair_at])
     picks += np.arange(len(picks))
     full: Codes = tables.slot_states[np.concatenate(routes)[picks]].astype(states.dtype)

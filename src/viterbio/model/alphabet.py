@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from viterbio.errors import ModelError, ViterbioError
+from viterbio.model.read_only import ReadOnlyDict, read_only
 
 MAX_SYMBOLS = 65_000
 
@@ -38,15 +39,32 @@ class Alphabet:
     name: str = "custom"
 
     def __post_init__(self) -> None:
+        try:  # Tuples, since a list could change under the tables that are built from it.
+            vars(self).update(
+                symbols=tuple(self.symbols),
+                ambiguities=tuple((letter, tuple(members)) for letter, members in self.ambiguities),
+                synonyms=tuple((letter, meaning) for letter, meaning in self.synonyms),
+            )
+        except (TypeError, ValueError):
+            raise ModelError(
+                "an alphabet needs a list of symbols, and ambiguities and synonyms in pairs"
+            ) from None
         if not 0 < len(self.symbols) <= MAX_SYMBOLS:
             raise ModelError(f"an alphabet needs 1 to {MAX_SYMBOLS:,} symbols, not {len(self.symbols):,}")
         seen: set[str] = set()
-        for letter in self.letters:
+        for letter in (*self.letters, *(letter for letter, _ in self.synonyms)):
             if not isinstance(letter, str) or letter.split() != [letter] or not letter.isprintable():
                 raise ModelError(f"{letter!r} cannot be a symbol: use printable text without spaces")
             if letter.lower() in seen:
                 raise ModelError(f"the alphabet has {letter!r} twice (case is ignored)")
             seen.add(letter.lower())
+        symbols, letters = set(self.symbols), {letter.lower() for letter in self.letters}
+        for letter, members in self.ambiguities:
+            if not 0 < len(members) == len(symbols.intersection(members)):
+                raise ModelError(f"{letter!r} must stand for symbols of the alphabet, each given once")
+        for letter, meaning in self.synonyms:
+            if str(meaning).lower() not in letters:
+                raise ModelError(f"{letter!r} is read as {meaning!r}, which is not in the alphabet")
 
     @classmethod
     def of(cls, alphabet: AlphabetLike, missing: str | None = None) -> "Alphabet":
@@ -67,6 +85,9 @@ class Alphabet:
 
     def __len__(self) -> int:
         return len(self.symbols)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Alphabet, (self.symbols, self.ambiguities, self.synonyms, self.name)
 
     def __repr__(self) -> str:
         return f"Alphabet({self.name if self.name in BUILT_IN else list(self.symbols)!r})"
@@ -90,13 +111,17 @@ class Alphabet:
     def codes(self) -> Mapping[str, int]:
         """The integer code of each letter, keyed in lower case."""
         codes = {letter.lower(): code for code, letter in enumerate(self.letters)}
-        return codes | {letter.lower(): codes[meaning.lower()] for letter, meaning in self.synonyms}
+        return ReadOnlyDict(
+            codes | {letter.lower(): codes[meaning.lower()] for letter, meaning in self.synonyms}
+        )
 
     @cached_property
     def members(self) -> NDArray[np.float64]:
         """(ambiguity codes, symbols): 1 where the code stands for the symbol."""
-        rows = [[symbol in members for symbol in self.symbols] for _, members in self.ambiguities]
-        return np.array(rows, np.float64).reshape(len(rows), len(self))
+        table = np.zeros((len(self.ambiguities), len(self)))
+        for row, (_, members) in zip(table, self.ambiguities, strict=True):
+            row[[self.codes[symbol.lower()] for symbol in members]] = 1.0
+        return read_only(table)
 
     def count_contexts(self, order: int) -> int:
         """Return how many runs of 0 to `order` symbols there are."""

@@ -15,8 +15,9 @@ from viterbio.model.alphabet import Alphabet
 
 MAX_STATES = 10_000
 MAX_ORDER = 8
-MAX_EMISSION_CELLS = 250_000_000
+MAX_EMISSION_CELLS = 250_000_000  # Also keeps every offset into the kernels' table within 32 bits.
 
+_FEWEST_COLUMNS = 4  # The kernels' table is at least this wide, however few the states.
 _LEFT_ALONE = 1e-12  # Rescaling this little would only keep a saved model from loading bit for bit.
 _NOISE = 1e-6  # Covers rows computed in single precision.
 _RESCALED = 0.01
@@ -36,9 +37,9 @@ def check_size(n_states: int, alphabet: Alphabet, order: int) -> None:
     """Refuse a model beyond the limits. Call this before allocating its tables."""
     if not 0 < n_states <= MAX_STATES:
         raise ModelError(f"a model needs 1 to {MAX_STATES:,} states, not {n_states:,}")
-    if not 0 <= order <= MAX_ORDER:
-        raise ModelError(f"emissions can depend on 0 to {MAX_ORDER} previous symbols, not {order}")
-    cells = n_states * alphabet.count_contexts(order) * len(alphabet.letters)
+    if not isinstance(order, int | np.integer) or not 0 <= order <= MAX_ORDER:
+        raise ModelError(f"emissions can depend on 0 to {MAX_ORDER} previous symbols, not {order!r}")
+    cells = max(n_states, _FEWEST_COLUMNS) * alphabet.count_contexts(order) * len(alphabet.letters)
     if cells > MAX_EMISSION_CELLS:
         raise ModelError(
             f"{n_states:,} states of order {order} need {cells:,} emission cells, and the limit is "
@@ -51,7 +52,7 @@ def check_names(states: Sequence[str], labels: Sequence[str]) -> None:
         raise ModelError(f"{len(states)} states need {len(states)} labels, not {len(labels)}")
     for name in (*states, *labels):
         # Names become fields of BED and TSV lines.
-        if not name or not name.isprintable() or name != name.strip():
+        if not isinstance(name, str) or not name or not name.isprintable() or name != name.strip():
             raise ModelError(
                 f"{name!r} cannot name a state or label: use printable text, not blank at an end"
             )
@@ -61,12 +62,31 @@ def check_names(states: Sequence[str], labels: Sequence[str]) -> None:
         raise ModelError(f"two states are named {Counter(states).most_common(1)[0][0]!r}")
 
 
+def has_masked(values: object) -> bool:
+    """Return whether this is a masked array that hides something. Converting it would drop the mask."""
+    return isinstance(values, np.ndarray) and type(values) is not np.ndarray and np.ma.is_masked(values)
+
+
+def as_whole_numbers(values: Any, name: str) -> NDArray[np.int64]:
+    """Return a copy of a list of whole numbers."""
+    try:
+        array = np.array(values)
+        whole = array.ndim == 1 and array.dtype.kind in "iubf" and (array == np.rint(array)).all()
+    except ValueError:
+        whole = False
+    if not whole:
+        raise ModelError(f"{name} must be a list of whole numbers")
+    return array.astype(np.int64)
+
+
 def as_array(values: Any, name: str, shape: tuple[int, ...] | None = None) -> NDArray[np.float64]:
     """Return a copy of `values`, checked to hold probabilities in the given shape."""
     try:
         array = np.array(values, np.float64, order="C")
     except (TypeError, ValueError):
         raise ModelError(f"{name} must be an array of numbers") from None
+    if has_masked(values):
+        raise ModelError(f"{name} has masked entries: fill them in")
     if shape is not None and array.shape != shape:
         raise ModelError(f"{name} must have shape {shape}, not {array.shape}")
     valid = (array >= 0) & (array <= MAX_PROBABILITY)

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from viterbio.errors import ModelError, ViterbioError
+from viterbio.errors import ModelError
 from viterbio.extras import needs
 from viterbio.model import checks
 from viterbio.model.alphabet import AlphabetLike
 from viterbio.model.hmm import HMM
+from viterbio.model.kinds import require_kind
 
 
 def from_hmmlearn(
@@ -35,9 +36,7 @@ def from_hmmlearn(
         if not hasattr(estimator, attribute):
             raise ModelError(f"the CategoricalHMM has no {attribute}: fit it, or set its parameters")
     emissions = checks.as_array(estimator.emissionprob_, "emissionprob_")
-    if (
-        emissions.ndim != 2 or not emissions.any(axis=1).all()
-    ):  # Here, a row of zeros would be a silent state.
+    if emissions.ndim != 2 or not emissions.any(axis=1).all():  # A row of zeros would be a silent state.
         raise ModelError("emissionprob_ must have a row for each state, and each row must sum to 1")
     return HMM.from_arrays(
         estimator.startprob_,
@@ -57,8 +56,7 @@ def to_hmmlearn(model: HMM) -> Any:
 
     Names and labels are left behind, and hmmlearn reads no ambiguity codes.
     """
-    if not isinstance(model, HMM):
-        raise ViterbioError(f"the model must be an HMM, not {type(model).__name__}: get one with `load`")
+    require_kind(model, HMM, "the model")
     sums = [model.start.sum(), *model.transitions.sum(axis=1), *model.emission_table[:, 0].sum(axis=1)]
     plain = not (model.silent.any() or model.has_end)
     features = {

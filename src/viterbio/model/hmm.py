@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from types import MappingProxyType
-from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar, get_args
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,11 +11,10 @@ from numpy.typing import ArrayLike, NDArray
 from viterbio.errors import ModelError
 from viterbio.model import checks, constraints
 from viterbio.model.alphabet import Alphabet, AlphabetLike
+from viterbio.model.read_only import ReadOnlyDict, read_only
 
 Method: TypeAlias = Literal["viterbi", "posterior", "posterior-viterbi"]
 METHODS: tuple[Method, ...] = get_args(Method)
-
-_Array = TypeVar("_Array", bound=NDArray[Any])
 
 
 class Edges(NamedTuple):
@@ -73,8 +71,14 @@ class HMM:
     training: Mapping[str, str | int | float | bool] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        self._set(
+            alphabet=Alphabet.of(self.alphabet),
+            states=tuple(self.states),
+            labels=tuple(self.labels),
+            orders=checks.as_whole_numbers(self.orders, "orders"),
+            training=ReadOnlyDict(self.training),
+        )
         n = len(self.states)
-        self._set(orders=np.array(self.orders, np.intp), training=MappingProxyType(dict(self.training)))
         checks.check_size(n, self.alphabet, self.order)
         checks.check_names(self.states, self.labels)
         if self.orders.shape != (n,) or self.orders.min() < 0:
@@ -97,20 +101,16 @@ class HMM:
         if self.normalize:
             self._rescale_rows()
         self._set(
-            tied=MappingProxyType(constraints.read_tied(self.tied, self.state_numbers)),
-            frozen=MappingProxyType(constraints.read_frozen(self.frozen, self.state_numbers)),
+            tied=ReadOnlyDict(constraints.read_tied(self.tied, self.state_numbers)),
+            frozen=ReadOnlyDict(constraints.read_frozen(self.frozen, self.state_numbers)),
         )
         constraints.check_tied_rows(self)
-        for first, *others in self.tied.get(
-            "emit", ()
-        ):  # To the last bit, since a file holds only the first.
-            for other in others:
-                self.emission_table[self.state_numbers[other]] = self.emission_table[
-                    self.state_numbers[first]
-                ]
+        for group in self.tied.get("emit", ()):  # To the last bit, since a file holds only the first.
+            first, *others = (self.state_numbers[name] for name in group)
+            self.emission_table[others] = self.emission_table[first]
         _ = self.silent_order  # Refuses a cycle now rather than at first use.
         for array in (self.start, self.end, self.emission_table, self.orders, *self.edges):
-            _read_only(array)
+            read_only(array)
 
     @classmethod
     def from_arrays(
@@ -169,18 +169,18 @@ class HMM:
         """(states, states): the probability of moving from the row's state to the column's."""
         matrix = np.zeros((len(self.states), len(self.states)))
         matrix[self.edges.sources, self.edges.targets] = self.edges.probabilities
-        return _read_only(matrix)
+        return read_only(matrix)
 
     @cached_property
     def emissions(self) -> NDArray[np.float64]:
         """(states, symbols), with one more axis in the middle for each previous symbol that counts."""
         longest = self.emission_table[:, self.alphabet.count_contexts(self.order - 1) :]
-        return _read_only(longest.reshape(len(self.states), *[len(self.alphabet)] * (self.order + 1)))
+        return read_only(longest.reshape(len(self.states), *[len(self.alphabet)] * (self.order + 1)))
 
     @cached_property
     def state_numbers(self) -> Mapping[str, int]:
         """Each state's place in `states`, by name."""
-        return {name: number for number, name in enumerate(self.states)}
+        return ReadOnlyDict({name: number for number, name in enumerate(self.states)})
 
     @cached_property
     def order(self) -> int:
@@ -194,12 +194,12 @@ class HMM:
     @cached_property
     def silent(self) -> NDArray[np.bool_]:
         """(states,): true for a state that emits nothing."""
-        return _read_only(np.asarray(~self.emission_table.any(axis=(1, 2))))
+        return read_only(np.asarray(~self.emission_table.any(axis=(1, 2))))
 
     @cached_property
     def silent_order(self) -> NDArray[np.intp]:
         """The silent states, each after those that lead to it."""
-        return _read_only(checks.order_silent_states(self.states, self.silent, *self.edges[:2]))
+        return read_only(checks.order_silent_states(self.states, self.silent, *self.edges[:2]))
 
     @cached_property
     def label_names(self) -> tuple[str, ...]:
@@ -210,7 +210,7 @@ class HMM:
     def label_codes(self) -> NDArray[np.intp]:
         """(states,): each state's place in `label_names`, or -1 if it is silent."""
         codes = {label: code for code, label in enumerate(self.label_names)}
-        return _read_only(np.where(self.silent, -1, [codes.get(label, -1) for label in self.labels]))
+        return read_only(np.where(self.silent, -1, [codes.get(label, -1) for label in self.labels]))
 
     @cached_property
     def default_method(self) -> Method:
@@ -239,8 +239,7 @@ class HMM:
         return hash((self.name, self.states))
 
     def __getstate__(self) -> dict[str, Any]:
-        state = {part.name: getattr(self, part.name) for part in fields(self)}
-        return state | {name: dict(state[name]) for name in ("tied", "frozen", "training")}
+        return {part.name: getattr(self, part.name) for part in fields(self)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self._set(**state)
@@ -280,11 +279,6 @@ class HMM:
         table /= checks.row_divisors(emitted.ravel(), name_emissions).reshape(*emitted.shape, 1)
 
 
-def _read_only(array: _Array) -> _Array:
-    array.flags.writeable = False
-    return array
-
-
 def _edges_of(transitions: Any, n: int) -> Edges:
     if hasattr(transitions, "tocoo"):
         if transitions.shape != (n, n):
@@ -298,7 +292,9 @@ def _edges_of(transitions: Any, n: int) -> Edges:
 
 
 def _nonzero_in_order(edges: Edges, n: int) -> Edges:
-    sources, targets = np.asarray(edges[0], np.int64), np.asarray(edges[1], np.int64)
+    if not isinstance(edges, tuple | list) or len(edges) != len(Edges._fields):
+        raise ModelError("edges must be (sources, targets, probabilities). For a matrix, use HMM.from_arrays")
+    sources, targets = (checks.as_whole_numbers(ends, "the ends of the edges") for ends in edges[:2])
     probabilities = checks.as_array(edges[2], "transitions", (sources.size,))
     if sources.shape != targets.shape or any(((ends < 0) | (ends >= n)).any() for ends in (sources, targets)):
         raise ModelError(f"each edge needs a source and a target from 0 to {n - 1}")

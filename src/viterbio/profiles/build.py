@@ -10,6 +10,7 @@ from viterbio.errors import ModelError, SymbolError, ViterbioError
 from viterbio.formats.alignment_type import GAPS, Alignment
 from viterbio.inference.encoding import SequenceLike
 from viterbio.model.alphabet import PROTEIN
+from viterbio.model.kinds import require_kind
 from viterbio.profiles.building import columns, estimation, residues
 from viterbio.profiles.building.calibration import calibrate
 from viterbio.profiles.building.counts import count_paths
@@ -48,8 +49,7 @@ def build_profile(
     seed
         For the random sequences of the calibration.
     """
-    if not isinstance(alignment, Alignment):
-        raise ViterbioError("give an Alignment, from read_alignments or Alignment.from_rows")
+    require_kind(alignment, Alignment, "the alignment")
     if not (0 <= symfrac <= 1 and 0 <= fragthresh <= 1):
         raise ViterbioError("symfrac and fragthresh must be from 0 to 1")
     is_match = alignment.reference_columns() if hand else None
@@ -144,6 +144,8 @@ def _check_length(nodes: int) -> None:
 
 
 def _finish(coding: residues.Coding, seed: int, **values: Any) -> Profile:
+    if not isinstance(seed, int | np.integer):
+        raise ViterbioError(f"the seed must be a whole number, not {seed!r}")
     profile = Profile(alphabet=coding.alphabet, rna=coding.name == "rna", **values)
     max_length = None if coding.alphabet == PROTEIN else find_max_length(profile.transitions)
-    return replace(profile, calibration=calibrate(profile, seed), max_length=max_length)
+    return replace(profile, calibration=calibrate(profile, int(seed)), max_length=max_length)

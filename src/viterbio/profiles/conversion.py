@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from viterbio.errors import ModelError
 from viterbio.model.checks import MAX_STATES
 from viterbio.model.hmm import HMM, Edges
+from viterbio.model.kinds import require_kind
 from viterbio.profiles.profile import Profile, background, normalize_rows, normalize_transitions
 
 _MOVES = ("MM", "MI", "MD", "IM", "II", "DM", "DD")  # The columns of `Profile.transitions`.
@@ -23,6 +24,7 @@ def profile_to_hmm(profile: Profile, target_length: int | None = None) -> HMM:
     search uses on a sequence that long: any number of local matches, each ending in E, with the states N, J
     and C before, between and after them. Those are labelled "flank", and the others "domain".
     """
+    require_kind(profile, Profile, "the profile")
     if len(profile) > _MOST_NODES:
         raise ModelError(
             f"profile {profile.name!r} has {len(profile):,} nodes, and a general model holds {_MOST_NODES:,}"

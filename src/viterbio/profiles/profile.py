@@ -1,6 +1,6 @@
 """A profile HMM as its file holds it: the core model, in probabilities."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, NoReturn
 
@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from viterbio.errors import ModelError
 from viterbio.model.alphabet import DNA, PROTEIN, Alphabet
+from viterbio.model.checks import as_whole_numbers
+from viterbio.model.read_only import ReadOnlyDict
 
 MAX_NODES = 100_000
 SUM_TOLERANCE = 0.01  # How far from 1 a row of probabilities may sum.
@@ -42,6 +44,15 @@ def normalize_transitions(weights: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.hstack([normalize_rows(weights[:, part]) for part in FROM_STATE])
 
 
+def fill_occupancy(transitions: Any, shares: Any) -> None:
+    """Set `shares` as `Profile.occupancy` describes. Python runs this on lists, and kernels compile it."""
+    used = 1.0
+    for node in range(len(shares)):
+        moves = transitions[node]
+        # Rows that sum to a little over 1 must not compound.
+        shares[node] = used = min(used * (moves[MM] + moves[MI]) + (1 - used) * moves[DM], 1.0)
+
+
 def spell_consensus(letters: NDArray[np.str_], shares: NDArray[np.float64], alphabet: Alphabet) -> str:
     """Join letters, leaving in upper case those whose share of the emissions makes them well conserved."""
     conserved = shares >= (0.5 if alphabet == PROTEIN else 0.9)
@@ -63,16 +74,8 @@ class Calibration(NamedTuple):
     forward: Statistics
 
 
-class Cutoffs(dict[str, tuple[float, float]]):
-    """A read-only dictionary that, unlike a mapping proxy, can be pickled."""
-
-    def _refuse(self, *_: Any, **__: Any) -> NoReturn:
-        raise TypeError("a profile is read-only: make a changed copy with dataclasses.replace")
-
-    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Cutoffs, (dict(self),)
+class Cutoffs(ReadOnlyDict[str, tuple[float, float]]):
+    """For each kind of cutoff, the least bit scores of a sequence and of a domain."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -133,6 +136,8 @@ class Profile:
         vars(self)["alphabet"] = Alphabet.of(self.alphabet)
         if self.alphabet not in (PROTEIN, DNA) or (self.rna and self.alphabet != DNA):
             self._refuse("the alphabet must be 'protein' or 'dna', and only the latter can be RNA")
+        if not isinstance(self.match, Sized):
+            self._refuse("match must be an array of numbers")
         if not 0 < len(self) <= MAX_NODES:
             self._refuse(f"a profile has 1 to {MAX_NODES:,} nodes, not {len(self):,}")
         self._check_arrays()
@@ -165,10 +170,8 @@ class Profile:
 
     def occupancy(self) -> NDArray[np.float64]:
         """Return, for each node, the chance that a path through the whole profile uses its match state."""
-        shares, used = [], 1.0
-        for row in self.transitions[:-1].tolist():
-            used = used * (row[MM] + row[MI]) + (1 - used) * row[DM]
-            shares.append(used)
+        shares = [0.0] * len(self)
+        fill_occupancy(self.transitions.tolist(), shares)
         return np.array(shares)
 
     def _complete(self) -> None:
@@ -201,7 +204,7 @@ class Profile:
         else:
             values["composition"] = self._probabilities("composition", self.composition, (symbols,))
         if self.columns is not None:
-            values["columns"] = columns = np.array(self.columns, np.int64)
+            values["columns"] = columns = as_whole_numbers(self.columns, "a profile's columns")
             if columns.shape != (nodes,) or columns.min() < 0:
                 self._refuse(f"columns must be {nodes} whole numbers, none negative")
 
@@ -236,7 +239,14 @@ class Profile:
         for kind, pair in self.cutoffs.items():
             if kind not in CUTOFFS or np.shape(pair) != (2,) or not np.isfinite(pair).all():
                 self._refuse("cutoffs must give two bit scores for any of GA, TC and NC")
-        for location, slope in self.calibration or ():
+        if self.calibration is None:
+            return
+        try:
+            statistics = (Statistics(float(location), float(slope)) for location, slope in self.calibration)
+            vars(self)["calibration"] = Calibration(*statistics)
+        except (TypeError, ValueError):
+            self._refuse("a calibration is a location and a slope for each of MSV, Viterbi and Forward")
+        for location, slope in self.calibration:
             if not (np.isfinite(location) and 0 < slope < np.inf):
                 self._refuse("a calibration needs finite locations and positive slopes")
 

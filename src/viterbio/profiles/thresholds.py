@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
+from numbers import Real
 from typing import Literal
 
 from viterbio.errors import ModelError, ViterbioError
@@ -47,10 +48,12 @@ class Thresholds:
     def __post_init__(self) -> None:
         if self.cutoff not in (None, "GA", "TC", "NC"):
             raise ViterbioError(f"cutoff must be 'GA', 'TC' or 'NC', not {self.cutoff!r}")
-        for name in (field.name for field in fields(self) if field.name != "cutoff"):
-            value, is_score = getattr(self, name), name.endswith("score")
-            if value is not None and not (math.isfinite(value) and (is_score or value > 0)):
-                raise ViterbioError(f"{name} must be a number{'' if is_score else ' above 0'}, not {value}")
+        for field in fields(self):
+            name, value, is_score = field.name, getattr(self, field.name), field.name.endswith("score")
+            if name == "cutoff" or (value is None and field.default is None):
+                continue
+            if not (isinstance(value, Real) and math.isfinite(value) and (is_score or float(value) > 0)):
+                raise ViterbioError(f"{name} must be a number{'' if is_score else ' above 0'}, not {value!r}")
 
     def least_scores(self, name: str, cutoffs: Mapping[str, tuple[float, float]]) -> tuple[float, float]:
         """Return the scores that `cutoff` asks of a sequence and a domain, from the profile `name`'s."""

@@ -35,6 +35,15 @@ class Counts:
     emission_table: Floats
     log_likelihood: float
 
+    def __post_init__(self) -> None:
+        if not np.shape(self.start) == np.shape(self.end) == np.shape(self.emission_table)[:1]:
+            raise ModelError("counts need a start, an end and emissions for each state")
+        if not np.shape(self.sources) == np.shape(self.targets) == np.shape(self.moves):
+            raise ModelError("counts need a source and a target for each of their moves")
+        for name in _TABLES:
+            if not np.isfinite(getattr(self, name)).all():
+                raise ModelError(f"counts must be finite, and those of {name} are not")
+
     @classmethod
     def of(cls, batch: Batch, usage: Usage, log_likelihood: float) -> "Counts":
         model, tables = batch.model, batch.tables
@@ -72,7 +81,8 @@ class Counts:
         )
 
 
-_AMOUNTS = ("start", "end", "moves", "emission_table", "log_likelihood")
+_TABLES = ("start", "end", "moves", "emission_table")
+_AMOUNTS = (*_TABLES, "log_likelihood")
 
 
 def _by_symbol(batch: Batch, counts: Floats) -> Floats:

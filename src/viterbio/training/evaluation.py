@@ -11,6 +11,7 @@ from viterbio.errors import SequenceError, ViterbioError
 from viterbio.formats.layout import Runs
 from viterbio.formats.rows import Integers
 from viterbio.inference.labelling import UNKNOWN_LABEL
+from viterbio.model.checks import MAX_STATES
 from viterbio.training.label_runs import Labellings, as_runs
 
 
@@ -74,6 +75,8 @@ def evaluate(true: Labellings, predicted: Labellings) -> Evaluation:
     truth, guess = _paired_runs(true, predicted)
     labels = sorted({*truth.names, *guess.names} - {UNKNOWN_LABEL})
     unknown = len(labels)
+    if unknown > MAX_STATES:  # The confusion matrix grows with the square.
+        raise ViterbioError(f"there are {unknown:,} different labels, and the limit is {MAX_STATES:,}")
     truth, guess = _recoded(truth, labels), _recoded(guess, labels)
 
     # A piece is where one true segment meets one predicted segment.

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from viterbio.errors import ModelError
+from viterbio.inference.arguments import random_generator
 from viterbio.model import checks
 from viterbio.model.alphabet import Alphabet, AlphabetLike
 from viterbio.model.hmm import HMM, Edges
@@ -89,7 +90,7 @@ def starting_model(
         blocks.append(block)
     _check_transitions(_count_transitions(blocks))
 
-    rng = np.random.default_rng(seed)
+    rng = random_generator(seed)
     names = [state for block in blocks for state in _name_states(block)]
     start, emissions = np.empty(n), np.empty((n, len(alphabet)))
     edges: list[Edges] = []
@@ -126,6 +127,8 @@ def count_states(states: int | Mapping[str, int], found: Sequence[str] | None) -
     if isinstance(states, Mapping):
         _check_settings(list(states) if found is None else found, states)
         return {**states} | {label: 1 for label in found or () if label not in states}
+    if not isinstance(states, int | np.integer):
+        raise ModelError(f"states must be a whole number, or a mapping from labels to those, not {states!r}")
     if not 0 < states <= checks.MAX_STATES:
         raise ModelError(f"a model needs 1 to {checks.MAX_STATES:,} states, not {states:,}")
     return dict.fromkeys(map(str, range(states)), 1) if found is None else dict.fromkeys(found, states)

@@ -6,6 +6,7 @@ from viterbio.explain.plots import style
 from viterbio.explain.plots.ring import plot_ring
 from viterbio.explain.plots.state_text import emission_note, format_probability, likeliest_emissions
 from viterbio.model.hmm import HMM
+from viterbio.model.kinds import require_kind
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -18,6 +19,7 @@ _GAP, _LINE, _LOOP, _STOREY = 0.9, 0.2, 0.36, 0.36
 
 def plot_model(model: HMM) -> "Figure":
     """Draw the states, transitions and emissions. Emissions are those that hold where no context is known."""
+    require_kind(model, HMM, "the model")
     count = len(model.states)
     if count > _MOST_BOXES:
         return plot_ring(model)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from viterbio.errors import ViterbioError
 from viterbio.explain.plots import style
+from viterbio.model.kinds import require_each
 from viterbio.profiles.scan import Architecture
 
 if TYPE_CHECKING:
@@ -19,7 +20,8 @@ def plot_domains(architectures: Architecture | Iterable[Architecture]) -> "Figur
 
     A box holds its family's name, or else its number in the legend if that fits.
     """
-    rows = [architectures] if isinstance(architectures, Architecture) else list(architectures)
+    given = [architectures] if isinstance(architectures, Architecture) else architectures
+    rows = require_each(given, Architecture, "the architectures")
     hits = [hit for row in rows for hit, _ in row.domains]
     if not hits:
         raise ViterbioError("no sequence has a significant domain: there is nothing to draw")

@@ -2,12 +2,14 @@
 
 from viterbio.explain.plots.state_text import emission_note, format_probability, likeliest_emissions
 from viterbio.model.hmm import HMM
+from viterbio.model.kinds import require_kind
 
 _MOST_EMISSIONS = 20
 
 
 def model_to_dot(model: HMM) -> str:
     """Return a state diagram with emissions as DOT text, for a model of any size."""
+    require_kind(model, HMM, "the model")
     lines = ["rankdir=LR", "node [shape=box, style=rounded]", "start [shape=plaintext]"]
     lines += ["end [shape=plaintext]"] * model.has_end
     for state, (name, label) in enumerate(zip(model.states, model.labels, strict=True)):

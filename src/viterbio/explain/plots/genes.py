@@ -10,6 +10,7 @@ from viterbio.formats.gene_annotation import read_genes
 from viterbio.formats.text import PathLike, name_input
 from viterbio.genes.gene import Gene
 from viterbio.model.checks import suggest
+from viterbio.model.kinds import require_each
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -31,7 +32,7 @@ def plot_genes(
     if isinstance(genes, str | os.PathLike):
         chosen = _on_record(read_genes(genes), record, f"{name_input(genes)}: ")
     else:
-        chosen = _on_record(list(genes), record, "")
+        chosen = _on_record(require_each(genes, Gene, "the genes"), record, "")
     first, last = min(gene.start for gene in chosen), max(gene.end for gene in chosen)
     margin = (last - first) // 40
     start, end = window or (max(first - margin, 0), last + margin)

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from viterbio.explain.plots import style
 from viterbio.model.alphabet import PROTEIN
+from viterbio.model.kinds import require_kind
 from viterbio.profiles.profile import Profile, background
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ _RESIDUES = {
 
 def plot_logo(profile: Profile, *, window: style.Window | None = None) -> "Figure":
     """Draw a stack for each node in `window`, as high as its relative entropy and shared out by emissions."""
+    require_kind(profile, Profile, "the profile")
     start, end = style.clip_window(window, len(profile))
     style.check_count(end - start, _MOST_NODES, "nodes", "Choose a window")
     ratios = np.where(profile.match > 0, profile.match / background(profile.alphabet), 1)

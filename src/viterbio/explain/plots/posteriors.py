@@ -11,6 +11,7 @@ from viterbio.inference.decoding import decode
 from viterbio.inference.encoding import SequenceLike
 from viterbio.inference.posterior import By, iter_posteriors
 from viterbio.model.hmm import HMM, Method
+from viterbio.model.kinds import require_kind
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -30,6 +31,7 @@ def plot_posteriors(
 
     `window`, 0-based and half-open, chooses what is shown: the numbers always rest on the whole sequence.
     """
+    require_kind(model, HMM, "the model")
     style.require_matplotlib()
     if by not in ("label", "state"):
         raise ViterbioError(f"by must be 'state' or 'label', not {by!r}")

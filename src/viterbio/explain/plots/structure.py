@@ -10,6 +10,7 @@ from viterbio.explain.plots import style
 from viterbio.explain.plots.tracks import Bins, plot_tracks
 from viterbio.inference.encoding import SequenceLike
 from viterbio.inference.labelling import Labelling
+from viterbio.model.kinds import require_kind
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -28,7 +29,8 @@ def plot_structure(
     style.require_matplotlib()
     if structure is None:
         structure = predict_structure(sequence)
-    elif isinstance(sequence, str | bytes) and len(sequence) != len(structure):
+    require_kind(structure, Structure, "the structure")
+    if isinstance(sequence, str | bytes) and len(sequence) != len(structure):
         raise ViterbioError(
             f"the sequence has {len(sequence):,} residues, and the structure {len(structure):,}"
         )

@@ -1,6 +1,7 @@
 """What all pictures share: the canvas, the colours, users' text, limits and the axis of positions."""
 
 from io import BytesIO
+from numbers import Integral
 from typing import TYPE_CHECKING, TypeAlias
 
 from viterbio.errors import ViterbioError
@@ -85,6 +86,8 @@ def clip_window(window: Window | None, length: int) -> Window:
     if not length:
         raise ViterbioError("the sequence is empty: there is nothing to draw")
     start, end = window or (0, length)
+    if not (isinstance(start, Integral) and isinstance(end, Integral)):
+        raise ViterbioError(f"window must be two whole numbers, not {window!r}")
     if not 0 <= start < min(end, length):
         raise ViterbioError(f"the window must start before it ends, and within the {length:,} positions")
     return start, min(end, length)

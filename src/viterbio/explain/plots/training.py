@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from viterbio.explain.plots import style
+from viterbio.model.kinds import require_kind
 from viterbio.training.fit import Fit
 
 if TYPE_CHECKING:
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
 
 def plot_training(fit: Fit) -> "Figure":
     """Draw the objective by round, and under it the validation score if there is one."""
+    require_kind(fit, Fit, "the fit")
     curves = {"Objective": fit.history, "Validation score": fit.validation_history}
     curves = {name: scores for name, scores in curves.items() if scores}
     ending = "converged" if fit.converged else "not converged"

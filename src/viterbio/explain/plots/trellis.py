@@ -9,6 +9,7 @@ from viterbio.explain.plots import style
 from viterbio.explain.trellis import Trellis, trellis
 from viterbio.inference.encoding import SequenceLike
 from viterbio.model.hmm import HMM
+from viterbio.model.kinds import require_kind
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -29,6 +30,7 @@ def plot_trellis(
 
     `window` is as for `trellis`. Cells hold natural logs if `logs`, and by default if any is very small.
     """
+    require_kind(model, HMM, "the model")
     style.require_matplotlib()
     style.check_count(len(model.states), _MOST_STATES, "states", "`viterbio explain` prints the table")
     if window:

@@ -19,9 +19,11 @@ from viterbio.profiles.kernels.layout import (
     Singles,
     Weights,
 )
-from viterbio.profiles.profile import DD, DM, II, IM, MD, MI, MM
+from viterbio.profiles.profile import DD, DM, II, IM, MD, MI, MM, fill_occupancy
 
 _LEAST = 1e-7  # Stands for zero in a probability that a state is rescaled by.
+
+_fill_occupancy = inline(fill_occupancy)
 
 
 @allocating
@@ -34,9 +36,9 @@ def entry_probabilities(transitions: Floats) -> Floats:
     """Return the probability of entering at each node: in proportion to the use of its match state."""
     n = len(transitions) - 1
     used, total = np.empty(n), 0.0
+    _fill_occupancy(transitions, used)
     for node in range(n):
-        moves, before = transitions[node], used[node - 1] if node else 1.0
-        used[node] = max(before * (moves[MM] + moves[MI]) + (1 - before) * moves[DM], _LEAST)
+        used[node] = max(used[node], _LEAST)
         total += used[node] * (n - node)
     for node in range(n):
         used[node] /= total

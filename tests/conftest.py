@@ -46,5 +46,5 @@ def cut_small_inputs(monkeypatch):
     monkeypatch.setattr("viterbio.inference.plan._WORTH_CUTTING", 0)
     monkeypatch.setattr("viterbio.inference.plan._WORTH_A_THREAD", 0)
     monkeypatch.setattr("viterbio.inference.sums._HISTORY_BYTES", 1 << 15)
-    monkeypatch.setattr("viterbio.inference.posterior._BLOCK_CELLS", 1 << 10)
+    monkeypatch.setattr("viterbio.inference.bins._BLOCK_CELLS", 1 << 10)
     monkeypatch.setattr("viterbio.inference.usage._STRETCH", 1 << 10)

@@ -7,6 +7,7 @@ from .annotate.cpg import cpg_islands_many as cpg_islands_many
 from .annotate.structure import Structure as Structure
 from .annotate.structure import predict_structure as predict_structure
 from .annotate.structure import predict_structure_many as predict_structure_many
+from .errors import ClusterError as ClusterError
 from .errors import FormatError as FormatError
 from .errors import ImpossibleSequenceError as ImpossibleSequenceError
 from .errors import ModelError as ModelError
@@ -59,6 +60,7 @@ from .inference.beam import beam_search as beam_search
 from .inference.beam import beam_search_many as beam_search_many
 from .inference.best_path import viterbi as viterbi
 from .inference.best_path import viterbi_many as viterbi_many
+from .inference.bins import iter_posteriors as iter_posteriors
 from .inference.confidence import segment_confidence as segment_confidence
 from .inference.confidence import segment_confidence_many as segment_confidence_many
 from .inference.decoding import decode as decode
@@ -73,7 +75,6 @@ from .inference.path_probability import log_joint as log_joint
 from .inference.path_probability import log_prior as log_prior
 from .inference.path_sampling import sample_paths as sample_paths
 from .inference.path_sampling import sample_paths_many as sample_paths_many
-from .inference.posterior import iter_posteriors as iter_posteriors
 from .inference.posterior import posteriors as posteriors
 from .inference.posterior import posteriors_many as posteriors_many
 from .inference.results import Many as Many

@@ -44,5 +44,9 @@ class ImpossibleSequenceError(SequenceError):
     """A sequence to which the model gives probability zero."""
 
 
+class ClusterError(ViterbioError):
+    """A scheduler that does not answer, or workers that cannot do the work."""
+
+
 class ViterbioWarning(UserWarning):
     """Input that was usable, but probably not as its author meant it."""

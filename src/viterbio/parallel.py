@@ -1,38 +1,102 @@
-"""The one way in which work is spread over cores."""
+"""The one way in which work is spread: over this process's threads, or the workers of an executor."""
 
 import os
-import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from concurrent import futures
+from contextlib import closing, contextmanager
+from functools import partial
+from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 
 from viterbio import progress
 from viterbio.errors import ViterbioError
+
+# A `concurrent.futures.Executor`, a Dask `Client`, or None for this process's threads.
+Executor: TypeAlias = Any
 
 _Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
 
 
+class _Place(threading.local):
+    """Where the current thread works: in which of our pools, and with how many threads by default."""
+
+    pool: futures.ThreadPoolExecutor | None = None
+    threads: int | None = None
+
+
+_place = _Place()
+
+
+class Shared(Generic[_Result]):
+    """`make(*arguments)`, for many tasks. Each process makes it once, when a task first asks.
+
+    As a member of a task that is a tuple, it is sent to a cluster once and stays there while it lives.
+    """
+
+    def __init__(self, make: Callable[..., _Result], *arguments: Any) -> None:
+        self._recipe, self._lock = (make, *arguments), threading.Lock()
+        self._made: list[_Result] = []
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Shared, self._recipe
+
+    def get(self) -> _Result:
+        with self._lock:
+            if not self._made:
+                self._made.append(self._recipe[0](*self._recipe[1:]))
+        return self._made[0]
+
+
+class Workers(Protocol):
+    """Runs one function on task after task."""
+
+    def count(self) -> int: ...
+    def submit(self, task: Any) -> Any: ...
+    def collect(self, waiting: deque[Any]) -> Any:
+        """Take the first of the futures that `submit` gave, and return its result."""
+
+    def close(self) -> None: ...
+
+
 def count_threads(threads: int | None) -> int:
     """Return `threads`, checked, or the number of cores that this process may use."""
     if threads is None:
-        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    if threads < 1:
-        raise ViterbioError(f"threads must be at least 1, not {threads}")
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        return _place.threads or cores or 1
+    if not hasattr(threads, "__index__") or threads < 1:
+        raise ViterbioError(f"threads must be a whole number of at least 1, not {threads!r}")
     return threads
 
 
 def spread(
-    work: Callable[[_Task], _Result], tasks: Iterable[_Task], threads: int | None
+    work: Callable[[_Task], _Result],
+    tasks: Iterable[_Task],
+    threads: int | None,
+    executor: Executor = None,
+    stays_here: Callable[[_Task], bool] = lambda _: False,
+    streams: bool = False,
 ) -> Iterator[_Result]:
-    """Yield `work(task)` for each task in order, with a bounded number taken and waiting."""
-    count = len(tasks) if isinstance(tasks, Sized) else 0
-    workers = min(count_threads(threads), count or sys.maxsize)
-    results = map(work, tasks) if workers <= 1 else _in_threads(work, tasks, workers)
+    """Yield `work(task)` for each task in order, with at most two tasks a worker taken and waiting.
+
+    For an `executor`, work, tasks and results must be picklable. A task that `stays_here` runs in the calling
+    thread, with nothing else in flight. Work that `streams` returns an iterator, which other threads and
+    workers turn into a list.
+    """
+    sent: Callable[[Any], Any] = partial(_listed, work) if streams else work
+    count, threads = len(tasks) if isinstance(tasks, Sized) else 0, count_threads(threads)
+    if executor is not None:
+        results = _in_order(_workers_of(executor, sent), work, tasks, stays_here)
+    elif threads > 1 and count != 1:
+        results = _in_order(_Threads(sent, threads), work, tasks, stays_here)
+    else:
+        results = map(work, tasks)
+    if not count:
+        yield from results
+        return
     for done, result in enumerate(results, 1):
-        if count:
-            progress.report(done / count)
+        progress.report(done / count)
         yield result
 
 
@@ -45,15 +109,151 @@ def run_all(work: Callable[[_Task], object], tasks: Sequence[_Task], threads: in
         pass
 
 
-def _in_threads(work: Callable[[_Task], _Result], tasks: Iterable[_Task], workers: int) -> Iterator[_Result]:
-    executor = ThreadPoolExecutor(workers)
-    waiting: deque[Future[_Result]] = deque()
+def gather(items: Iterable[_Task], weigh: Callable[[_Task], int], enough: int) -> Iterator[list[_Task]]:
+    """Yield the items in runs, each of which ends as soon as its weight is enough for a task."""
+    run: list[_Task] = []
+    weight = 0
+    for item in items:
+        run.append(item)
+        weight += weigh(item)
+        del item  # It may be a chromosome, which should not be held while the next is read.
+        if weight >= enough:
+            yield run
+            run, weight = [], 0
+    if run:
+        yield run
+
+
+def run_as_worker(work: Callable[[_Task], _Result], task: _Task) -> _Result:
+    """Run a task for an executor, whose other workers have the other cores."""
+    before, _place.threads = _place.threads, 1
     try:
-        for task in tasks:
-            waiting.append(executor.submit(work, task))
-            if len(waiting) > 2 * workers:
-                yield waiting.popleft().result()
-        while waiting:
-            yield waiting.popleft().result()
+        return work(task)
     finally:
-        executor.shutdown(cancel_futures=True)
+        _place.threads = before
+
+
+def _listed(work: Callable[[Any], Any], task: Any) -> list[Any]:
+    return list(work(task))
+
+
+def _in_order(
+    workers: Workers,
+    work: Callable[[_Task], _Result],
+    tasks: Iterable[_Task],
+    stays_here: Callable[[_Task], bool],
+) -> Iterator[_Result]:
+    waiting: deque[Any] = deque()
+    faults: list[Exception] = []
+    with closing(workers), _cancelling(waiting):
+        for task in _until_fault(tasks, faults):
+            if stays_here(task):
+                while waiting:
+                    yield workers.collect(waiting)
+                yield work(task)
+            else:
+                waiting.append(workers.submit(task))
+            del task
+            while waiting and (len(waiting) > 2 * workers.count() or waiting[0].done()):
+                yield workers.collect(waiting)
+        while waiting:
+            yield workers.collect(waiting)
+    for fault in faults:
+        raise fault
+
+
+def _until_fault(tasks: Iterable[_Task], faults: list[Exception]) -> Iterator[_Task]:
+    """Hold back an error in reading ahead, so that results and errors come as they would on one thread."""
+    try:
+        yield from tasks
+    except Exception as fault:
+        faults.append(fault)
+
+
+@contextmanager
+def _cancelling(waiting: deque[Any]) -> Iterator[None]:
+    try:
+        yield
+    finally:
+        for future in waiting:
+            future.cancel()
+
+
+def _workers_of(executor: Executor, work: Callable[[Any], Any]) -> Workers:
+    client = getattr(executor, "_client", executor)  # Dask's `get_executor` hides what sends a model once.
+    if hasattr(client, "scheduler_info"):
+        from viterbio.cluster import Cluster
+
+        return Cluster(client, work)
+    if not hasattr(executor, "submit"):
+        raise ViterbioError(
+            f"executor must be a concurrent.futures.Executor or a Dask Client, not {type(executor).__name__}"
+        )
+    size = getattr(executor, "_max_workers", None) or count_threads(None)
+    return _Pool(executor, partial(run_as_worker, work), size)
+
+
+class _Pool:
+    """An executor, which stays open."""
+
+    def __init__(self, executor: futures.Executor, work: Callable[[Any], Any], size: int) -> None:
+        self._executor, self._work, self._size = executor, work, size
+
+    def count(self) -> int:
+        return self._size
+
+    def submit(self, task: Any) -> futures.Future[Any]:
+        return self._executor.submit(self._work, task)
+
+    def collect(self, waiting: deque[futures.Future[Any]]) -> Any:
+        return waiting.popleft().result()
+
+    def close(self) -> None:
+        pass
+
+
+class _Threads(_Pool):
+    """A pool of threads. Work that is spread from within it joins it, so that no more cores are used."""
+
+    def __init__(self, work: Callable[[Any], Any], size: int) -> None:
+        def enter() -> None:
+            _place.pool, _place.threads = pool, size
+            progress.listen(give_up_if_closed)
+
+        def give_up_if_closed(_: float) -> None:
+            """Ctrl-C waits for the running tasks, so a long one must notice."""
+            if closed.is_set():
+                raise futures.CancelledError
+
+        self._closed = closed = threading.Event()
+        pool = _place.pool or futures.ThreadPoolExecutor(size, initializer=enter)
+        super().__init__(pool, work, size)
+        self._is_nested = pool is _place.pool
+        self._tasks: deque[Any] = deque()
+
+    def submit(self, task: Any) -> futures.Future[Any]:
+        if self._is_nested:
+            self._tasks.append(task)
+        return super().submit(task)
+
+    def collect(self, waiting: deque[futures.Future[Any]]) -> Any:
+        if self._is_nested:
+            # All threads of the pool may be waiting likewise, so each does what no other has started.
+            for place, task in enumerate(self._tasks):
+                if not waiting[0].done() and waiting[place].cancel():
+                    waiting[place] = self._run_here(task)
+            self._tasks.popleft()
+        return super().collect(waiting)
+
+    def close(self) -> None:
+        if not self._is_nested:
+            self._closed.set()
+            self._executor.shutdown(cancel_futures=True)
+
+    def _run_here(self, task: Any) -> futures.Future[Any]:
+        future: futures.Future[Any] = futures.Future()
+        try:
+            future.set_result(self._work(task))
+        except Exception as error:
+            future.set_exception(error)
+        return future

@@ -9,7 +9,7 @@ import pybigtools
 import pytest
 
 import viterbio as vb
-from viterbio.cli import batches, bins, labelled
+from viterbio.cli import batches, labelled
 from viterbio.cli.decode import decode
 from viterbio.model.hmm import METHODS
 
@@ -21,7 +21,6 @@ def records(tmp_path, monkeypatch):
     """Records in seqs.fa with gaps in awkward places, which cross many batches and windows."""
     monkeypatch.setattr(batches, "BATCH_SYMBOLS", 700)
     monkeypatch.setattr(labelled, "WINDOW", 37)
-    monkeypatch.setattr(bins, "GROUP_CELLS", 50)
     rng = random.Random(0)
     pieces = ["N" * 100, "n" * 60, "G" * 80, "A", "GCAT", "attacgGC"]
     records = {f"r{i}": "".join(rng.choices(pieces, k=rng.randint(1, 6))) for i in range(40)}

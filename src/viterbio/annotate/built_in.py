@@ -4,6 +4,7 @@ from collections.abc import Collection
 from functools import cache
 
 from viterbio.errors import ModelError
+from viterbio.kinds import require_kind
 from viterbio.model.alphabet import Alphabet
 from viterbio.model.file import load
 from viterbio.model.hmm import HMM
@@ -13,8 +14,7 @@ load_once = cache(load)
 
 def require(model: HMM, alphabet: Alphabet, labels: Collection[str]) -> HMM:
     """Return a model that a tool can use in place of its own."""
-    if not isinstance(model, HMM):
-        raise ModelError(f"the model must be an HMM, not {type(model).__name__}: get one with `load`")
+    require_kind(model, HMM, "the model")
     if model.alphabet != alphabet or not set(labels) <= set(model.label_names):
         raise ModelError(
             f"{model.name!r} cannot serve here: it needs the alphabet {alphabet.name!r} and states labelled "

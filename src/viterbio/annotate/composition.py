@@ -7,13 +7,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from viterbio.errors import ViterbioError
+from viterbio.inference.batch import Batch
 from viterbio.inference.decoding import decode_batch
 from viterbio.inference.encoding import SequenceLike
 from viterbio.inference.labelling import Labelling
-from viterbio.inference.results import Many
+from viterbio.inference.results import Many, Part
 from viterbio.kernels.rings import Floats
 from viterbio.model.alphabet import DNA
 from viterbio.model.hmm import HMM
+from viterbio.parallel import Executor
 from viterbio.training.counting import reestimate
 from viterbio.training.data import Data
 from viterbio.training.fit import Fit
@@ -47,6 +49,7 @@ def segment(
     *,
     switch_cost: float | None = None,
     threads: int | None = None,
+    executor: Executor = None,
 ) -> Segmentation:
     """Cut the sequences of one genome into regions. States are named by their rank in GC, and their GC.
 
@@ -55,7 +58,7 @@ def segment(
     """
     if states is not None and not (isinstance(states, int | np.integer) and 1 <= states <= MAX_STATES):
         raise ViterbioError(f"states must be a whole number from 1 to {MAX_STATES}, not {states!r}")
-    data = Data(_model(np.full((1, 4), 0.25), 1.0), sequences, threads=threads)
+    data = Data(_model(np.full((1, 4), 0.25), 1.0), sequences, threads=threads, executor=executor)
     compositions = _sample_compositions(data)
     cost = min(8 + data.n_symbols / 125_000, 100) if switch_cost is None else switch_cost
     check_amount("switch_cost", cost, least=1)
@@ -67,16 +70,27 @@ def segment(
         if fits[-1].bic > min(fit.bic for fit in fits):
             break
     best = min(fits, key=lambda fit: fit.bic)
-    labellings = decode_batch(data.batch.under(best.model), "viterbi")
+    labellings = Many(list(data.each_parcel(_best_labels, best.model)))
     return Segmentation(labellings, best, {len(fit.model.states): fit.bic for fit in fits})
+
+
+def _best_labels(batch: Batch, _: Floats) -> Part[Labelling]:
+    return decode_batch(batch, "viterbi")
 
 
 def _sample_compositions(data: Data) -> Floats:
     """Return the base counts of evenly spread windows, in order of GC."""
-    codes = data.batch.codes
-    size = min(max(len(codes) // 200, 50), 5000)
-    firsts = range(0, len(codes), max(size, len(codes) // _SAMPLED_WINDOWS))
-    counts = np.array([np.bincount(codes[first : first + size], minlength=4)[:4] for first in firsts], float)
+    for batch in data.batches:
+        batch.require_symbols("segmentation")
+    starts = np.cumsum([0, *(len(batch.codes) for batch in data.batches)]).tolist()
+    size = min(max(starts[-1] // 200, 50), 5000)
+    step = max(size, starts[-1] // _SAMPLED_WINDOWS)
+    windows = (
+        batch.codes[first : first + size]
+        for batch, start in zip(data.batches, starts, strict=False)
+        for first in range(-start % step, len(batch.codes), step)
+    )
+    counts = np.array([np.bincount(window, minlength=4)[:4] for window in windows], float)
     counts = counts[counts.any(axis=1)] if len(counts) else counts
     if not len(counts):
         raise ViterbioError("there are too few A, C, G and T to segment")

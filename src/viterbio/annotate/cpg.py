@@ -3,6 +3,8 @@
 import math
 import re
 from collections.abc import Iterable
+from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -13,11 +15,14 @@ from viterbio.errors import ViterbioError
 from viterbio.formats.gaps import SHORTEST_GAP
 from viterbio.inference.batch import Batch
 from viterbio.inference.encoding import SequenceLike
+from viterbio.inference.parcels import in_parcels
 from viterbio.inference.posterior import LEVELS, label_levels
 from viterbio.kernels.rings import Floats
 from viterbio.kernels.symbols import translate
+from viterbio.kinds import require_kind
 from viterbio.model.alphabet import COMPLEMENTS, DNA
 from viterbio.model.hmm import HMM
+from viterbio.parallel import Executor
 
 LABEL = "island"
 
@@ -63,9 +68,10 @@ def cpg_islands(
     model: HMM | None = None,
     rule: IslandRule = _USUAL_RULE,
     threads: int | None = None,
+    executor: Executor = None,
 ) -> list[Island]:
     """Return the islands in order. `model` is for DNA, has the label "island", and is by default `cpg`."""
-    return cpg_islands_many([sequence], model=model, rule=rule, threads=threads)[0]
+    return cpg_islands_many([sequence], model=model, rule=rule, threads=threads, executor=executor)[0]
 
 
 def cpg_islands_many(
@@ -74,12 +80,20 @@ def cpg_islands_many(
     model: HMM | None = None,
     rule: IslandRule = _USUAL_RULE,
     threads: int | None = None,
+    executor: Executor = None,
 ) -> list[list[Island]]:
     """Return the islands of each sequence."""
+    require_kind(rule, IslandRule, "the rule")
     if not 0 < rule.posterior < 1:
         raise ViterbioError(f"the least posterior must lie between 0 and 1, not {rule.posterior}")
     model = require(model or load_once("cpg"), DNA, [LABEL])
-    batch, label = Batch(model, sequences, threads), model.label_names.index(LABEL)
+    found = in_parcels(partial(_islands_of, rule=rule), model, sequences, None, threads, executor)
+    return list(chain.from_iterable(found))
+
+
+def _islands_of(batch: Batch, rule: IslandRule) -> list[list[Island]]:
+    batch.require_symbols("the search for CpG islands")
+    label = batch.model.label_names.index(LABEL)
     islands: list[list[Island]] = [[] for _ in range(len(batch))]
     forward = label_levels(batch, label)[:-1]
     _turn_round(batch)

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
+from itertools import chain
 
 import numpy as np
+from numpy.typing import NDArray
 
 from viterbio.annotate.built_in import load_once, require
 from viterbio.errors import ViterbioError
@@ -12,11 +14,14 @@ from viterbio.inference.batch import Batch
 from viterbio.inference.decoding import best_label_path
 from viterbio.inference.encoding import SequenceLike
 from viterbio.inference.labelling import Labelling
+from viterbio.inference.parcels import on_parcels, parcels
 from viterbio.inference.posterior import batch_posteriors
-from viterbio.inference.results import Many
+from viterbio.inference.results import Many, Part, as_is
+from viterbio.kernels.layout import Codes
 from viterbio.kernels.rings import Floats
 from viterbio.model.alphabet import PROTEIN, refuse_nucleotides
 from viterbio.model.hmm import HMM
+from viterbio.parallel import Executor
 
 LABELS = ("H", "E", "C")
 MODELS = ("structure-1", "structure-2", "structure-3", "structure-4")
@@ -40,37 +45,57 @@ class Structure(Labelling):
 
 
 def predict_structure(
-    sequence: SequenceLike, *, models: Sequence[HMM] | None = None, threads: int | None = None
+    sequence: SequenceLike,
+    *,
+    models: Sequence[HMM] | None = None,
+    threads: int | None = None,
+    executor: Executor = None,
 ) -> Structure:
     """Return the secondary structure of a protein. `models`, with labels H, E and C, replace the built-in."""
-    return predict_structure_many([sequence], models=models, threads=threads)[0]
+    return predict_structure_many([sequence], models=models, threads=threads, executor=executor)[0]
 
 
 def predict_structure_many(
-    sequences: Iterable[SequenceLike], *, models: Sequence[HMM] | None = None, threads: int | None = None
+    sequences: Iterable[SequenceLike],
+    *,
+    models: Sequence[HMM] | None = None,
+    threads: int | None = None,
+    executor: Executor = None,
 ) -> Many[Structure]:
     """Return the secondary structure of each protein."""
+    models = checked_models(models)
+    batches = parcels(models[0], sequences, None, threads)
+    first = next(batches)
+    first.require_symbols("secondary structure")
+    refuse_nucleotides(np.array([*PROTEIN.letters, "\n"], "S1")[first.codes].tobytes())
+    tasks = ((batch,) for batch in chain([first], batches))
+    return Many(list(on_parcels(partial(structures_of, models=models), models[0], tasks, threads, executor)))
+
+
+def checked_models(models: Sequence[HMM] | None) -> list[HMM]:
     models = [
         require(model, PROTEIN, LABELS) for model in (map(load_once, MODELS) if models is None else models)
     ]
     if not models:
         raise ViterbioError("give at least one model")
-    batch = Batch(models[0], sequences, threads)
-    refuse_nucleotides(np.array([*PROTEIN.letters, "\n"], "S1")[batch.codes[:100_000]].tobytes())
+    return models
+
+
+def structures_of(batch: Batch, models: Sequence[HMM]) -> Part[Structure]:
     mean = np.zeros((len(batch.codes), len(LABELS)))
     for model in models:
-        mean += batch_posteriors(batch.under(model), "label")[:, [*map(model.label_names.index, LABELS)]]
+        mean += batch_posteriors(batch.under(model), "label").rows[:, [*map(model.label_names.index, LABELS)]]
     mean /= len(models)
 
     # With posteriors as its scores, the best path has the most residues right that can be expected.
     grammar = _grammar()
-    scored = Batch(grammar, Many(mean[:, grammar.label_codes], batch.bounds, lambda _, part: part), threads)
-    starts = batch.bounds.tolist()
-    return Many(
-        best_label_path(scored),
-        batch.bounds,
-        lambda index, codes: Structure(codes, LABELS, mean[starts[index] : starts[index + 1] - 1]),
-    )
+    scores = Many([Part(mean[:, grammar.label_codes], batch.bounds, as_is)])
+    codes = best_label_path(Batch(grammar, scores, batch.threads))
+    return Part(codes, batch.bounds, partial(_structure, mean, batch.bounds))
+
+
+def _structure(posteriors: Floats, bounds: NDArray[np.int64], index: int, codes: Codes) -> Structure:
+    return Structure(codes, LABELS, posteriors[bounds[index] : bounds[index + 1] - 1])
 
 
 @cache

@@ -7,6 +7,7 @@ import click
 from viterbio.cli import options
 from viterbio.cli.results import check_outputs, write_all_results
 from viterbio.cli.terminal import working
+from viterbio.parallel import Executor
 
 
 @click.command()
@@ -24,6 +25,7 @@ from viterbio.cli.terminal import working
 )
 @options.output
 @options.threads
+@options.scheduler
 def align(
     seqs: str,
     alphabet: str | None,
@@ -32,6 +34,7 @@ def align(
     format_name: str | None,
     output: str,
     threads: int | None,
+    executor: Executor,
 ) -> None:
     """Align related proteins, DNA or RNA to each other.
 
@@ -54,7 +57,9 @@ def align(
     check_outputs({option: path for option, path in outputs.items() if path}, seqs)
     format_name = options.choose_format(format_name, output, {"fasta": ()} | ALIGNMENT_FORMATS)
     with working():
-        result = viterbio.align(seqs, alphabet=alphabet, confidence=bool(confidence), threads=threads)
+        result = viterbio.align(
+            seqs, alphabet=alphabet, confidence=bool(confidence), threads=threads, executor=executor
+        )
         contents: list[tuple[str, Iterable[bytes]]] = [
             (output, format_alignment(result.alignment, format_name))
         ]

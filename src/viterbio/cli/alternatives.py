@@ -7,7 +7,6 @@ import numpy as np
 
 from viterbio.cli.batches import Batch
 from viterbio.cli.labelled import Labelled
-from viterbio.inference.labelling import Labelling
 from viterbio.inference.state_path import StatePath
 from viterbio.inference.trails import ManyPaths
 from viterbio.model.hmm import HMM
@@ -17,17 +16,13 @@ _CELLS_A_PATH = 50  # What a path's name and numbers weigh beside its symbols.
 
 
 def labelled_paths(
-    model: HMM,
-    batch: Batch,
-    labels: list[Labelling] | None,
-    n: int,
-    find: Callable[[Batch, list[Labelling] | None], ManyPaths],
+    model: HMM, batch: Batch, n: int, find: Callable[[Batch], ManyPaths]
 ) -> Iterator[Labelled]:
     """Yield the `n` paths that `find` gives for each record, by record and then by path."""
     for first, last in pairwise(_group_edges(batch, n)):
-        group = Batch(batch.source, batch.alphabet, batch.names[first:last], batch.sequences[first:last])
+        group = batch.part(first, last)
         with group.naming_errors():
-            found = find(group, labels and labels[first:last])
+            found = find(group)
         if last - first > 1:
             yield _as_records(model, group, found)
             continue

@@ -1,5 +1,6 @@
 """A command's sequences, streamed in batches that are large enough to keep the engine busy."""
 
+import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,6 +20,7 @@ from viterbio.formats.record import Record
 from viterbio.formats.rows import Choices, Integers, Intervals
 from viterbio.formats.sequences import read_sequences
 from viterbio.formats.text import name_input
+from viterbio.inference.labelling import Labelling
 from viterbio.model.alphabet import DNA, PROTEIN, Alphabet, refuse_nucleotides
 
 BATCH_SYMBOLS = 4_000_000
@@ -31,12 +33,17 @@ Symbols: TypeAlias = bytes | str | list[str]
 
 @dataclass
 class Batch:
-    """Records that go to the engine together. A position in the batch counts along them all, end to end."""
+    """Records that go to the engine together. A position in the batch counts along them all, end to end.
+
+    `first` is the number of the first record in its file.
+    """
 
     source: str | None
     alphabet: Alphabet
     names: list[str]
     sequences: list[Symbols]
+    labels: list[Labelling] | None = None
+    first: int = 0
 
     @cached_property
     def offsets(self) -> NDArray[np.int64]:
@@ -52,6 +59,12 @@ class Batch:
         gaps = find_gaps(self.joined())
         shifted = self.offsets + np.arange(len(self.offsets))
         return gaps - (np.searchsorted(shifted, gaps[:, :1], "right") - 1)
+
+    def part(self, first: int, last: int) -> "Batch":
+        names, sequences, labels = self.names[first:last], self.sequences[first:last], self.labels
+        return Batch(
+            self.source, self.alphabet, names, sequences, labels and labels[first:last], self.first + first
+        )
 
     def joined(self) -> bytes:
         """Return the sequences of a DNA or protein batch, a line each. A lone record is not copied."""
@@ -72,29 +85,33 @@ class Batch:
         try:
             yield
         except SequenceError as error:
-            raise ViterbioError(error.describe(_place(self.source, self.names[error.index or 0]))) from None
+            raise ViterbioError(
+                error.describe(name_record(self.source, self.names[error.index or 0]))
+            ) from None
 
 
-def read_batches(seqs: str | None, sequence: str | None, alphabet: Alphabet) -> Iterator[Batch]:
-    """Yield the records of the file `seqs`, or the one `sequence` of -s."""
-    chosen = choose_sequences(seqs, sequence, alphabet.letters)
+def read_batches(
+    seqs: str | None, sequence: str | None, alphabet: Alphabet, size: int = sys.maxsize
+) -> Iterator[Batch]:
+    """Yield the records of the file `seqs`, or the one `sequence` of -s, about `size` symbols at a time."""
+    chosen, size = choose_sequences(seqs, sequence, alphabet.letters), min(size, BATCH_SYMBOLS)
     if isinstance(chosen, str):
-        return _batches(read_sequences(chosen, alphabet.letters), name_input(chosen), alphabet)
-    return _batches(iter(chosen), None, alphabet)
+        return _batches(read_sequences(chosen, alphabet.letters), name_input(chosen), alphabet, size)
+    return _batches(iter(chosen), None, alphabet, size)
 
 
-def _batches(records: Iterator[Record], source: str | None, alphabet: Alphabet) -> Iterator[Batch]:
-    first = True
-    while (batch := _take_batch(records, source, alphabet)).names:
-        if first and alphabet == PROTEIN:
+def _batches(records: Iterator[Record], source: str | None, alphabet: Alphabet, size: int) -> Iterator[Batch]:
+    first = 0
+    while (batch := _take_batch(records, source, alphabet, size)).names:
+        if not first and alphabet == PROTEIN:
             refuse_nucleotides(batch.joined(), f"{source or _GIVEN}: ")
-        first = False
+        batch.first, first = first, first + len(batch.names)
         bars.work_title = batch.names[0] + (f" and {len(batch.names) - 1:,} more" if batch.names[1:] else "")
         yield batch
-        batch.sequences.clear()  # The caller still holds the batch while the next chromosome is read.
+        del batch  # Not to be held while the next chromosome is read.
 
 
-def _take_batch(records: Iterator[Record], source: str | None, alphabet: Alphabet) -> Batch:
+def _take_batch(records: Iterator[Record], source: str | None, alphabet: Alphabet, enough: int) -> Batch:
     batch, size = Batch(source, alphabet, [], []), 0
     # With a byte for each symbol, as nearly always, the reader's bytes are the symbols.
     bytewise = not alphabet.separator and "".join(alphabet.letters).isascii()
@@ -103,13 +120,13 @@ def _take_batch(records: Iterator[Record], source: str | None, alphabet: Alphabe
             symbols = record.sequence if bytewise else _split(record.sequence.decode(), alphabet)
             if not symbols:
                 warnings.warn(
-                    f"{_place(source, record.name)} is empty: skipped", ViterbioWarning, stacklevel=1
+                    f"{name_record(source, record.name)} is empty: skipped", ViterbioWarning, stacklevel=1
                 )
                 continue
             batch.names.append(record.name)
             batch.sequences.append(symbols)
-            size += len(symbols)
-            if size >= BATCH_SYMBOLS or len(batch.names) >= BATCH_RECORDS:
+            size += len(symbols) + 1
+            if size >= enough or len(batch.names) >= BATCH_RECORDS:
                 break
     return batch
 
@@ -118,5 +135,5 @@ def _split(text: str, alphabet: Alphabet) -> Symbols:
     return text.split() if alphabet.separator else text
 
 
-def _place(source: str | None, name: str) -> str:
+def name_record(source: str | None, name: str) -> str:
     return _GIVEN if source is None else f"{source}, record {name!r}"

@@ -1,43 +1,51 @@
-"""From the engine's blocks of binned posteriors to intervals of records."""
+"""What `viterbio posterior` does with each batch: from binned posteriors to intervals of records."""
 
-from collections.abc import Iterable, Iterator
-from typing import TypeAlias
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from viterbio.cli.batches import Batch
 from viterbio.cli.gaps import cut_gaps
+from viterbio.formats.bedgraph import format_bedgraph
 from viterbio.formats.rows import Intervals
-
-GROUP_CELLS = 1 << 17  # The blocks of short records are pooled to about this size before they are formatted.
-
-_Block: TypeAlias = tuple[int, int, NDArray[np.float64]]
-
-
-def locate_bins(
-    batch: Batch, blocks: Iterable[_Block], bin_size: int
-) -> Iterator[tuple[Intervals, NDArray[np.float64]]]:
-    """Yield intervals, with assembly gaps cut out, and their rows, for the blocks of `iter_posteriors`."""
-    for group in _groups(blocks):
-        records, first_bins, tables = zip(*group, strict=True)
-        counts = np.array([len(table) for table in tables])
-        record_of_row = np.repeat(records, counts)
-        bins = np.arange(counts.sum()) + np.repeat(first_bins - counts.cumsum() + counts, counts)
-        starts = batch.offsets[record_of_row] + bins * bin_size
-        ends = np.minimum(starts + bin_size, batch.offsets[record_of_row + 1])
-        starts, ends, rows = cut_gaps(starts, ends, batch.gaps)
-        yield batch.locate(starts, ends), np.concatenate(tables).take(rows, axis=0)
+from viterbio.formats.tsv import format_probabilities
+from viterbio.inference.batch import Batch as Encoded
+from viterbio.inference.bins import batch_bins
+from viterbio.inference.posterior import By
+from viterbio.kernels.rings import Floats
+from viterbio.model.hmm import HMM
 
 
-def _groups(blocks: Iterable[_Block]) -> Iterator[list[_Block]]:
-    group: list[_Block] = []
-    cells = 0
-    for block in blocks:
-        group.append(block)
-        cells += block[2].size
-        if cells >= GROUP_CELLS:
-            yield group
-            group, cells = [], 0
-    if group:
-        yield group
+@dataclass(frozen=True)
+class Binner:
+    model: HMM
+    by: By
+    bin_size: int
+    columns: list[int]
+    threads: int | None
+
+    def tsv(self, batch: Batch) -> Iterator[bytes]:
+        for block in self._blocks(batch):
+            yield from format_probabilities(*block)
+
+    def bedgraph(self, batch: Batch) -> Iterator[bytes]:
+        for block in self.track(batch):
+            yield from format_bedgraph(*block)
+
+    def track(self, batch: Batch) -> Iterator[tuple[Intervals, Floats]]:
+        return ((intervals, table[:, 0]) for intervals, table in self._blocks(batch))
+
+    def _blocks(self, batch: Batch) -> Iterator[tuple[Intervals, Floats]]:
+        """Yield intervals, with assembly gaps cut out, and their rows."""
+        with batch.naming_errors():
+            encoded = Encoded(self.model, batch.sequences, self.threads)
+            for found in batch_bins(self.model, self.by, self.bin_size, encoded):
+                counts = found.counts
+                ranks = np.arange(counts.sum()) - (counts.cumsum() - counts).repeat(counts)
+                records = found.sequences.repeat(counts)
+                starts = batch.offsets[records] + (found.first_bins.repeat(counts) + ranks) * self.bin_size
+                ends = np.minimum(starts + self.bin_size, batch.offsets[records + 1])
+                starts, ends, kept = cut_gaps(starts, ends, batch.gaps)
+                rows = (found.first_rows.repeat(counts) + ranks).take(kept)
+                yield batch.locate(starts, ends), found.means.take(rows, axis=0)[:, self.columns]

@@ -1,8 +1,6 @@
 """`viterbio decode`."""
 
-import math
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
@@ -10,14 +8,7 @@ from viterbio.cli import options
 from viterbio.cli.given_labels import LabelFile, label_options
 from viterbio.cli.results import protect_inputs, write_results
 from viterbio.cli.terminal import working
-
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
-
-    from viterbio.inference.labelling import Labelling
-    from viterbio.inference.trails import ManyPaths
-    from viterbio.model.hmm import Method
+from viterbio.parallel import Executor
 
 _COUNT = click.IntRange(1, 1_000_000)
 
@@ -47,22 +38,17 @@ _COUNT = click.IntRange(1, 1_000_000)
 @options.output_format(options.LABEL_FORMATS)
 @options.output
 @options.threads
+@options.scheduler
 def decode(
     model_name: str,
     seqs: str | None,
     sequence: str | None,
-    method: "Method | None",
-    confidence: bool,
-    n_best: int | None,
-    sample_paths: int | None,
-    seed: int | None,
-    beam: int | None,
-    beam_margin: float | None,
     label_file: LabelFile,
     only: tuple[str, ...],
     format_name: str | None,
     output: str,
-    threads: int | None,
+    executor: Executor,
+    **settings: Any,
 ) -> None:
     """Label each position of each sequence.
 
@@ -78,66 +64,21 @@ def decode(
     format_name = options.choose_format(format_name, output, options.LABEL_FORMATS)
     _check_options(format_name)
 
-    import numpy as np
-
     import viterbio
-    from viterbio.cli.batches import Batch, read_batches
-    from viterbio.cli.labelled import Labelled, format_labelled
+    from viterbio.cli.batches import read_batches
+    from viterbio.cli.decoder import Decoder
+    from viterbio.cli.labelled import LabelWriter
+    from viterbio.cli.spreading import batch_size, spread_batches
 
     protect_inputs(output, model_name, seqs, label_file.path)
     model = viterbio.load(model_name)
-    batches = read_batches(seqs, sequence, model.alphabet)
-    given = label_file.open(model.label_names, default_background="?")
-    n_paths = n_best or sample_paths
-    generator = np.random.default_rng(seed) if sample_paths else None
-
-    def find_paths(batch: Batch, labels: "list[Labelling] | None") -> "ManyPaths":
-        from viterbio.inference.n_best import n_best_many
-        from viterbio.inference.path_sampling import sample_paths_many
-
-        if n_best:
-            return n_best_many(model, batch.sequences, n_best, labels=labels, threads=threads)
-        return sample_paths_many(
-            model, batch.sequences, sample_paths or 1, seed=generator, labels=labels, threads=threads
-        )
-
-    def label(batch: Batch, labels: "list[Labelling] | None") -> Labelled:
-        def score(labelling: "Labelling") -> "NDArray[np.float64]":
-            from viterbio.inference.confidence import segment_confidence_many
-
-            with batch.naming_errors():
-                return segment_confidence_many(
-                    model, batch.sequences, labelling, labels=labels, threads=threads
-                ).joined()
-
-        with batch.naming_errors():
-            if beam:
-                from viterbio.inference.beam import beam_search_many
-
-                margin = math.inf if beam_margin is None else beam_margin
-                paths = beam_search_many(
-                    model, batch.sequences, beam, margin=margin, labels=labels, threads=threads
-                )
-                codes = viterbio.StatePath(model, paths.joined(), 0.0).labelling().codes
-            else:
-                codes = viterbio.decode_many(
-                    model, batch.sequences, labels=labels, method=method, threads=threads
-                ).joined()
-        return Labelled(batch, codes, score if confidence else None)
-
-    def results() -> Iterator[Labelled]:
-        for batch in batches:
-            if n_paths:
-                from viterbio.cli.alternatives import labelled_paths
-
-                yield from labelled_paths(model, batch, given.of(batch), n_paths, find_paths)
-            else:
-                yield label(batch, given.of(batch))
-        given.finish()
-
-    chunks = format_labelled(results(), model.label_names, format_name, only)
+    decoder = Decoder(model, LabelWriter(model.label_names, format_name, only), **settings)
+    wordiness = 4 * decoder.n_paths or 1
+    batches = read_batches(seqs, sequence, model.alphabet, batch_size(model, wordiness))
+    batches = label_file.open(model.label_names, default_background="?").added_to(batches)
     with working():
-        write_results(output, chunks)
+        chunks = spread_batches(decoder, batches, decoder.threads, executor, wordiness)
+        write_results(output, decoder.writer.whole(chunks))
 
 
 def _check_options(format_name: str) -> None:

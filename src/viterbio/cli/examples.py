@@ -1,7 +1,7 @@
 """The records that a command learns from, all in memory."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
@@ -18,22 +18,18 @@ _Item = TypeVar("_Item")
 _NO_LABELS = GivenLabels(None)
 
 
-@dataclass
 class Examples(Batch):
-    labels: list[Labelling] | None = None
-
     @classmethod
     def read(
         cls, alphabet: Alphabet, seqs: str | None, sequence: str | None, given: GivenLabels = _NO_LABELS
     ) -> "Examples":
         examples = cls(None, alphabet, [], [])
         labels: list[Labelling] = []
-        for batch in read_batches(seqs, sequence, alphabet):
-            labels += given.of(batch) or []
+        for batch in given.added_to(read_batches(seqs, sequence, alphabet)):
+            labels += batch.labels or []
             examples.source = batch.source
             examples.names += batch.names
             examples.sequences += batch.sequences
-        given.finish()
         examples.labels = labels or None
         return examples
 

@@ -1,19 +1,23 @@
 """`viterbio genes predict`."""
 
 import warnings
+from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from itertools import starmap
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from viterbio.cli import genes_options, options
 from viterbio.cli.results import check_outputs, with_header, write_all_results
 from viterbio.cli.terminal import working
-from viterbio.errors import ViterbioWarning
+from viterbio.errors import SequenceError, ViterbioWarning
+from viterbio.parallel import Executor
 
 if TYPE_CHECKING:
     from viterbio.cli.batches import Batch
+    from viterbio.genes.gene import Gene
+    from viterbio.genes.species import Species
 
 _FORMATS = {"gff3": (".gff3", ".gff"), "gtf": (".gtf",)}
 
@@ -28,6 +32,7 @@ _FORMATS = {"gff3": (".gff3", ".gff"), "gtf": (".gtf",)}
 @click.option("--proteins", metavar="FILE", help="Also write the proteins, as FASTA.")
 @click.option("--cds", metavar="FILE", help="Also write the coding sequences, as FASTA.")
 @options.threads
+@options.scheduler
 def predict(
     seqs: str | None,
     sequence: str | None,
@@ -39,6 +44,7 @@ def predict(
     proteins: str | None,
     cds: str | None,
     threads: int | None,
+    executor: Executor,
 ) -> None:
     """Find genes on both strands.
 
@@ -65,15 +71,9 @@ def predict(
     protein_records: list[tuple[str, bytes]] = []
     cds_records: list[tuple[str, bytes]] = []
 
-    def format_batch(batch: "Batch") -> bytes:
-        # Records go by their numbers, since names may repeat.
-        records = {str(number): dna for number, dna in enumerate(batch.sequences) if isinstance(dna, bytes)}
-        with batch.naming_errors():
-            found = viterbio.predict_genes(
-                species, records, mask_penalty=penalty, posteriors=posteriors, threads=threads
-            )
-        genes = names.give(replace(gene, record=batch.names[int(gene.record)]) for gene in found)
-        for gene, dna in zip(genes, (records[gene.record] for gene in found), strict=True):
+    def format_contig(found: "list[Gene]", dna: bytes) -> bytes:
+        genes = names.give(found)
+        for gene in genes:
             if proteins:
                 protein = viterbio.translate(gene, dna, species.amino_acids)
                 protein_records.append((fasta_header(gene), protein.encode()))
@@ -82,7 +82,8 @@ def predict(
         return b"".join(format_genes(genes, layout))
 
     batches = _warning_of_repeats(read_batches(seqs, sequence, DNA))
-    features: Iterable[bytes] = with_header(HEADERS[layout], map(format_batch, batches))
+    contigs = _genes_by_contig(batches, species, penalty, posteriors, threads, executor)
+    features: Iterable[bytes] = with_header(HEADERS[layout], starmap(format_contig, contigs))
     # These are formatted only after `features` has filled their lists.
     sides = [
         (path, format_fasta(found))
@@ -93,6 +94,32 @@ def predict(
         if sides and output == "-":  # Files are written before standard output.
             features = list(features)
         write_all_results([(output, features), *sides])
+
+
+def _genes_by_contig(
+    batches: Iterable["Batch"], species: "Species", *settings: Any
+) -> "Iterator[tuple[list[Gene], bytes]]":
+    """Yield the genes of each contig that has any, with its record's sequence."""
+    from viterbio.genes.predict import as_genes, iter_exons
+
+    held = deque["Batch"]()  # Those that have been read, and may still have genes to come.
+
+    def sequences() -> Iterator[Any]:
+        for batch in batches:
+            held.append(batch)
+            yield from batch.sequences
+
+    try:
+        for number, exons in iter_exons(species, sequences(), *settings):
+            while number >= held[0].first + len(held[0].names):
+                held.popleft()
+            name, dna = held[0].names[number - held[0].first], held[0].sequences[number - held[0].first]
+            if len(exons) and isinstance(dna, bytes):
+                yield list(as_genes(name, exons)), dna
+    except SequenceError as error:
+        error.index = (error.index or 0) - held[-1].first
+        with held[-1].naming_errors():
+            raise
 
 
 def _warning_of_repeats(batches: Iterator["Batch"]) -> Iterator["Batch"]:

@@ -10,6 +10,7 @@ from viterbio.cli import genes_options, options
 from viterbio.cli.results import check_outputs, write_results
 from viterbio.cli.terminal import bars, say, working
 from viterbio.errors import ViterbioError
+from viterbio.parallel import Executor
 
 if TYPE_CHECKING:
     from viterbio.formats.record import Record
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 @options.setting("--seed", click.IntRange(min=0), "N", "Chooses the genes that are held out.", 0)
 @options.output
 @options.threads
+@options.scheduler
 def train(
     seqs: str,
     annotation: str | None,
@@ -35,6 +37,7 @@ def train(
     seed: int,
     output: str,
     threads: int | None,
+    executor: Executor,
 ) -> None:
     """Learn a species from annotated genes.
 
@@ -71,6 +74,7 @@ def train(
                 seed=seed,
                 on_stage=_announce,
                 threads=threads,
+                executor=executor,
             )
     write_results(output, [format_species(fit.species)])
     _report(fit)

@@ -1,6 +1,6 @@
 """The options that name a file of labels and say how to read it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import wraps
 from typing import TYPE_CHECKING, Any
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from viterbio.formats.annotation import Annotation
     from viterbio.formats.label_names import LabelNames
     from viterbio.formats.layout import Layout
-    from viterbio.inference.labelling import Labelling
     from viterbio.model.alphabet import Alphabet
 
 
@@ -27,15 +26,16 @@ class GivenLabels:
     annotation: "Annotation | None"
     skip_unmatched: bool = False
 
-    def of(self, batch: "Batch") -> "list[Labelling] | None":
+    def added_to(self, batches: "Iterable[Batch]") -> "Iterator[Batch]":
+        """Yield the batches with their labels. After the last, refuse labels for records that never came."""
         from viterbio.formats.layout import Layout
 
-        if self.annotation is None:
-            return None
-        return self.annotation.labellings(Layout(batch.names, batch.offsets, batch.gaps))
+        def label(batch: "Batch") -> "Batch":
+            if self.annotation is not None:
+                batch.labels = self.annotation.labellings(Layout(batch.names, batch.offsets, batch.gaps))
+            return batch
 
-    def finish(self) -> None:
-        """After the last batch, refuse labels for records that never came."""
+        yield from map(label, batches)
         if self.annotation is not None:
             self.annotation.check_all_fitted(self.skip_unmatched)
 

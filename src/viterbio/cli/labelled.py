@@ -31,32 +31,37 @@ class Labelled(NamedTuple):
     paths: Sequence[tuple[int, float]] | None = None  # for each record, a path's number and log probability
 
 
-def format_labelled(
-    results: Iterable[Labelled], labels: Sequence[str], format_name: str, only: Sequence[str] = ()
-) -> Iterator[bytes]:
-    """Yield the output for all results, whose codes are places in `labels`.
+class LabelWriter:
+    """Formats results whose codes are places in `labels`.
 
     Assembly gaps are unlabelled, and so, if `only` names some labels, are the others.
     """
-    shown = sorted(set(find_names(only, labels, "--only"))) or list(range(len(labels)))
-    shown_labels = [labels[code] for code in shown]
-    if format_name == "fasta":
-        label_characters(shown_labels)  # Refuses before any work is done.
-    recode = np.full(len(labels), len(shown), np.min_scalar_type(len(shown)))
-    recode[shown] = range(len(shown))
 
-    def format_result(result: Labelled) -> Iterator[bytes]:
-        batch, codes = result.batch, result.codes.astype(np.min_scalar_type(len(labels)), copy=False)
-        for first in range(0, len(codes), WINDOW) if only else ():
+    def __init__(self, labels: Sequence[str], format_name: str, only: Sequence[str] = ()) -> None:
+        shown = sorted(set(find_names(only, labels, "--only"))) or list(range(len(labels)))
+        self._shown, self._format_name = [labels[code] for code in shown], format_name
+        if format_name == "fasta":
+            label_characters(self._shown)  # Refuses before any work is done.
+        self._recode = np.full(len(labels), len(shown), np.min_scalar_type(len(shown)))
+        self._recode[shown] = range(len(shown))
+
+    def whole(self, chunks: Iterable[bytes]) -> Iterable[bytes]:
+        """Return the output, given all that `format` yields."""
+        return with_header(gff3.HEADER, chunks) if self._format_name == "gff3" else chunks
+
+    def format(self, result: Labelled) -> Iterator[bytes]:
+        shown, recode, format_name = self._shown, self._recode, self._format_name
+        batch, codes = result.batch, result.codes.astype(np.min_scalar_type(len(recode)), copy=False)
+        for first in range(0, len(codes), WINDOW) if len(shown) < len(recode) else ():
             codes[first : first + WINDOW] = recode.take(codes[first : first + WINDOW])
         for start, end in batch.gaps:
             codes[start:end] = len(shown)
         notes = [_PATH_NOTES[format_name].format(*path) for path in result.paths or ()]
         if format_name == "fasta":
             headers = [*map(str.__add__, batch.names, notes)] or batch.names
-            yield from format_label_fasta(headers, batch.offsets, codes, shown_labels)
+            yield from format_label_fasta(headers, batch.offsets, codes, shown)
             return
-        labelling = Labelling(codes, (*shown_labels, UNKNOWN_LABEL))
+        labelling = Labelling(codes, (*shown, UNKNOWN_LABEL))
         confidences, done = result.confidence(labelling) if result.confidence else None, 0
         format_runs = gff3.format_gff3 if format_name == "gff3" else format_bed
         for starts, ends in _runs(codes, batch.offsets):
@@ -64,15 +69,16 @@ def format_labelled(
             kept = run_codes < len(shown)
             yield from format_runs(
                 batch.locate(starts[kept], ends[kept]),
-                Choices(shown_labels, run_codes[kept]),
+                Choices(shown, run_codes[kept]),
                 None if confidences is None else confidences[done : done + len(kept)][kept],
                 Choices(notes, batch.offsets.searchsorted(starts[kept], "right") - 1) if notes else None,
             )
             done += len(kept)
 
-    # Unlike a loop's variable, `map` lets go of a chromosome's labels before the next is read.
-    chunks = chain.from_iterable(map(format_result, results))
-    return with_header(gff3.HEADER, chunks) if format_name == "gff3" else chunks
+
+def format_labelled(results: Iterable[Labelled], labels: Sequence[str], format_name: str) -> Iterable[bytes]:
+    writer = LabelWriter(labels, format_name)
+    return writer.whole(chain.from_iterable(map(writer.format, results)))
 
 
 def _runs(codes: Integers, offsets: Integers) -> Iterator[tuple[Integers, Integers]]:

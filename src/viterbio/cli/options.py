@@ -22,6 +22,27 @@ threads = click.option(
 )
 only = click.option("--only", multiple=True, metavar="LABEL", help="Write only this label. May be repeated.")
 
+
+def _connect(context: click.Context, _: click.Parameter, address: str | None) -> Any:
+    if address is None:
+        return None
+    import logging
+
+    from viterbio.cluster import connect
+
+    for name in ("distributed", "tornado"):  # They log tracebacks for faults that we report in a line.
+        logging.getLogger(name).setLevel(logging.CRITICAL + 1)
+    return context.with_resource(connect(address))
+
+
+scheduler = click.option(
+    "--scheduler",
+    "executor",
+    metavar="ADDRESS",
+    callback=_connect,
+    help="Spread the work over this Dask cluster.",
+)
+
 # Each format, the default first, with the file name endings that choose it.
 LABEL_FORMATS = {"bed": (".bed",), "gff3": (".gff3", ".gff"), "fasta": (".fa", ".fasta")}
 

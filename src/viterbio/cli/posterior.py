@@ -1,6 +1,6 @@
 """`viterbio posterior`."""
 
-from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Literal
 
 import click
@@ -9,13 +9,10 @@ from viterbio.cli import options
 from viterbio.cli.results import protect_inputs, with_header, write_results
 from viterbio.cli.terminal import working
 from viterbio.errors import FormatError
+from viterbio.parallel import Executor
 
 if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
-
     from viterbio.cli.batches import Batch
-    from viterbio.formats.rows import Intervals
 
 FORMATS = {"tsv": (".tsv",), "bedgraph": (".bedgraph", ".bdg", ".bg"), "bigwig": (".bigwig", ".bw")}
 
@@ -42,6 +39,7 @@ FORMATS = {"tsv": (".tsv",), "bedgraph": (".bedgraph", ".bdg", ".bg"), "bigwig":
 @options.output_format(FORMATS)
 @options.output
 @options.threads
+@options.scheduler
 def posterior(
     model_name: str,
     seqs: str | None,
@@ -52,6 +50,7 @@ def posterior(
     format_name: str | None,
     output: str,
     threads: int | None,
+    executor: Executor,
 ) -> None:
     """Give each label's probability at each position.
 
@@ -65,8 +64,9 @@ def posterior(
     """
     import viterbio
     from viterbio.cli.batches import read_batches
-    from viterbio.cli.bins import locate_bins
-    from viterbio.formats import bedgraph, bigwig, tsv
+    from viterbio.cli.bins import Binner
+    from viterbio.cli.spreading import batch_size, spread_batches
+    from viterbio.formats import bigwig, tsv
 
     protect_inputs(output, model_name, seqs)
     model = viterbio.load(model_name)
@@ -75,35 +75,30 @@ def posterior(
     columns = options.find_names(only, names, "--only") or list(range(len(names)))
     if format_name != "tsv" and len(columns) != 1:
         raise click.UsageError(f"{format_name} holds one {by}: name it with --only, as in --only {names[0]}")
-    batches = read_batches(seqs, sequence, model.alphabet)
-    lengths: dict[str, int] = {}
-
-    def blocks() -> "Iterator[tuple[Intervals, NDArray[np.float64]]]":
-        for batch in batches:
-            if format_name == "bigwig":
-                _add_lengths(batch, lengths)
-            means = viterbio.iter_posteriors(
-                model, batch.sequences, by=by, bin_size=bin_size, threads=threads
-            )
-            with batch.naming_errors():
-                for intervals, table in locate_bins(batch, means, bin_size):
-                    yield intervals, table[:, columns if format_name == "tsv" else columns[0]]
-
+    binner = Binner(model, by, bin_size, columns, threads)
+    wordiness = (30 + 9 * len(columns)) / bin_size
+    batches = read_batches(seqs, sequence, model.alphabet, batch_size(model, wordiness))
     with working():
         if format_name == "bigwig":
-            bigwig.write_bigwig(output, blocks(), lengths)
+            lengths: dict[str, int] = {}
+            batches = map(partial(_measured, lengths), batches)
+            bigwig.write_bigwig(
+                output, spread_batches(binner.track, batches, threads, executor, wordiness), lengths
+            )
         elif format_name == "bedgraph":
-            write_results(output, (chunk for block in blocks() for chunk in bedgraph.format_bedgraph(*block)))
+            write_results(output, spread_batches(binner.bedgraph, batches, threads, executor, wordiness))
         else:
             header = tsv.format_line(["record", "start", "end", *(names[column] for column in columns)])
-            chunks = (chunk for block in blocks() for chunk in tsv.format_probabilities(*block))
-            write_results(output, with_header(header, chunks))
+            write_results(
+                output, with_header(header, spread_batches(binner.tsv, batches, threads, executor, wordiness))
+            )
 
 
-def _add_lengths(batch: "Batch", lengths: dict[str, int]) -> None:
+def _measured(lengths: dict[str, int], batch: "Batch") -> "Batch":
     for name, symbols in zip(batch.names, batch.sequences, strict=True):
         if name in lengths:
             raise FormatError(
                 f"{batch.source}: two records are named {name!r}, which bigWig forbids: rename one"
             )
         lengths[name] = len(symbols)
+    return batch

@@ -9,6 +9,7 @@ from viterbio.cli import options, profile_options
 from viterbio.cli.results import check_outputs, write_results
 from viterbio.cli.terminal import working
 from viterbio.errors import ViterbioError
+from viterbio.parallel import Executor
 
 if TYPE_CHECKING:
     from viterbio.profiles.profile import Profile
@@ -30,6 +31,7 @@ _HMMER_NAMES = {"afa": "fasta", "pfam": "stockholm"}
 )
 @options.output
 @profile_options.threads
+@options.scheduler
 def align(
     profile: str,
     seqs: str | None,
@@ -39,6 +41,7 @@ def align(
     format_name: str | None,
     output: str,
     threads: int | None,
+    executor: Executor,
 ) -> None:
     """Align sequences to a profile.
 
@@ -57,7 +60,9 @@ def align(
     check_outputs({"-o": output}, profile, seqs)
     format_name = options.choose_format(format_name, output, ALIGNMENT_FORMATS)
     with working():
-        alignment = align_to_profile(choose_profile(profile, name), targets, trim=trim, threads=threads)
+        alignment = align_to_profile(
+            choose_profile(profile, name), targets, trim=trim, threads=threads, executor=executor
+        )
         write_results(output, format_alignment(alignment, _HMMER_NAMES.get(format_name, format_name)))
 
 

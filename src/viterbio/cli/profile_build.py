@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 
 # Where in the input a profile comes from, and the call that builds it.
 _Job: TypeAlias = tuple[str, Callable[[], "Profile"]]
-_JOBS_A_THREAD = 8  # Held in memory at once.
 
 
 @click.command()
@@ -41,7 +40,10 @@ _JOBS_A_THREAD = 8  # Held in memory at once.
 @options.setting("--seed", click.IntRange(1, 2**32 - 1), "N", "For the E-value calibration.", 42)
 @options.output
 @options.threads
-def build(msa: str, single: bool, output: str, threads: int | None, **settings: Any) -> None:
+@options.scheduler
+def build(
+    msa: str, single: bool, output: str, threads: int | None, executor: parallel.Executor, **settings: Any
+) -> None:
     """Build a profile from each alignment, as hmmbuild does.
 
     MSA is Stockholm, A2M, aligned FASTA or Clustal. A FASTA file of one sequence gives the profile that
@@ -61,7 +63,9 @@ def build(msa: str, single: bool, output: str, threads: int | None, **settings: 
         raise click.UsageError("--hand and --symfrac both choose the match columns: give one")
     jobs = _sequence_jobs(msa, settings) if single else _alignment_jobs(msa, settings)
     with working():
-        write_results(output, _run_all(jobs, settings["name"], threads))
+        write_results(
+            output, parallel.spread(_run, _only(jobs) if settings["name"] else jobs, threads, executor)
+        )
 
 
 def _alignment_jobs(path: str, settings: dict[str, Any]) -> Iterator[_Job]:
@@ -110,11 +114,10 @@ def _sequence_job(path: str, record: "Record", settings: dict[str, Any]) -> _Job
     )
 
 
-def _run_all(jobs: Iterator[_Job], name: str | None, threads: int | None) -> Iterator[bytes]:
-    while batch := list(islice(jobs, _JOBS_A_THREAD * parallel.count_threads(threads))):
-        if name and len(batch) > 1:
-            raise ViterbioError("--name names one profile, and this file gives several")
-        yield from parallel.spread(_run, batch, threads)
+def _only(jobs: Iterator[_Job]) -> list[_Job]:
+    if len(first := list(islice(jobs, 2))) > 1:
+        raise ViterbioError("--name names one profile, and this file gives several")
+    return first
 
 
 def _run(job: _Job) -> bytes:

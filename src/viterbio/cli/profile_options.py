@@ -12,6 +12,7 @@ import click
 from viterbio.cli import options
 from viterbio.cli.options import Command, choose_sequences
 from viterbio.cli.results import check_outputs, write_all_results
+from viterbio.parallel import Executor
 
 if TYPE_CHECKING:
     from viterbio.formats.record import Record
@@ -72,6 +73,7 @@ def searching(command: Command) -> Command:
         click.option("--notextw", is_flag=True, help="Do not wrap alignments."),
         click.option("--noali", is_flag=True, help="Write no alignments, as is the default."),
         threads,
+        options.scheduler,
     ]
     for decorator in reversed(added):
         command = decorator(command)
@@ -94,6 +96,7 @@ class Search:
     thresholds: "Thresholds"
     filters: bool
     threads: int | None
+    executor: Executor
     outputs: dict[str, str]
     format_name: str
     wrap: bool
@@ -108,7 +111,17 @@ class Search:
         outputs = {option: output for option, output in named.items() if output is not None}
         check_outputs(outputs, profiles, seqs)
         filters, wrap = not given["exhaustive"], not given["notextw"]
-        return cls(profiles, targets, thresholds, filters, given["threads"], outputs, format_name, wrap)
+        return cls(
+            profiles,
+            targets,
+            thresholds,
+            filters,
+            given["threads"],
+            given["executor"],
+            outputs,
+            format_name,
+            wrap,
+        )
 
     def write(
         self, hits: "Sequence[Hit]", rows: "Iterable[tuple[Hit, Domain | None]]", *, scan: bool

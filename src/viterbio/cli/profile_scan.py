@@ -39,6 +39,7 @@ def scan(format_name: str | None, max_overlap: int, **given: Any) -> None:
             max_overlap=max_overlap,
             filters=job.filters,
             threads=job.threads,
+            executor=job.executor,
         )
         hits = [hit for architecture in found for hit in architecture.hits]
         job.write(hits, (row for architecture in found for row in architecture.domains), scan=True)

@@ -33,6 +33,11 @@ def search(format_name: str | None, **given: Any) -> None:
 
     with working():
         hits = search_profiles(
-            job.profiles, job.targets, thresholds=job.thresholds, filters=job.filters, threads=job.threads
+            job.profiles,
+            job.targets,
+            thresholds=job.thresholds,
+            filters=job.filters,
+            threads=job.threads,
+            executor=job.executor,
         )
         job.write(hits, reported_rows(hits), scan=False)

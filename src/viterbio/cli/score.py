@@ -1,10 +1,19 @@
 """`viterbio score`."""
 
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING
+
 import click
 
 from viterbio.cli import options
 from viterbio.cli.results import protect_inputs, with_header, write_results
 from viterbio.cli.terminal import working
+from viterbio.parallel import Executor
+
+if TYPE_CHECKING:
+    from viterbio.cli.batches import Batch
+    from viterbio.model.hmm import HMM
 
 
 @click.command()
@@ -12,7 +21,15 @@ from viterbio.cli.terminal import working
 @options.sequences
 @options.output
 @options.threads
-def score(model_name: str, seqs: str | None, sequence: str | None, output: str, threads: int | None) -> None:
+@options.scheduler
+def score(
+    model_name: str,
+    seqs: str | None,
+    sequence: str | None,
+    output: str,
+    threads: int | None,
+    executor: Executor,
+) -> None:
     """Give the log-likelihood of each sequence.
 
     The logarithm is natural, and -inf if the model cannot emit the sequence. MODEL is a file or a built-in
@@ -24,18 +41,23 @@ def score(model_name: str, seqs: str | None, sequence: str | None, output: str, 
       viterbio score model.toml reads.fastq.gz -o scores.tsv
     """
     import viterbio
-    from viterbio.cli.batches import Batch, read_batches
+    from viterbio.cli.batches import read_batches
+    from viterbio.cli.spreading import batch_size, spread_batches
     from viterbio.formats import tsv
 
     protect_inputs(output, model_name, seqs)
     model = viterbio.load(model_name)
-
-    def format_batch(batch: Batch) -> bytes:
-        with batch.naming_errors():
-            scores = viterbio.log_likelihood_many(model, batch.sequences, threads=threads)
-        rows = zip(batch.names, batch.sequences, scores.tolist(), strict=True)
-        return "".join(f"{tsv.escape(name)}\t{len(seq)}\t{value:.6f}\n" for name, seq, value in rows).encode()
-
-    chunks = map(format_batch, read_batches(seqs, sequence, model.alphabet))
+    batches = read_batches(seqs, sequence, model.alphabet, batch_size(model))
     with working():
+        chunks = spread_batches(partial(_rows, model, threads), batches, threads, executor, 0)
         write_results(output, with_header(tsv.format_line(["record", "length", "log_likelihood"]), chunks))
+
+
+def _rows(model: "HMM", threads: int | None, batch: "Batch") -> Iterator[bytes]:
+    import viterbio
+    from viterbio.formats import tsv
+
+    with batch.naming_errors():
+        scores = viterbio.log_likelihood_many(model, batch.sequences, threads=threads)
+    rows = zip(batch.names, batch.sequences, scores.tolist(), strict=True)
+    yield "".join(f"{tsv.escape(name)}\t{len(seq)}\t{value:.6f}\n" for name, seq, value in rows).encode()

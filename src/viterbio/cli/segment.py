@@ -1,13 +1,13 @@
 """`viterbio segment`."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import click
 
 from viterbio.cli import options
-from viterbio.cli.results import protect_inputs, write_results
+from viterbio.cli.results import check_outputs, write_results
 from viterbio.cli.terminal import say, working
+from viterbio.parallel import Executor
 
 
 def _parse_states(_: click.Context, parameter: click.Parameter, text: str) -> int | None:
@@ -36,6 +36,7 @@ def _parse_states(_: click.Context, parameter: click.Parameter, text: str) -> in
 @options.output_format(options.LABEL_FORMATS)
 @options.output
 @options.threads
+@options.scheduler
 def segment(
     seqs: str | None,
     sequence: str | None,
@@ -45,6 +46,7 @@ def segment(
     format_name: str | None,
     output: str,
     threads: int | None,
+    executor: Executor,
 ) -> None:
     """Cut a genome into regions of like base composition.
 
@@ -60,16 +62,14 @@ def segment(
     from viterbio.cli.labelled import Labelled, format_labelled
     from viterbio.model.alphabet import DNA
 
-    protect_inputs(output, seqs)
-    if save_model:
-        protect_inputs(save_model, seqs)
-        if Path(save_model).resolve() == Path(output).resolve():
-            raise click.UsageError("--save-model and -o need different files")
+    check_outputs({"-o": output} | ({"--save-model": save_model} if save_model else {}), seqs)
 
     def chunks() -> Iterator[bytes]:
         genome = Examples.read(DNA, seqs, sequence)
         with genome.naming_errors():
-            result = viterbio.segment(genome.sequences, states, switch_cost=switch_cost, threads=threads)
+            result = viterbio.segment(
+                genome.sequences, states, switch_cost=switch_cost, threads=threads, executor=executor
+            )
         if states is None:
             say("BIC by number of states: " + ", ".join(f"{n}: {bic:.1f}" for n, bic in result.bic.items()))
         chosen = options.choose_format(format_name, output, options.LABEL_FORMATS)

@@ -1,7 +1,7 @@
 """`viterbio splice`."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import click
@@ -9,8 +9,11 @@ import click
 from viterbio.cli import genes_options, options
 from viterbio.cli.results import protect_inputs, write_results
 from viterbio.cli.terminal import working
+from viterbio.parallel import Executor
 
 if TYPE_CHECKING:
+    from viterbio.cli.batches import Batch
+    from viterbio.genes.species import Species
     from viterbio.genes.splice import SpliceSites
 
 
@@ -21,6 +24,7 @@ if TYPE_CHECKING:
 @click.option("--log-odds", is_flag=True, help="Write the log-odds as the score, not 1000 x the probability.")
 @options.output
 @options.threads
+@options.scheduler
 def splice(
     seqs: str | None,
     sequence: str | None,
@@ -29,6 +33,7 @@ def splice(
     log_odds: bool,
     output: str,
     threads: int | None,
+    executor: Executor,
 ) -> None:
     """Score donor and acceptor sites on both strands.
 
@@ -42,24 +47,30 @@ def splice(
     """
     import viterbio
     from viterbio.cli.batches import read_batches
+    from viterbio.cli.spreading import spread_batches
     from viterbio.genes.splice import DEFAULT_MIN_SCORE
     from viterbio.model.alphabet import DNA
 
     protect_inputs(output, seqs, species_name)
     species = viterbio.load_species(species_name)
     least = DEFAULT_MIN_SCORE if min_score is None else min_score
-
-    def chunks() -> Iterator[bytes]:
-        for batch in read_batches(seqs, sequence, DNA):
-            for number, name in enumerate(batch.names):
-                with replace(batch, names=[name]).naming_errors():
-                    sites = viterbio.splice_sites(
-                        species, batch.sequences[number], min_score=least, threads=threads
-                    )
-                yield from _format_sites(name, sites, log_odds)
-
+    work, batches = (
+        partial(_rows, species, least, log_odds, threads),
+        read_batches(seqs, sequence, DNA, 1 << 20),
+    )
     with working():
-        write_results(output, chunks())
+        write_results(output, spread_batches(work, batches, threads, executor))
+
+
+def _rows(
+    species: "Species", least: float, log_odds: bool, threads: int | None, batch: "Batch"
+) -> Iterator[bytes]:
+    from viterbio.genes.splice import splice_sites
+
+    for number, name in enumerate(batch.names):
+        with batch.part(number, number + 1).naming_errors():
+            sites = splice_sites(species, batch.sequences[number], min_score=least, threads=threads)
+        yield from _format_sites(name, sites, log_odds)
 
 
 def _format_sites(record: str, sites: "SpliceSites", log_odds: bool) -> Iterator[bytes]:

@@ -1,7 +1,7 @@
 """`viterbio structure`."""
 
 from collections.abc import Iterator
-from itertools import chain
+from functools import partial
 from typing import TYPE_CHECKING
 
 import click
@@ -9,11 +9,14 @@ import click
 from viterbio.cli import options
 from viterbio.cli.results import protect_inputs, with_header, write_results
 from viterbio.cli.terminal import working
+from viterbio.parallel import Executor
 
 if TYPE_CHECKING:
     from viterbio.annotate.structure import Structure
     from viterbio.cli.batches import Batch
+    from viterbio.cli.labelled import LabelWriter
     from viterbio.inference.results import Many
+    from viterbio.model.hmm import HMM
 
 _FORMATS = {"fasta": options.LABEL_FORMATS["fasta"], "tsv": (".tsv",)} | options.LABEL_FORMATS
 
@@ -31,6 +34,7 @@ _FORMATS = {"fasta": options.LABEL_FORMATS["fasta"], "tsv": (".tsv",)} | options
 @options.output_format(_FORMATS)
 @options.output
 @options.threads
+@options.scheduler
 def structure(
     seqs: str | None,
     sequence: str | None,
@@ -39,6 +43,7 @@ def structure(
     format_name: str | None,
     output: str,
     threads: int | None,
+    executor: Executor,
 ) -> None:
     """Predict helix (H), strand (E) and coil (C) in proteins.
 
@@ -48,9 +53,10 @@ def structure(
       viterbio structure -s MQIFVKTLTGKTITLEVEPSDTIENVKAKIQDKEGIPPDQQRLIF --confidence
     """
     import viterbio
-    from viterbio.annotate.structure import LABELS
+    from viterbio.annotate.structure import LABELS, checked_models
     from viterbio.cli.batches import read_batches
-    from viterbio.cli.labelled import Labelled, format_labelled
+    from viterbio.cli.labelled import LabelWriter
+    from viterbio.cli.spreading import batch_size, spread_batches
     from viterbio.formats.tsv import format_line
     from viterbio.model.alphabet import PROTEIN
 
@@ -58,22 +64,30 @@ def structure(
         raise click.UsageError("--confidence writes TSV: leave out --format")
     format_name = "tsv" if confidence else options.choose_format(format_name, output, _FORMATS)
     protect_inputs(output, seqs, *model_names)
-    models = [viterbio.load(name) for name in model_names] or None
-
-    def predict(batch: "Batch") -> "Many[Structure]":
-        with batch.naming_errors():
-            return viterbio.predict_structure_many(batch.sequences, models=models, threads=threads)
-
-    batches = read_batches(seqs, sequence, PROTEIN)
-    if format_name == "tsv":
-        header = format_line(["record", "start", "end", "residue", "label", "confidence", *LABELS])
-        chunks = with_header(header, chain.from_iterable(_rows(batch, predict(batch)) for batch in batches))
-    else:
-        chunks = format_labelled(
-            (Labelled(batch, predict(batch).joined()) for batch in batches), LABELS, format_name
-        )
+    models = checked_models([viterbio.load(name) for name in model_names] or None)
+    writer = None if format_name == "tsv" else LabelWriter(LABELS, format_name)
+    wordiness = 1 if writer else 80
+    batches = read_batches(seqs, sequence, PROTEIN, batch_size(models[0], wordiness))
+    header = format_line(["record", "start", "end", "residue", "label", "confidence", *LABELS])
     with working():
-        write_results(output, chunks)
+        chunks = spread_batches(
+            partial(_predict, models, writer, threads), batches, threads, executor, wordiness
+        )
+        write_results(output, writer.whole(chunks) if writer else with_header(header, chunks))
+
+
+def _predict(
+    models: "list[HMM]", writer: "LabelWriter | None", threads: int | None, batch: "Batch"
+) -> Iterator[bytes]:
+    from viterbio.annotate.structure import structures_of
+    from viterbio.cli.labelled import Labelled
+    from viterbio.inference.batch import Batch as Encoded
+    from viterbio.inference.results import Many
+
+    # Not the public function: whether a file is nucleotide is not for its last few records to decide.
+    with batch.naming_errors():
+        structures = Many([structures_of(Encoded(models[0], batch.sequences, threads), models)])
+    return writer.format(Labelled(batch, structures.joined())) if writer else _rows(batch, structures)
 
 
 def _rows(batch: "Batch", structures: "Many[Structure]") -> Iterator[bytes]:

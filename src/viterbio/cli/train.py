@@ -59,6 +59,7 @@ _SECONDS_BETWEEN_LINES = 1.0
 )
 @options.output
 @options.threads
+@options.scheduler
 def train(
     model_name: str,
     seqs: str | None,

@@ -12,6 +12,7 @@ from viterbio.formats import hmmer3_nodes as nodes
 from viterbio.formats.hmmer3_header import MARKS, Header, check_version, format_header
 from viterbio.formats.output import write_file
 from viterbio.formats.text import PathLike, name_input, open_bytes
+from viterbio.kinds import require_kind
 from viterbio.model.alphabet import Alphabet
 from viterbio.profiles.profile import MAX_NODES, Profile
 
@@ -158,7 +159,8 @@ def _find_end(buffer: bytearray, start: int, stop: int) -> int:
 
 def write_profiles(profiles: Profile | Iterable[Profile], path: PathLike) -> None:
     """Write a profile, or several, as HMMER3 text; a name that ends in .gz compresses it."""
-    write_file(path, map(format_profile, [profiles] if isinstance(profiles, Profile) else profiles))
+    given = profiles if isinstance(profiles, Iterable) else [profiles]
+    write_file(path, (format_profile(require_kind(one, Profile, "each profile")) for one in given))
 
 
 def format_profile(profile: Profile) -> bytes:

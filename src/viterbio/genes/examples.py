@@ -8,7 +8,7 @@ from viterbio.errors import ViterbioError
 from viterbio.genes.gene import Gene
 from viterbio.genes.genetic_code import STOP, coding_sequence, translate_codons
 from viterbio.genes.phases import phased_exons
-from viterbio.model.kinds import require_each
+from viterbio.kinds import require_each
 
 MIN_INTRON = 15
 MIN_LOCI = 50

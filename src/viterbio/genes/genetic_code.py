@@ -7,7 +7,7 @@ import numpy as np
 
 from viterbio.errors import ViterbioError
 from viterbio.genes.gene import Gene
-from viterbio.model.kinds import require_kind
+from viterbio.kinds import require_kind
 
 STOP = "*"
 

@@ -1,6 +1,7 @@
 """Fitting the site and content models: to all the pieces, and to all but each fold."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from viterbio.genes.sites import Design, Signal, SiteModel
 from viterbio.genes.species import N_GC_CLASSES
 from viterbio.genes.strands import Strand
 from viterbio.kernels.rings import Floats
+from viterbio.parallel import Executor
 
 N_FOLDS = 4
 
@@ -25,15 +27,19 @@ _BACK_OFF = 100.0  # The weight, in words, of the next shorter context.
 
 
 def fit_sensors(
-    pieces: Sequence[Piece], folds: Whole, amino_acids: str, seed: int, threads: int | None
+    pieces: Sequence[Piece],
+    folds: Whole,
+    amino_acids: str,
+    seed: int,
+    threads: int | None,
+    executor: Executor,
 ) -> list[Sensors]:
     """Return the sensors that have not seen each fold, and last those that have seen all."""
     strands = [(piece, Strand(piece.codes, minus)) for piece in pieces for minus in (False, True)]
-
-    def fit_signal(kind: int) -> list[Signal]:
-        return _fit_signal(kind, strands, folds.repeat(2), amino_acids, np.random.default_rng([seed, kind]))
-
-    signals = dict(zip(designs.WIDE, parallel.spread(fit_signal, list(designs.WIDE), threads), strict=True))
+    fit = partial(_fit_signal, strands, folds.repeat(2), amino_acids, seed)
+    signals = dict(
+        zip(designs.WIDE, parallel.spread(fit, list(designs.WIDE), threads, executor), strict=True)
+    )
     gcs = [local_gc(piece.codes) for piece in pieces]
     classes, centres = _gc_classes(pieces, gcs)
     counts = np.zeros((N_FOLDS + 1, N_GC_CLASSES, IGNORED + 1, N_WORDS), np.int64)
@@ -49,12 +55,9 @@ def fit_sensors(
 
 
 def _fit_signal(
-    kind: int,
-    strands: Sequence[tuple[Piece, Strand]],
-    folds: Whole,
-    amino_acids: str,
-    rng: np.random.Generator,
+    strands: Sequence[tuple[Piece, Strand]], folds: Whole, amino_acids: str, seed: int, kind: int
 ) -> list[Signal]:
+    rng = np.random.default_rng([seed, kind])
     true, decoys = [], []
     for piece, strand in strands:
         candidates = strand.candidates(kind, amino_acids)

@@ -25,8 +25,8 @@ from viterbio.genes.lattice import Sensors, check_mask_penalty
 from viterbio.genes.scores import KNOTS, Weights
 from viterbio.genes.sites import Design, Signal, SiteModel
 from viterbio.kernels.rings import Floats
+from viterbio.kinds import require_kind
 from viterbio.model.checks import suggest
-from viterbio.model.kinds import require_kind
 from viterbio.model.read_only import ReadOnlyDict, read_only
 
 FORMAT = 1

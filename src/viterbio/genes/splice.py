@@ -1,16 +1,19 @@
 """Splice sites on both strands, scored by a species' site models alone."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from viterbio import parallel
-from viterbio.genes.kernels.layout import ACCEPTOR, DONOR, PAD, Whole
+from viterbio.genes.kernels.layout import ACCEPTOR, DONOR, PAD, Bytes, Whole
 from viterbio.genes.species import Species
 from viterbio.genes.strands import Strand, as_bytes, encode
 from viterbio.inference.encoding import SequenceLike
 from viterbio.kernels.rings import Floats
+from viterbio.kinds import require_kind
+from viterbio.parallel import Executor
 
 DEFAULT_MIN_SCORE = 3.0
 
@@ -37,26 +40,33 @@ def splice_sites(
     *,
     min_score: float = DEFAULT_MIN_SCORE,
     threads: int | None = None,
+    executor: Executor = None,
 ) -> SpliceSites:
-    codes, sensors = encode(as_bytes(sequence)), species.sensors
-
-    def scan(first: int) -> SpliceSites:
-        origin, parts = max(first - PAD, 0), []
-        for minus in (False, True):
-            strand = Strand(codes[origin : first + _WINDOW + PAD], minus)
-            for kind in (DONOR, ACCEPTOR):
-                signal = sensors.signals[kind]._replace(least=min(sensors.signals[kind].least, min_score))
-                positions, scores = signal.find(strand.words, strand.candidates(kind, sensors.amino_acids))
-                starts = positions - 2 * (kind == ACCEPTOR)
-                starts = origin + (strand.length - 2 - starts if minus else starts)
-                kept = (scores >= min_score) & (starts >= first) & (starts < first + _WINDOW)
-                flags = np.full(kept.sum(), kind == DONOR), np.full(kept.sum(), minus)
-                parts.append(
-                    (starts[kept], *flags, scores[kept], 1 / (1 + np.exp(-scores[kept] - signal.prior)))
-                )
-        columns = [*map(np.concatenate, zip(*parts, strict=True))]
-        order = columns[0].argsort(kind="stable")
-        return SpliceSites(*(column[order] for column in columns))
-
-    found = parallel.spread(scan, range(0, len(codes) or 1, _WINDOW), threads)
+    """Return the donors and acceptors of both strands that score at least `min_score`."""
+    require_kind(species, Species, "the species")
+    codes = encode(as_bytes(sequence))
+    tasks = [
+        (first, codes[max(first - PAD, 0) : first + _WINDOW + PAD])
+        for first in range(0, len(codes) or 1, _WINDOW)
+    ]
+    found = parallel.spread(partial(_scan, species, min_score), tasks, threads, executor)
     return SpliceSites(*map(np.concatenate, zip(*found, strict=True)))
+
+
+def _scan(species: Species, min_score: float, task: tuple[int, Bytes]) -> SpliceSites:
+    """Return the sites of the window that starts at `first`, from its codes and their margins."""
+    (first, codes), sensors = task, species.sensors
+    origin, parts = max(first - PAD, 0), []
+    for minus in (False, True):
+        strand = Strand(codes, minus)
+        for kind in (DONOR, ACCEPTOR):
+            signal = sensors.signals[kind]._replace(least=min(sensors.signals[kind].least, min_score))
+            positions, scores = signal.find(strand.words, strand.candidates(kind, sensors.amino_acids))
+            starts = positions - 2 * (kind == ACCEPTOR)
+            starts = origin + (strand.length - 2 - starts if minus else starts)
+            kept = (scores >= min_score) & (starts >= first) & (starts < first + _WINDOW)
+            flags = np.full(kept.sum(), kind == DONOR), np.full(kept.sum(), minus)
+            parts.append((starts[kept], *flags, scores[kept], 1 / (1 + np.exp(-scores[kept] - signal.prior))))
+    columns = [*map(np.concatenate, zip(*parts, strict=True))]
+    order = columns[0].argsort(kind="stable")
+    return SpliceSites(*(column[order] for column in columns))

@@ -6,6 +6,7 @@ would trust those models too much.
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from viterbio.genes.evaluation import GeneAccuracy, evaluate_genes
 from viterbio.genes.examples import usable_genes
 from viterbio.genes.gene import Gene
 from viterbio.genes.genetic_code import amino_acids
-from viterbio.genes.lattice import check_mask_penalty
+from viterbio.genes.lattice import Sensors, check_mask_penalty
 from viterbio.genes.parse import best_exons
 from viterbio.genes.pieces import Piece, cut_pieces
 from viterbio.genes.predict import as_genes
@@ -26,6 +27,7 @@ from viterbio.genes.strands import as_bytes
 from viterbio.genes.tuning import Example, first_weights, tune
 from viterbio.inference.arguments import whole_number
 from viterbio.inference.encoding import SequenceLike
+from viterbio.parallel import Executor
 
 MOST_BASES = 100_000_000  # Of a larger set, pieces are drawn at random up to this size.
 
@@ -53,6 +55,7 @@ def train_species(
     seed: int = 0,
     on_stage: Callable[[str], object] | None = None,
     threads: int | None = None,
+    executor: Executor = None,
 ) -> SpeciesFit:
     """Train on the complete genes of an annotation.
 
@@ -76,16 +79,11 @@ def train_species(
         skipped = {**skipped, f"beyond the {MOST_BASES // 10**6} Mb that training needs": len(usable) - used}
 
     announce("fitting the site and content models")
-    sensors = fit_sensors(pieces, folds, letters, seed, threads)
+    sensors = fit_sensors(pieces, folds, letters, seed, threads, executor)
     trims = rng.uniform(0, _MOST_TRIMMED, (len(pieces), 2)) * (folds > 0)[:, None]
     announce("scoring the candidate sites")
-    examples = list(
-        parallel.spread(
-            lambda n: Example.of(pieces[n], sensors[folds[n]], mask_penalty, trims[n]),
-            range(len(pieces)),
-            threads,
-        )
-    )
+    tasks = list(zip(pieces, folds.tolist(), trims.tolist(), strict=True))
+    examples = list(parallel.spread(partial(_example, sensors, mask_penalty), tasks, threads, executor))
     announce("tuning on whole genes")
     tuned_on = np.flatnonzero(folds).tolist()
     weights = tune(
@@ -96,6 +94,11 @@ def train_species(
         name, f"Trained on {used:,} transcripts", genetic_code, mask_penalty, sensors[-1], weights
     )
     return SpeciesFit(species, used, skipped, accuracy, accuracy.gene.true)
+
+
+def _example(sensors: list[Sensors], mask_penalty: float, task: tuple[Piece, int, list[float]]) -> Example:
+    piece, fold, trims = task
+    return Example.of(piece, sensors[fold], mask_penalty, trims)
 
 
 def measure(weights: Weights, pieces: list[Piece], examples: list[Example]) -> GeneAccuracy:

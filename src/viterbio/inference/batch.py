@@ -1,7 +1,8 @@
 """A model together with the sequences of one call, checked and ready for the kernels."""
 
-from collections.abc import Iterable, Sequence
-from copy import copy
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from viterbio.inference.tables import Tables
 from viterbio.kernels.layout import Codes, Emitter
 from viterbio.kernels.rings import Floats, factors_from_logs
 from viterbio.kernels.scores import level_rows
+from viterbio.kinds import require_kind
+from viterbio.model.checks import has_masked
 from viterbio.model.hmm import HMM
 
 MAX_SCORE_CELLS = 2**31  # Kernels address a table with 32 bits, and WIDE doubles it.
@@ -19,14 +22,24 @@ MAX_SCORE_CELLS = 2**31  # Kernels address a table with 32 bits, and WIDE double
 NO_LABELS: Codes = np.zeros(0, np.uint8)
 
 
-def as_list(sequences: Iterable[SequenceLike], what: str = "sequences") -> Sequence[SequenceLike]:
-    """Return an iterable's items. One string is refused: it would pass for many of one symbol each."""
-    if isinstance(sequences, list):
-        return sequences
+def check_iterable(sequences: Iterable[SequenceLike], what: str = "sequences") -> None:
+    """One string is refused: it would pass for many of one symbol each."""
+    if isinstance(sequences, Mapping):
+        raise ViterbioError(f"{what} must be a list, not a mapping: pass its values()")
     is_biopython = hasattr(getattr(sequences, "seq", sequences), "transcribe")
     if isinstance(sequences, str | bytes) or is_biopython or not isinstance(sequences, Iterable):
         raise ViterbioError(f"{what} must be a list or other iterable; put a single one in [ ]")
+
+
+def as_list(sequences: Iterable[SequenceLike], what: str = "sequences") -> list[SequenceLike]:
+    if isinstance(sequences, list):
+        return sequences
+    check_iterable(sequences, what)
     return list(sequences)
+
+
+def tables_of(model: HMM) -> Tables:
+    return Tables.of(require_kind(model, HMM, "the model"))
 
 
 def only(labels: LabelsLike) -> list[LabelsLike] | None:
@@ -39,7 +52,7 @@ class Batch:
 
     Sequence i lies at `bounds[i]` to `bounds[i + 1] - 1`. Matrices of log emission scores are treated as
     sequences in which every position has a symbol of its own. `labels` hold positions to the states of
-    one label.
+    one label. `first` is the number of the first sequence, where a call has several batches.
     """
 
     def __init__(
@@ -48,31 +61,53 @@ class Batch:
         sequences: Iterable[SequenceLike],
         threads: int | None = None,
         labels: Iterable[LabelsLike] | None = None,
+        first: int = 0,
     ) -> None:
-        if not isinstance(model, HMM):
-            raise ViterbioError(f"the model must be an HMM, not {type(model).__name__}: get one with `load`")
-        self.model, self.tables, self.threads = model, Tables.of(model), threads
+        self.model, self.tables, self.threads, self.first = model, tables_of(model), threads, first
         self.labels = NO_LABELS
         self.log_scores: Floats | None = None
         self._score_tables: dict[int, Floats] = {}
         sequences = as_list(sequences)
         self.log_offsets = np.zeros(len(sequences))  # What was taken out of each sequence's scores.
-        if sequences and _is_score_matrix(sequences[0]):
-            self._take_scores(sequences)
-        else:
-            self.codes, self.bounds = self.tables.encoder.encode(sequences, threads)
-        if labels is not None:
-            self.labels = encode_labels(model, as_list(labels, "labels"), self.bounds, threads)
+        try:
+            if sequences and _is_score_matrix(sequences[0]):
+                self._take_scores(sequences)
+            else:
+                self.codes, self.bounds = self.tables.encoder.encode(sequences, threads)
+            if labels is not None:
+                self.labels = encode_labels(model, as_list(labels, "labels"), self.bounds, threads)
+        except SequenceError:
+            with self.numbering_errors():
+                raise
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A batch travels without its model, and gets one from `under`."""
+        return vars(self) | {"model": None, "tables": None, "_score_tables": {}}
+
+    @contextmanager
+    def numbering_errors(self) -> Iterator[None]:
+        """Within this block, an error about a sequence gets its number in the whole call."""
+        try:
+            yield
+        except SequenceError as error:
+            error.index = None if error.index is None else error.index + self.first
+            error.args = error.reason, error.position, error.index
+            raise
 
     def __len__(self) -> int:
         return len(self.log_offsets)
 
     def under(self, model: HMM, labelled: bool = True) -> "Batch":
         """Return the same data for a model of the same alphabet. Labels and scores need the same states."""
-        batch = copy(self)
+        batch = object.__new__(Batch)
+        vars(batch).update(vars(self))
         batch.model, batch.tables = model, Tables.of(model)
         batch.labels = self.labels if labelled else NO_LABELS
         return batch
+
+    def require_symbols(self, user: str) -> None:
+        if self.log_scores is not None:
+            raise ViterbioError(f"{user} needs symbols, not log emission scores")
 
     def emitter(self, ring: int) -> Emitter:
         tables = self.tables
@@ -90,7 +125,9 @@ class Batch:
             if not _is_score_matrix(scores) or scores.shape[1] != n_states:
                 reason = f"log emission scores must be an array of floats with shape (length, {n_states})"
                 raise SequenceError(reason, None, index)
-            if not scores.max(initial=0.0) < np.inf:
+            if has_masked(scores):
+                raise SequenceError("some log emission scores are masked: fill them in", None, index)
+            if not np.asarray(scores).max(initial=0.0) < np.inf:
                 position = int(np.argwhere(~(scores < np.inf))[0, 0])
                 raise SequenceError("a log emission score is NaN or +inf", position, index)
         self.bounds = np.cumsum([0] + [len(scores) + 1 for scores in matrices])

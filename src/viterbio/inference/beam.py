@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from functools import partial
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -11,9 +12,11 @@ from viterbio import parallel, progress
 from viterbio.errors import SequenceError, ViterbioError
 from viterbio.inference.arguments import whole_number
 from viterbio.inference.batch import Batch, only
+from viterbio.inference.best_path import Paths, as_paths
 from viterbio.inference.encoding import SequenceLike
 from viterbio.inference.exits import exits_of
 from viterbio.inference.label_encoding import LabelsLike
+from viterbio.inference.parcels import in_parcels
 from viterbio.inference.plan import SINGLE, Indices
 from viterbio.inference.results import Many
 from viterbio.inference.state_path import StatePath
@@ -23,6 +26,7 @@ from viterbio.kernels.exits import Exits
 from viterbio.kernels.layout import EDGE
 from viterbio.kernels.rings import BEST
 from viterbio.model.hmm import HMM
+from viterbio.parallel import Executor
 
 DEFAULT_WIDTH = 256
 MAX_WIDTH = 1_000_000
@@ -42,12 +46,15 @@ def beam_search(
     margin: float = math.inf,
     labels: LabelsLike = None,
     threads: int | None = None,
+    executor: Executor = None,
 ) -> StatePath:
     """Return the best path that stays, at every position, among the `width` best states so far.
 
     States more than `margin` nats behind the best are dropped too. If none is dropped, this is `viterbi`.
     """
-    return beam_search_many(model, [sequence], width, margin=margin, labels=only(labels), threads=threads)[0]
+    return beam_search_many(
+        model, [sequence], width, margin=margin, labels=only(labels), threads=threads, executor=executor
+    )[0]
 
 
 def beam_search_many(
@@ -58,22 +65,26 @@ def beam_search_many(
     margin: float = math.inf,
     labels: Iterable[LabelsLike] | None = None,
     threads: int | None = None,
+    executor: Executor = None,
 ) -> Many[StatePath]:
     """Return the path that beam search finds for each sequence."""
     width = whole_number(width, "the beam's width", 1, MAX_WIDTH)
     if not isinstance(margin, int | float | np.number) or not margin >= 0:
         raise ViterbioError(f"the beam's margin must be a number of nats from 0 up, not {margin!r}")
-    batch = Batch(model, sequences, threads, labels)
-    searcher, log_probs = _Searcher(batch, width, float(margin)), batch.log_offsets.copy()
+    work = partial(_search_batch, width=width, margin=float(margin))
+    return as_paths(model, in_parcels(work, model, sequences, labels, threads, executor))
+
+
+def _search_batch(batch: Batch, width: int, margin: float) -> Paths:
+    searcher, log_probs = _Searcher(batch, width, margin), batch.log_offsets.copy()
 
     def work(indices: Indices) -> None:
         log_probs[indices] += [searcher.run(index) for index in indices.tolist()]
 
     shares = batch.bounds[:-1] * searcher.pruning.width // _TASK_CELLS
-    parallel.run_all(work, np.split(np.arange(len(batch)), np.flatnonzero(np.diff(shares)) + 1), threads)
-    return Many(
-        searcher.path, batch.bounds, lambda index, states: StatePath(model, states, float(log_probs[index]))
-    )
+    tasks = np.split(np.arange(len(batch)), np.flatnonzero(np.diff(shares)) + 1)
+    parallel.run_all(work, tasks, batch.threads)
+    return Paths(searcher.path, batch.bounds, log_probs)
 
 
 class _Leg(NamedTuple):

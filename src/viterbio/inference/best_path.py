@@ -1,6 +1,7 @@
 """The most probable path: Viterbi's algorithm."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,24 +10,31 @@ from viterbio import parallel
 from viterbio.inference.batch import Batch, only
 from viterbio.inference.encoding import SequenceLike
 from viterbio.inference.label_encoding import LabelsLike
+from viterbio.inference.parcels import in_parcels
 from viterbio.inference.plan import Indices, Plan
 from viterbio.inference.repair import repair
-from viterbio.inference.results import Many
+from viterbio.inference.results import Many, Part
 from viterbio.inference.state_path import StatePath
 from viterbio.inference.sums import Sums, any_impossible, by_sequence
 from viterbio.kernels.layout import FIRST_CUT, Codes, Emitter, Windows
 from viterbio.kernels.rings import BEST, BEST_RINGS, Floats
 from viterbio.kernels.viterbi import Crossings, best_paths
 from viterbio.model.hmm import HMM
+from viterbio.parallel import Executor
 
 _NO_CROSSINGS = Crossings(*np.full((2, FIRST_CUT), -1))  # Without cuts, nothing writes to them.
 
 
 def viterbi(
-    model: HMM, sequence: SequenceLike, *, labels: LabelsLike = None, threads: int | None = None
+    model: HMM,
+    sequence: SequenceLike,
+    *,
+    labels: LabelsLike = None,
+    threads: int | None = None,
+    executor: Executor = None,
 ) -> StatePath:
     """Return the most probable state path. Ties go to the lowest final state, then the lowest predecessor."""
-    return viterbi_many(model, [sequence], labels=only(labels), threads=threads)[0]
+    return viterbi_many(model, [sequence], labels=only(labels), threads=threads, executor=executor)[0]
 
 
 def viterbi_many(
@@ -35,14 +43,30 @@ def viterbi_many(
     *,
     labels: Iterable[LabelsLike] | None = None,
     threads: int | None = None,
+    executor: Executor = None,
 ) -> Many[StatePath]:
     """Return the most probable state path of each sequence."""
-    batch = Batch(model, sequences, threads, labels)
+    return as_paths(model, in_parcels(_trace_batch, model, sequences, labels, threads, executor))
+
+
+class Paths(NamedTuple):
+    """One path for each sequence of a batch."""
+
+    states: Codes
+    bounds: NDArray[np.int64]
+    log_probs: Floats
+
+
+def as_paths(model: HMM, found: Iterable[Paths]) -> Many[StatePath]:
+    def part(states: Codes, bounds: NDArray[np.int64], log_probs: Floats) -> Part[StatePath]:
+        return Part(states, bounds, lambda index, rows: StatePath(model, rows, float(log_probs[index])))
+
+    return Many([part(*paths) for paths in found])
+
+
+def _trace_batch(batch: Batch) -> Paths:
     tracer = Tracer(batch, Plan(batch.tables, batch.bounds), batch.tables.slot_states)
-    log_probs = tracer.log_probs()
-    return Many(
-        tracer.path, batch.bounds, lambda index, states: StatePath(model, states, float(log_probs[index]))
-    )
+    return Paths(tracer.path, batch.bounds, tracer.log_probs())
 
 
 class Tracer:

@@ -1,6 +1,7 @@
 """From a sequence to one label for each position."""
 
 from collections.abc import Iterable
+from functools import partial
 
 import numpy as np
 
@@ -10,13 +11,17 @@ from viterbio.inference.best_path import Tracer
 from viterbio.inference.encoding import SequenceLike
 from viterbio.inference.label_encoding import LabelsLike
 from viterbio.inference.labelling import Labelling
+from viterbio.inference.parcels import in_parcels
 from viterbio.inference.plan import Plan, lengths_of
-from viterbio.inference.results import Many
+from viterbio.inference.results import Many, Part
 from viterbio.inference.sums import Sums
 from viterbio.kernels.layout import START, STOP, Codes, Emitter, Windows
 from viterbio.kernels.rings import Floats
 from viterbio.kernels.scores import best_columns, score_by_label
 from viterbio.model.hmm import HMM, METHODS, Method
+from viterbio.parallel import Executor
+
+_MOST_SCORES = 1 << 28  # Held at once. It bounds memory, and keeps offsets within the kernels' 32 bits.
 
 
 def decode(
@@ -26,6 +31,7 @@ def decode(
     labels: LabelsLike = None,
     method: Method | None = None,
     threads: int | None = None,
+    executor: Executor = None,
 ) -> Labelling:
     """Return the label of each position, by `method` or else by `model.default_method`.
 
@@ -33,7 +39,9 @@ def decode(
     may give an order of labels that no path has. "posterior-viterbi" takes the labels of the legal path along
     which the product of those probabilities is largest.
     """
-    return decode_many(model, [sequence], labels=only(labels), method=method, threads=threads)[0]
+    return decode_many(
+        model, [sequence], labels=only(labels), method=method, threads=threads, executor=executor
+    )[0]
 
 
 def decode_many(
@@ -43,16 +51,16 @@ def decode_many(
     labels: Iterable[LabelsLike] | None = None,
     method: Method | None = None,
     threads: int | None = None,
+    executor: Executor = None,
 ) -> Many[Labelling]:
     """Return the labels of each sequence."""
     if method not in (None, *METHODS):
         raise ViterbioError(f"unknown method {method!r}: use one of {', '.join(METHODS)}")
-    batch = Batch(model, sequences, threads, labels)
-    return decode_batch(batch, method or model.default_method)
+    return Many(in_parcels(partial(decode_batch, method=method), model, sequences, labels, threads, executor))
 
 
-def decode_batch(batch: Batch, method: Method) -> Many[Labelling]:
-    names = batch.model.label_names
+def decode_batch(batch: Batch, method: Method | None) -> Part[Labelling]:
+    method = method or batch.model.default_method
     if method == "posterior" or (method == "posterior-viterbi" and _allows_every_path(batch)):
         codes = _best_labels(batch)
     elif method == "viterbi":
@@ -61,7 +69,11 @@ def decode_batch(batch: Batch, method: Method) -> Many[Labelling]:
         tracer = _PosteriorTracer(Sums(batch))
         tracer.run()
         codes = tracer.path
-    return Many(codes, batch.bounds, lambda _, part: Labelling(part, names))
+    return Part(codes, batch.bounds, partial(_labelling, batch.model.label_names))
+
+
+def _labelling(names: tuple[str, ...], _: int, codes: Codes) -> Labelling:
+    return Labelling(codes, names)
 
 
 def best_label_path(batch: Batch) -> Codes:
@@ -102,6 +114,10 @@ class _PosteriorTracer(Tracer):
 
     def trace_task(self, windows: Windows, gains: Floats) -> None:
         tables, local = self.batch.tables, windows.copy()
+        if len(windows) > 1 and lengths_of(windows).sum() * tables.row_size > _MOST_SCORES:
+            for index in range(len(windows)):
+                self.trace_task(windows[index : index + 1], gains[index : index + 1])
+            return
         local[:, STOP] = np.cumsum(lengths_of(windows))
         local[:, START] = local[:, STOP] - lengths_of(windows)
         positions = np.arange(local[-1, STOP], dtype=np.uint32)

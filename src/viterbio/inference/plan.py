@@ -53,7 +53,7 @@ class Plan:
         edges, slots = tables.n_edges, tables.n_slots
         # Rough costs of a step, in nanoseconds a symbol, alone and with all lanes full.
         self.single_cost = 5 + 1.5 * slots + (0.08 * slots * (slots + LANES) if tables.dense else 0.6 * edges)
-        self.lane_cost = 0.7 + 0.3 * slots + (0.035 * slots**2 if tables.dense else 0.06 * edges)
+        self.lane_cost = lane_cost(tables)
 
         total = int(bounds[-1])
         worth_cutting = total * self.single_cost > _WORTH_CUTTING
@@ -135,6 +135,11 @@ class Plan:
         found = np.zeros(FIRST_CUT + self.n_cuts, np.intp)
         found[self.windows[:, side]] = np.arange(len(self.windows))
         return found
+
+
+def lane_cost(tables: Tables) -> float:
+    slots = tables.n_slots
+    return 0.7 + 0.3 * slots + (0.035 * slots**2 if tables.dense else 0.06 * tables.n_edges)
 
 
 def lengths_of(windows: Windows) -> NDArray[np.int64]:

@@ -12,10 +12,10 @@ from viterbio.inference.batch import Batch
 from viterbio.inference.ending import require_end
 from viterbio.inference.exits import exits_of
 from viterbio.inference.path_sampling import draw_paths
-from viterbio.inference.results import Many
+from viterbio.inference.results import Many, Part
 from viterbio.inference.state_path import StatePath
 from viterbio.inference.tables import Tables
-from viterbio.inference.trails import empty_trails
+from viterbio.inference.trails import ManyPaths
 from viterbio.kernels.draws import Streams
 from viterbio.kernels.layout import Codes
 from viterbio.kernels.rings import BEST, Floats, factors
@@ -83,7 +83,7 @@ def sample_many(
         path = StatePath(model, states, float(log_probs[index]), paths.full(index) if has_silent else states)
         return Sample(_spell(model.alphabet, codes[paths.bounds[index] :][: len(states)]), path)
 
-    return Many(paths.states, paths.bounds, make)
+    return Many([Part(paths.states, paths.bounds, make)])
 
 
 def _free_paths(model: HMM, tables: Tables, length: int | None, keys: Streams) -> _Paths:
@@ -121,16 +121,16 @@ def _paths_of_length(model: HMM, length: int, keys: Streams, threads: int | None
         tied={},
     )
     batch = Batch(blind, [b"x" * length] * len(keys), threads)
-    trails = empty_trails(batch, 1)
     try:
-        paths = draw_paths(batch, trails, keys[:, None].copy())
+        drawn = draw_paths(batch, keys[:, None].copy())
     except ImpossibleSequenceError:
         raise ModelError(
             f"no path through {model.name!r} has a length of {length:,}: choose another length"
             + ", or none" * model.has_end
         ) from None
+    paths = ManyPaths(blind, [drawn])
     return _Paths(
-        trails.states[0], batch.bounds, paths.log_probs[:, 0], lambda index: paths[index][0].full_states
+        drawn.trails.states[0], batch.bounds, paths.log_probs[:, 0], lambda index: paths[index][0].full_states
     )
 
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from viterbio.errors import ModelError
 from viterbio.extras import needs
+from viterbio.kinds import require_kind
 from viterbio.model import checks
 from viterbio.model.alphabet import AlphabetLike
 from viterbio.model.hmm import HMM
-from viterbio.model.kinds import require_kind
 
 
 def from_hmmlearn(

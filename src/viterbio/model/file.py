@@ -5,6 +5,7 @@ from pathlib import Path
 from viterbio.errors import ModelError
 from viterbio.formats.output import write_file
 from viterbio.formats.text import PathLike, name_input, open_text
+from viterbio.kinds import require_kind
 from viterbio.model.checks import suggest
 from viterbio.model.hmm import HMM
 from viterbio.model.parse import parse_model
@@ -45,4 +46,4 @@ def load(name_or_path: PathLike) -> HMM:
 
 def save(model: HMM, path: PathLike) -> None:
     """Write `model` as TOML, from which `load` gives back exactly the same model."""
-    write_file(path, map(str.encode, unparse_model(model)))
+    write_file(path, map(str.encode, unparse_model(require_kind(model, HMM, "the model"))))

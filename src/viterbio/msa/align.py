@@ -13,6 +13,7 @@ from viterbio.msa.core import align_core
 from viterbio.msa.pair_model import MAX_LENGTH, pair_model
 from viterbio.msa.placing import Member, Placed, place_beside
 from viterbio.msa.selection import choose_core
+from viterbio.parallel import Executor
 from viterbio.profiles.align import blank_rows, lay_out, posterior_marks
 from viterbio.profiles.building.residues import Coding, coding, guess_alphabet
 from viterbio.profiles.kernels.layout import Bytes, Singles
@@ -36,6 +37,7 @@ def align(
     alphabet: str | None = None,
     confidence: bool = False,
     threads: int | None = None,
+    executor: Executor = None,
 ) -> FamilyAlignment:
     """Return the sequences aligned, in their order and with their own letters. Gaps in them are dropped.
 
@@ -63,7 +65,7 @@ def align(
     keys = sorted(
         distinct, key=lambda key: (-len(key), key)
     )  # So that the order of the input does not count.
-    found = dict(zip(keys, _place([distinct[key] for key in keys], letters, threads), strict=True))
+    found = dict(zip(keys, _place([distinct[key] for key in keys], letters, threads, executor), strict=True))
     placed = [found.get(text.upper(), (np.zeros(0, np.int32), np.zeros(0, np.float32))) for text in texts]
 
     rows, cells, posteriors = _as_matrix(placed, np.frombuffer(b"".join(texts), np.uint8))
@@ -83,7 +85,9 @@ def align(
     return FamilyAlignment(alignment, means, letters.name)
 
 
-def _place(sequences: Sequence[Bytes], letters: Coding, threads: int | None) -> list[Placed]:
+def _place(
+    sequences: Sequence[Bytes], letters: Coding, threads: int | None, executor: Executor
+) -> list[Placed]:
     """Return places as `profiles.align` has them, with a node for each column of the core."""
     size = _LARGEST_CORE if len(sequences) <= _LARGEST_CORE else _CORE_OF_MANY
     size = int(np.clip(np.sqrt(2 * _CORE_CELLS) / np.mean([*map(len, sequences)]), _SMALLEST_CORE, size))
@@ -95,13 +99,15 @@ def _place(sequences: Sequence[Bytes], letters: Coding, threads: int | None) -> 
     if size < len(sequences):
         chosen, likeness = choose_core(sequences, size, 3 if letters.alphabet == PROTEIN else 7)
         core, likeness = sorted(chosen), likeness[:, np.argsort(chosen)]
-    aligned = align_core([sequences[number] for number in core], model, threads)
+    aligned = align_core([sequences[number] for number in core], model, threads, executor)
     placed = {
         number: (2 * columns + 1, shares) for number, (columns, shares) in zip(core, aligned, strict=True)
     }
     rest = [number for number in range(len(sequences)) if number not in placed]
     members = [Member(sequences[number], columns) for number, (columns, _) in zip(core, aligned, strict=True)]
-    others = place_beside(members, [sequences[number] for number in rest], likeness[rest], model, threads)
+    others = place_beside(
+        members, [sequences[number] for number in rest], likeness[rest], model, threads, executor
+    )
     placed |= zip(rest, others, strict=True)
     return [placed[number] for number in range(len(sequences))]
 

@@ -1,13 +1,16 @@
 """Aligning a few sequences to each other, by pair posteriors and consistency along a guide tree."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from viterbio import parallel
 from viterbio.kernels.rings import Floats
 from viterbio.msa.kernels.consistency import Links, Numbers, Residues, add_support, file_links, join, survey
 from viterbio.msa.kernels.pairs import Matches, PairModel, match_posteriors
+from viterbio.parallel import Executor
 from viterbio.profiles.kernels.layout import SUMS, WIDTH, Bytes, Singles
 
 _PAIRS_A_TASK = 32
@@ -17,7 +20,7 @@ _CROWDING = 4  # The power of the likeness at which sequences share their weight
 
 
 def align_core(
-    sequences: Sequence[Bytes], model: PairModel, threads: int | None
+    sequences: Sequence[Bytes], model: PairModel, threads: int | None, executor: Executor
 ) -> list[tuple[Numbers, Singles]]:
     """Return, for each sequence, its residues' columns and confidences. The longest come first.
 
@@ -33,9 +36,7 @@ def align_core(
         for last in [min(first + WIDTH, n) - 1]
         for low in range(0, last, _PAIRS_A_TASK)
     ]
-    found = list(
-        parallel.spread(lambda task: match_posteriors(SUMS, model, codes, bounds, *task), tasks, threads)
-    )
+    found = list(parallel.spread(partial(_compare, model, codes, bounds), tasks, threads, executor))
 
     is_anchor = np.isin(owners, np.linspace(0, n - 1, min(n, _ANCHORS)).round())
     selves = np.flatnonzero(is_anchor).astype(np.int32)
@@ -70,6 +71,12 @@ def align_core(
         add_support(matches, columns, support)
     confidences = (support / (np.bincount(columns)[columns] - 1).clip(1)).astype(np.float32)
     return list(zip(np.split(columns, bounds[1:-1]), np.split(confidences, bounds[1:-1]), strict=True))
+
+
+def _compare(
+    model: PairModel, codes: Bytes, bounds: NDArray[np.int64], task: tuple[int, NDArray[np.int64]]
+) -> Matches:
+    return match_posteriors(SUMS, model, codes, bounds, *task)
 
 
 def _guide_tree(likeness: Floats, shares: Singles) -> Iterator[tuple[int, int]]:

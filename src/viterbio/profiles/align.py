@@ -1,8 +1,9 @@
 """Aligning sequences to a profile, each by maximum expected accuracy."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from functools import partial
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,9 @@ from numpy.typing import NDArray
 from viterbio import parallel
 from viterbio.errors import ViterbioError
 from viterbio.formats.alignment_type import DELETION, GAPS, PADDING, Alignment
+from viterbio.formats.record import Record
+from viterbio.kinds import require_kind
+from viterbio.parallel import Executor, Shared
 from viterbio.profiles.domains import Analyser
 from viterbio.profiles.kernels.accuracy import Aligned, align_domain
 from viterbio.profiles.kernels.layout import SUMS, Bytes, Singles
@@ -28,20 +32,32 @@ _POSTERIOR_MARKS = np.frombuffer(b"0123456789*", np.uint8)
 
 
 def align_to_profile(
-    profile: Profile, targets: TargetsLike, *, trim: bool = False, threads: int | None = None
+    profile: Profile,
+    targets: TargetsLike,
+    *,
+    trim: bool = False,
+    threads: int | None = None,
+    executor: Executor = None,
 ) -> Alignment:
     """Return one domain of each target, aligned. The rest lies in the flanks, unless `trim` drops those.
 
     Match columns are marked in the RF line. Inserts are lower case, and PP lines give the posteriors.
     """
-    if not isinstance(profile, Profile):
-        raise ViterbioError(f"the profile must be a Profile, not {type(profile).__name__}")
-    scorer, records, placed = Scorer(profile), [], []
-    for block in read_blocks(targets, profile.alphabet):
-        taken = [block.record(index) for index in range(len(block.lengths))]
-        names = [f"record {record.name!r}" for record in taken]
-        placed += place_all(scorer, np.split(block.codes, block.lengths.cumsum()[:-1]), names, threads)
-        records += [replace(record, sequence=record.sequence.translate(None, GAPS)) for record in taken]
+    require_kind(profile, Profile, "the profile")
+    records: list[Record] = []
+
+    def tasks() -> Iterator[list[tuple[Bytes, str]]]:
+        for block in read_blocks(targets, profile.alphabet):
+            taken = [block.record(index) for index in range(len(block.lengths))]
+            records.extend(
+                replace(record, sequence=record.sequence.translate(None, GAPS)) for record in taken
+            )
+            names = (f"record {record.name!r}" for record in taken)
+            named = zip(np.split(block.codes, block.lengths.cumsum()[:-1]), names, strict=True)
+            yield from parallel.gather(named, lambda one: len(one[0]) * len(profile), _TASK_CELLS)
+
+    work = partial(_place_all, Shared(Scorer, profile))
+    placed = list(chain.from_iterable(parallel.spread(work, tasks(), threads, executor)))
     if not records:
         raise ViterbioError("there are no sequences to align")
     places, posteriors = (np.concatenate(parts) for parts in zip(*placed, strict=True))
@@ -64,18 +80,9 @@ def align_to_profile(
     )
 
 
-def place_all(
-    scorer: Scorer, sequences: Sequence[Bytes], names: Sequence[str], threads: int | None
-) -> list[tuple[Places, Singles]]:
+def _place_all(scorer: Shared[Scorer], named: Sequence[tuple[Bytes, str]]) -> list[tuple[Places, Singles]]:
     """Return each sequence's places and their posteriors. Flanks lie beyond the outer nodes."""
-    work = np.cumsum([len(codes) * scorer.n_nodes for codes in sequences]) // _TASK_CELLS
-    tasks = [
-        range(*ends) for ends in pairwise([*np.flatnonzero(np.diff(work, prepend=-1)).tolist(), len(work)])
-    ]
-    parts = parallel.spread(
-        lambda task: [_place(scorer, sequences[i], names[i]) for i in task], tasks, threads
-    )
-    return [result for part in parts for result in part]
+    return [_place(scorer.get(), codes, name) for codes, name in named]
 
 
 def _place(scorer: Scorer, codes: Bytes, name: str) -> tuple[Places, Singles]:

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from viterbio.errors import ModelError, SymbolError, ViterbioError
 from viterbio.formats.alignment_type import GAPS, Alignment
 from viterbio.inference.encoding import SequenceLike
+from viterbio.kinds import require_kind
 from viterbio.model.alphabet import PROTEIN
-from viterbio.model.kinds import require_kind
 from viterbio.profiles.building import columns, estimation, residues
 from viterbio.profiles.building.calibration import calibrate
 from viterbio.profiles.building.counts import count_paths

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from viterbio.errors import ModelError
+from viterbio.kinds import require_kind
 from viterbio.model.checks import MAX_STATES
 from viterbio.model.hmm import HMM, Edges
-from viterbio.model.kinds import require_kind
 from viterbio.profiles.profile import Profile, background, normalize_rows, normalize_transitions
 
 _MOVES = ("MM", "MI", "MD", "IM", "II", "DM", "DD")  # The columns of `Profile.transitions`.

@@ -3,10 +3,10 @@
 import math
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain, islice
-from threading import Lock
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from viterbio.errors import ModelError
 from viterbio.formats.hmmer3 import ProfileText
 from viterbio.kernels.rings import Floats
 from viterbio.model.alphabet import Alphabet
+from viterbio.parallel import Executor, Shared
 from viterbio.profiles.domains import Analyser
 from viterbio.profiles.hits import Family, Hit
 from viterbio.profiles.kernels.diagonals import pack
@@ -32,7 +33,6 @@ _TASK_CELLS = 2e9
 _MOST_TASK_NODES = 5000
 _FEW_BLOCKS, _FEW_NODES = 8, 200_000
 
-_Value = TypeVar("_Value")
 _Numbered = tuple[int, Profile | ProfileText]
 
 
@@ -61,27 +61,15 @@ class _Ledger:
             self.counts[stage] += passed
 
 
-class _Once(Generic[_Value]):
-    """A value that the first task to need it makes, and the others share."""
-
-    def __init__(self, make: Callable[[_Ledger], _Value]) -> None:
-        self._make: Callable[[_Ledger], _Value] | None = make
-        self._lock = Lock()
-
-    def get(self, ledger: _Ledger) -> _Value:
-        with self._lock:
-            if self._make:
-                self._value, self._make = self._make(ledger), None
-        return self._value
-
-
 class _Targets:
-    def __init__(self, block: Block, ledger: _Ledger) -> None:
+    def __init__(self, block: Block) -> None:
         self.windows = windows = Windows(block)
         self.packed = pack(windows.codes, windows.starts, windows.lengths, np.argsort(-windows.lengths))
         self.arrays = as_targets(windows.codes, windows.starts, windows.lengths)
-        ledger.counts["targets"] += len(windows) + windows.n_empty
-        ledger.finish("encode targets")
+
+
+_Bundle = Shared[list[tuple[Family, Scorer]]]
+_Task = tuple[_Bundle, Shared[_Targets]]
 
 
 def compare(
@@ -90,17 +78,12 @@ def compare(
     *,
     filters: bool = True,
     threads: int | None = None,
+    executor: Executor = None,
 ) -> Comparison:
     """Compare each profile with each target. The larger side streams, unless both are large."""
-
-    def work(task: tuple[_Once[list[tuple[Family, Scorer]]], _Once[_Targets]]) -> _Ledger:
-        ledger = _Ledger()
-        for family, scorer in task[0].get(ledger):
-            ledger.hits += _search(family, scorer, task[1].get(ledger), filters, ledger)
-        return ledger
-
-    total = _Ledger()
-    for part in parallel.spread(work, _tasks(iter(profiles), targets), threads):
+    total, sizes = _Ledger(), Counter[str]()
+    tasks = _tasks(iter(profiles), targets, sizes)
+    for part in parallel.spread(partial(_run, filters=filters), tasks, threads, executor):
         total.hits += part.hits
         total.counts.update(part.counts)
         total.filters += part.filters
@@ -112,23 +95,42 @@ def compare(
         shares = total.seconds.pop("filters") * total.filters[1] / total.filters[1].sum()
         total.seconds |= dict(zip(STAGES, shares.tolist(), strict=True))
         counts = dict(zip(STAGES, total.filters[0].tolist(), strict=True)) | counts
-    return Comparison(
-        total.hits, counts.pop("profiles", 0), counts.pop("targets", 0), dict(total.seconds), counts
-    )
+    return Comparison(total.hits, sizes["profiles"], sizes["targets"], dict(total.seconds), counts)
+
+
+def _run(task: _Task, filters: bool) -> _Ledger:
+    ledger, bundle = _Ledger(), task[0].get()
+    ledger.finish("set up profiles")
+    targets = task[1].get()
+    ledger.finish("encode targets")
+    for family, scorer in bundle:
+        ledger.hits += _search(family, scorer, targets, filters, ledger)
+    return ledger
 
 
 def _tasks(
-    profiles: Iterator[Profile | ProfileText], targets: TargetsLike
-) -> Iterator[tuple[_Once[list[tuple[Family, Scorer]]], _Once[_Targets]]]:
+    profiles: Iterator[Profile | ProfileText], targets: TargetsLike, sizes: Counter[str]
+) -> Iterator[_Task]:
+    """Pair each bundle of profiles with each block of targets, and count both in `sizes`."""
     first = next(profiles, None)
     if first is None:
         return
+
+    def share_block(block: Block) -> Shared[_Targets]:
+        sizes["targets"] += block.count_targets()
+        return Shared(_Targets, block)
+
+    def share_bundle(members: list[_Numbered]) -> _Bundle:
+        sizes["profiles"] += len(members)
+        return Shared(_prepare, members)
+
     blocks = read_blocks(targets, first.alphabet)
     head = list(islice(blocks, _FEW_BLOCKS))
     size = len(head[0].codes) if head else 0
     nodes = int(min(_TASK_CELLS / (size + 1), _MOST_TASK_NODES))
-    bundles = _bundles(chain([first], profiles), first.alphabet, nodes)
-    encoded = map(_lazily_encoded, chain(head, blocks))
+    numbered = _numbered(chain([first], profiles), first.alphabet)
+    bundles: Iterator[_Bundle] = map(share_bundle, parallel.gather(numbered, lambda one: len(one[1]), nodes))
+    encoded = map(share_block, chain(head, blocks))
     if len(head) == _FEW_BLOCKS:
         few = list(islice(bundles, _FEW_NODES // max(nodes, 1000)))
         if len(few) < _FEW_NODES // max(nodes, 1000):
@@ -139,41 +141,27 @@ def _tasks(
     yield from ((bundle, block) for bundle in bundles for block in kept)
 
 
-def _lazily_encoded(block: Block) -> _Once[_Targets]:
-    return _Once(lambda ledger: _Targets(block, ledger))
-
-
-def _bundles(
-    profiles: Iterable[Profile | ProfileText], alphabet: Alphabet, nodes: int
-) -> Iterator[_Once[list[tuple[Family, Scorer]]]]:
-    def bundle(members: list[_Numbered]) -> _Once[list[tuple[Family, Scorer]]]:
-        return _Once(lambda ledger: [_prepare(*member, ledger) for member in members])
-
-    members: list[_Numbered] = []
-    size = 0
+def _numbered(profiles: Iterable[Profile | ProfileText], alphabet: Alphabet) -> Iterator[_Numbered]:
     for number, profile in enumerate(profiles):
         if profile.alphabet is not alphabet and profile.alphabet != alphabet:
             raise ModelError(
                 f"profile {profile.name!r} is for {profile.alphabet.name}, and those before it for "
                 f"{alphabet.name}: search with each kind separately"
             )
-        members.append((number, profile))
-        if (size := size + len(profile)) >= nodes:
-            yield bundle(members)
-            members, size = [], 0
-    if members:
-        yield bundle(members)
+        yield number, profile
 
 
-def _prepare(number: int, given: Profile | ProfileText, ledger: _Ledger) -> tuple[Family, Scorer]:
-    profile = given.parse() if isinstance(given, ProfileText) else given
-    if profile.calibration is None:
-        raise ModelError(f"profile {profile.name!r} has no STATS lines, which E-values need: build it again")
-    ledger.finish("parse profiles")
-    texts = profile.name, profile.accession, profile.description
-    prepared = Family(number, *texts, len(profile), profile.consensus, profile.cutoffs), Scorer(profile)
-    ledger.counts["profiles"] += 1
-    ledger.finish("set up profiles")
+def _prepare(members: list[_Numbered]) -> list[tuple[Family, Scorer]]:
+    prepared = []
+    for number, given in members:
+        profile = given.parse() if isinstance(given, ProfileText) else given
+        if profile.calibration is None:
+            raise ModelError(
+                f"profile {profile.name!r} has no STATS lines, which E-values need: build it again"
+            )
+        texts = profile.name, profile.accession, profile.description
+        family = Family(number, *texts, len(profile), profile.consensus, dict(profile.cutoffs))
+        prepared.append((family, Scorer(profile)))
     return prepared
 
 

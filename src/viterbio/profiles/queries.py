@@ -11,6 +11,7 @@ from typing import TypeAlias
 from viterbio.errors import ModelError
 from viterbio.formats.hmmer3 import ProfileText, split_profiles
 from viterbio.formats.text import PathLike, name_input
+from viterbio.kinds import require_kind
 from viterbio.profiles.profile import Profile
 from viterbio.profiles.thresholds import Thresholds
 
@@ -22,12 +23,17 @@ _SPOOL_BYTES = 1 << 26
 
 def open_profiles(profiles: ProfilesLike, thresholds: Thresholds) -> Profiles:
     """Return the profiles as a stream, once all are known to have the cutoff that `thresholds` asks for."""
-    if isinstance(profiles, Profile):
+    require_kind(thresholds, Thresholds, "thresholds")
+    if not isinstance(profiles, Iterable | os.PathLike):
         profiles = [profiles]
     if not isinstance(profiles, str | os.PathLike):
+        given = (
+            one if isinstance(one, ProfileText) else require_kind(one, Profile, "each profile")
+            for one in profiles
+        )
         if thresholds.cutoff is None:
-            return profiles
-        checked = _checked(profiles, thresholds, "")
+            return given
+        checked = _checked(given, thresholds, "")
         return list(checked) if isinstance(profiles, Collection) else _read_ahead(checked)
     if thresholds.cutoff is None:
         return split_profiles(profiles)

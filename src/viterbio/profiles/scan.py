@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from viterbio.errors import ViterbioError
+from viterbio.parallel import Executor
 from viterbio.profiles.hits import Domain, Hit, Target
 from viterbio.profiles.pipeline import compare
 from viterbio.profiles.queries import ProfilesLike, open_profiles
@@ -32,6 +33,7 @@ def scan_profiles(
     max_overlap: int = 0,
     filters: bool = True,
     threads: int | None = None,
+    executor: Executor = None,
 ) -> list[Architecture]:
     """Return the architecture of each sequence that has a reported hit, in the order of the sequences.
 
@@ -40,7 +42,9 @@ def scan_profiles(
     """
     if max_overlap < 0:
         raise ViterbioError(f"max_overlap must be at least 0, not {max_overlap}")
-    comparison = compare(open_profiles(profiles, thresholds), targets, filters=filters, threads=threads)
+    comparison = compare(
+        open_profiles(profiles, thresholds), targets, filters=filters, threads=threads, executor=executor
+    )
     by_target = sorted(comparison.hits, key=lambda hit: hit.target.number)
     found = []
     for target, group in groupby(by_target, lambda hit: hit.target):

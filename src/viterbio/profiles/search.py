@@ -2,6 +2,7 @@
 
 from itertools import groupby
 
+from viterbio.parallel import Executor
 from viterbio.profiles.hits import Hit
 from viterbio.profiles.pipeline import compare
 from viterbio.profiles.queries import ProfilesLike, open_profiles
@@ -16,6 +17,7 @@ def search_profiles(
     thresholds: Thresholds = DEFAULTS,
     filters: bool = True,
     threads: int | None = None,
+    executor: Executor = None,
 ) -> list[Hit]:
     """Return the reported hits, in the order of the profiles and for each of them best first.
 
@@ -30,7 +32,9 @@ def search_profiles(
     filters
         False scores every pair in full, which is slow and finds a few more weak hits.
     """
-    comparison = compare(open_profiles(profiles, thresholds), targets, filters=filters, threads=threads)
+    comparison = compare(
+        open_profiles(profiles, thresholds), targets, filters=filters, threads=threads, executor=executor
+    )
     return [
         hit
         for _, hits in groupby(comparison.hits, lambda hit: hit.profile.number)

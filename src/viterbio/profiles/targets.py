@@ -4,12 +4,13 @@ import io
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from viterbio import parallel
 from viterbio.errors import SequenceError, ViterbioError, ViterbioWarning
 from viterbio.formats.alignment_type import GAPS
 from viterbio.formats.fasta import read_fasta
@@ -47,6 +48,15 @@ class Block(NamedTuple):
         """Return how a message names a record."""
         return f"{self.source}, " * bool(self.source) + f"record {self.record(index).name!r}"
 
+    def count_targets(self) -> int:
+        """Return how many targets E-values count here, and warn of those that are empty."""
+        empty = np.flatnonzero(self.lengths == 0).tolist()
+        for index in empty:
+            warnings.warn(f"{self.name(index)} is empty: skipped", ViterbioWarning, stacklevel=1)
+        if self.alphabet == PROTEIN:
+            return len(self.lengths)
+        return 2 * int(count_windows(self.lengths).sum()) - len(empty)
+
 
 class Windows:
     """What is scored as one target: a protein, or one strand of a stretch of a nucleotide record."""
@@ -55,9 +65,6 @@ class Windows:
         self.block = block
         self.codes, self.record_lengths = block.codes, block.lengths
         self.records: NDArray[np.intp] = np.flatnonzero(self.record_lengths)
-        self.n_empty = len(block.lengths) - len(self.records)
-        for index in np.flatnonzero(self.record_lengths == 0).tolist():
-            warnings.warn(f"{block.name(index)} is empty: skipped", ViterbioWarning, stacklevel=1)
         self.lengths = self.record_lengths[self.records]
         self.starts, self.offsets = self.lengths.cumsum() - self.lengths, np.zeros_like(self.lengths)
         self.n_forward = len(self.lengths)
@@ -180,26 +187,20 @@ def _tidy_block(text: bytes, source: str, alphabet: Alphabet, first: int) -> Blo
     )
     if not (count := encode_fasta(letters, table, codes, ends, headers)):
         return None
-    edges = np.append(headers[:count], len(text))
-
-    def record(index: int) -> Record:
-        return next(_parse_fasta(text[edges[index] : edges[index + 1]], first + index))
-
+    record = partial(_record_at, text, np.append(headers[:count], len(text)), first)
     return Block(source, alphabet, first, codes[: ends[count - 1]], np.diff(ends[:count], prepend=0), record)
+
+
+def _record_at(text: bytes, edges: Spans, first: int, index: int) -> Record:
+    return next(_parse_fasta(text[edges[index] : edges[index + 1]], first + index))
 
 
 def _record_blocks(
     records: Iterable[Record], source: str | None, alphabet: Alphabet, first: int
 ) -> Iterator[Block]:
-    taken: list[Record] = []
-    size = 0
-    for record in records:
-        taken.append(record)
-        if (size := size + len(record.sequence) + 16) >= _BLOCK_RESIDUES:
-            yield _encoded(taken, source, alphabet, first)
-            taken, size, first = [], 0, first + len(taken)
-    if taken:
+    for taken in parallel.gather(records, lambda record: len(record.sequence) + 16, _BLOCK_RESIDUES):
         yield _encoded(taken, source, alphabet, first)
+        first += len(taken)
 
 
 def _encoded(records: list[Record], source: str | None, alphabet: Alphabet, first: int) -> Block:

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from viterbio.inference.encoding import SequenceLike
 from viterbio.inference.label_encoding import LabelsLike
 from viterbio.model.hmm import HMM
+from viterbio.parallel import Executor
 from viterbio.training.counts import Counts
 from viterbio.training.data import Data
 from viterbio.training.parameters import Parameters
@@ -20,9 +21,10 @@ def expected_counts(
     *,
     weights: ArrayLike | None = None,
     threads: int | None = None,
+    executor: Executor = None,
 ) -> Counts:
     """Return how often each parameter is used, averaged over all paths by their posterior."""
-    return Data(model, sequences, labels, weights, threads).expected_counts(model)
+    return Data(model, sequences, labels, weights, threads, executor).expected_counts(model)
 
 
 def reestimate(model: HMM, counts: Counts, pseudocount: float = 0) -> HMM:
@@ -45,4 +47,5 @@ def estimate(
     threads: int | None = None,
 ) -> HMM:
     """Return the model with the frequencies along `paths`: for each sequence, its full path of states."""
-    return reestimate(model, Data(model, sequences, None, weights, threads).path_counts(paths), pseudocount)
+    counts = Data(model, sequences, None, weights, threads, whole=True).path_counts(paths)
+    return reestimate(model, counts, pseudocount)

@@ -1,6 +1,9 @@
 """A training or validation set, encoded once and then passed through one model after another."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from copy import copy
+from functools import partial
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,17 +12,24 @@ from viterbio.errors import ViterbioError
 from viterbio.inference.batch import Batch
 from viterbio.inference.encoding import SequenceLike
 from viterbio.inference.label_encoding import LabelsLike
+from viterbio.inference.parcels import on_parcels, parcels
 from viterbio.inference.path_probability import follow_paths
 from viterbio.inference.plan import Indices, lengths_of
 from viterbio.inference.sums import Sums
-from viterbio.inference.usage import best_path_usage, expected_usage, usage_within
+from viterbio.inference.usage import Usage, best_path_usage, expected_usage, usage_within
 from viterbio.kernels.rings import Floats
 from viterbio.model.hmm import HMM
+from viterbio.parallel import Executor, Shared
 from viterbio.training.counts import Counts
+
+_Result = TypeVar("_Result")
 
 
 class Data:
-    """Scores and counts are summed over the sequences, each times its weight."""
+    """Scores and counts are summed over the sequences, each times its weight.
+
+    They lie in parcels, which a cluster keeps from round to round, or with `whole` in one batch.
+    """
 
     def __init__(
         self,
@@ -28,33 +38,74 @@ class Data:
         labels: Iterable[LabelsLike] | None = None,
         weights: ArrayLike | None = None,
         threads: int | None = None,
+        executor: Executor = None,
+        whole: bool = False,
     ) -> None:
-        self.batch = Batch(model, sequences, threads, labels)
-        self.weights = np.ones(len(self.batch)) if weights is None else _checked(weights, len(self.batch))
-        self.n_symbols = self.total(np.diff(self.batch.bounds) - 1.0)
-        self.labelled = len(self.batch.labels) > 0
+        self.batches = (
+            [Batch(model, sequences, threads, labels)]
+            if whole
+            else [*parcels(model, sequences, labels, threads)]
+        )
+        self.lengths = np.concatenate([np.diff(batch.bounds) - 1 for batch in self.batches])
+        self.weights = np.ones(len(self.lengths)) if weights is None else _checked(weights, len(self.lengths))
+        self.n_symbols = _total(self.weights, self.lengths.astype(float))
+        self.labelled = len(self.batches[0].labels) > 0
+        self._threads, self._executor = threads, executor
+        self._tasks = [
+            (Shared(copy, batch), self.weights[batch.first :][: len(batch)]) for batch in self.batches
+        ]
+
+    @property
+    def batch(self) -> Batch:
+        """All the data, if it is `whole`."""
+        (batch,) = self.batches
+        return batch
+
+    def each_parcel(self, work: Callable[[Batch, Floats], _Result], model: HMM) -> Iterator[_Result]:
+        """Yield `work` of each parcel, under the model, and its weights."""
+        return on_parcels(work, model, self._tasks, self._threads, self._executor)
 
     def log_likelihood(self, model: HMM, labelled: bool = True) -> float:
-        sums = Sums(self.batch.under(model, labelled))
-        sums.run_forward()
-        sums.require_possible()
-        return self.total(sums.log_likelihoods())
+        return sum(self.each_parcel(partial(_log_likelihood, labelled=labelled), model))
 
     def expected_counts(self, model: HMM, labelled: bool = True) -> Counts:
-        sums = Sums(self.batch.under(model, labelled))
-        return Counts.of(sums.batch, expected_usage(sums, self.weights), self.total(sums.log_likelihoods()))
+        return self._counts(partial(_expected, labelled=labelled), model)
 
     def best_path_counts(self, model: HMM) -> Counts:
-        batch = self.batch.under(model)
-        usage, log_probs = best_path_usage(batch, self.weights)
-        return Counts.of(batch, usage, self.total(log_probs))
+        return self._counts(_along_best_paths, model)
 
     def path_counts(self, paths: Iterable[SequenceLike]) -> Counts:
-        usage = follow_paths(self.batch, paths, self.weights)
-        return Counts.of(self.batch, usage, usage.log_prob(self.batch) + self.total(self.batch.log_offsets))
+        batch, usage = self.batch, follow_paths(self.batch, paths, self.weights)
+        return Counts.of(batch, usage, usage.log_prob(batch) + _total(self.weights, batch.log_offsets))
 
-    def total(self, by_sequence: Floats) -> float:
-        return float((self.weights * by_sequence).sum())  # Not `@`, whose result depends on BLAS threads.
+    def _counts(self, work: Callable[[Batch, Floats], tuple[Usage, float]], model: HMM) -> Counts:
+        found = self.each_parcel(work, model)
+        total, log_likelihood = next(found)
+        for usage, more in found:
+            total += usage
+            log_likelihood += more
+        return Counts.of(self.batches[0].under(model), total, log_likelihood)
+
+
+def _log_likelihood(batch: Batch, weights: Floats, labelled: bool) -> float:
+    sums = Sums(batch.under(batch.model, labelled))
+    sums.run_forward()
+    sums.require_possible()
+    return _total(weights, sums.log_likelihoods())
+
+
+def _expected(batch: Batch, weights: Floats, labelled: bool) -> tuple[Usage, float]:
+    sums = Sums(batch.under(batch.model, labelled))
+    return expected_usage(sums, weights), _total(weights, sums.log_likelihoods())
+
+
+def _along_best_paths(batch: Batch, weights: Floats) -> tuple[Usage, float]:
+    usage, log_probs = best_path_usage(batch, weights)
+    return usage, _total(weights, log_probs)
+
+
+def _total(weights: Floats, by_sequence: Floats) -> float:
+    return float((weights * by_sequence).sum())  # Not `@`, whose result depends on BLAS threads.
 
 
 class Epoch:
@@ -67,7 +118,7 @@ class Epoch:
         self._data, self._labelled = data, labelled
         self._sums = Sums(data.batch.under(model, labelled))
         self._sums.settle()
-        self.log_likelihood = data.total(self._sums.log_likelihoods())
+        self.log_likelihood = _total(data.weights, self._sums.log_likelihoods())
 
     def shuffle(self, batch_size: int, rng: np.random.Generator) -> Iterator[Indices]:
         """Yield each window once, in mini-batches of like size."""

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from viterbio.errors import ModelError
 from viterbio.kernels.rings import Floats
+from viterbio.kinds import require_kind
 from viterbio.model.constraints import exits
 from viterbio.model.hmm import HMM, Edges
 from viterbio.training.counts import Counts
@@ -20,7 +21,7 @@ class Parameters:
 
     def __init__(self, model: HMM, emissions: bool = True) -> None:
         """Without `emissions`, they are all frozen."""
-        self._model, n = model, len(model.states)
+        self._model, n = require_kind(model, HMM, "the model"), len(model.states)
         parts = model.start, model.edges.probabilities, model.end, model.emission_table.ravel()
         self._entries, self._splits = np.concatenate(parts), np.cumsum([len(part) for part in parts[:-1]])
         self._edge_keys = model.edges.sources.astype(np.int64) * n + model.edges.targets
@@ -48,6 +49,7 @@ class Parameters:
 
     def gather(self, counts: Counts) -> Floats:
         """Return how often each parameter was used. The counts may lack edges that training has zeroed."""
+        require_kind(counts, Counts, "the counts")
         keys = counts.sources.astype(np.int64) * len(counts.start) + counts.targets
         places = np.searchsorted(self._edge_keys, keys)
         same_edges = np.array_equal(np.append(self._edge_keys, -1)[places], keys)

@@ -14,6 +14,7 @@ from viterbio.inference.encoding import SequenceLike
 from viterbio.inference.label_encoding import LabelsLike
 from viterbio.kernels.rings import Floats
 from viterbio.model.hmm import HMM
+from viterbio.parallel import Executor
 from viterbio.training.data import Data
 from viterbio.training.discriminative import adam_rounds, quasi_newton_rounds
 from viterbio.training.fit import Fit
@@ -44,6 +45,7 @@ def baum_welch(
     pseudocount: float = 0,
     *,
     threads: int | None = None,
+    executor: Executor = None,
 ) -> Fit:
     """Train by the textbook algorithm. `train` has more options, and adds pseudocounts by default."""
     return train(
@@ -54,6 +56,7 @@ def baum_welch(
         tolerance=tolerance,
         pseudocount=pseudocount,
         threads=threads,
+        executor=executor,
     )
 
 
@@ -76,6 +79,7 @@ def train(
     patience: int = 5,
     on_round: Callable[[Fit, Fit], object] | None = None,
     threads: int | None = None,
+    executor: Executor = None,
 ) -> Fit:
     """Fit the nonzero probabilities of `model` to sequences, and to their labels where those are known.
 
@@ -108,14 +112,19 @@ def train(
     for name, amount in {"batch_size": 1 if batch_size is None else batch_size, "patience": patience}.items():
         check_amount(name, amount, least=1, whole=True)
 
-    data = Data(model, sequences, labels, weights, threads)
+    if batch_size and executor is not None:
+        raise ViterbioError(
+            "mini-batches follow each other, so they cannot be spread: leave out the batch size"
+        )
+
+    data = Data(model, sequences, labels, weights, threads, executor, whole=bool(batch_size))
     if not data.n_symbols:
         raise ViterbioError("there are no symbols to train on")
-    validate = _validator(model, method, validation, validation_labels, threads)
-    parameters, rng = Parameters(model, data.batch.log_scores is None), np.random.default_rng(seed)
+    validate = _validator(model, method, validation, validation_labels, threads, executor)
+    parameters, rng = Parameters(model, data.batches[0].log_scores is None), np.random.default_rng(seed)
     task = Task(data, parameters, pseudocount, max_iterations, batch_size or 0, learning_rate, rng)
     settings: dict[str, str | int | float | bool] = {"method": method, "labelled": data.labelled}
-    settings |= {"sequences": len(data.batch), "symbols": len(data.batch.codes) - len(data.batch)}
+    settings |= {"sequences": len(data.lengths), "symbols": int(data.lengths.sum())}
     settings |= {"pseudocount": pseudocount, "tolerance": tolerance}
     settings |= {"weighted": True} if weights is not None else {}
     settings |= {"validated": True} if validate else {}
@@ -177,6 +186,7 @@ def _validator(
     sequences: Iterable[SequenceLike] | None,
     labels: Iterable[LabelsLike] | None,
     threads: int | None,
+    executor: Executor,
 ) -> Callable[[HMM], float] | None:
     """Return what scores a model on the validation set: the method's objective, without the prior."""
     if sequences is None:
@@ -184,7 +194,7 @@ def _validator(
             raise ViterbioError("validation labels need their validation sequences")
         return None
     with _validating():
-        data = Data(model, sequences, labels, None, threads)
+        data = Data(model, sequences, labels, None, threads, executor)
     if not data.n_symbols:
         raise ViterbioError("the validation set has no symbols")
     if method == "discriminative" and not data.labelled:

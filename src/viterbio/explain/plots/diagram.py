@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 from viterbio.explain.plots import style
 from viterbio.explain.plots.ring import plot_ring
 from viterbio.explain.plots.state_text import emission_note, format_probability, likeliest_emissions
+from viterbio.kinds import require_kind
 from viterbio.model.hmm import HMM
-from viterbio.model.kinds import require_kind
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

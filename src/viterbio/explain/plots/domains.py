@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from viterbio.errors import ViterbioError
 from viterbio.explain.plots import style
-from viterbio.model.kinds import require_each
+from viterbio.kinds import require_each
 from viterbio.profiles.scan import Architecture
 
 if TYPE_CHECKING:

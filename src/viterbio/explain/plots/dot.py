@@ -1,8 +1,8 @@
 """A model in Graphviz's DOT language."""
 
 from viterbio.explain.plots.state_text import emission_note, format_probability, likeliest_emissions
+from viterbio.kinds import require_kind
 from viterbio.model.hmm import HMM
-from viterbio.model.kinds import require_kind
 
 _MOST_EMISSIONS = 20
 

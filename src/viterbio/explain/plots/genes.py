@@ -9,8 +9,8 @@ from viterbio.explain.plots import style
 from viterbio.formats.gene_annotation import read_genes
 from viterbio.formats.text import PathLike, name_input
 from viterbio.genes.gene import Gene
+from viterbio.kinds import require_each
 from viterbio.model.checks import suggest
-from viterbio.model.kinds import require_each
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

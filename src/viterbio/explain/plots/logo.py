@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from viterbio.explain.plots import style
+from viterbio.kinds import require_kind
 from viterbio.model.alphabet import PROTEIN
-from viterbio.model.kinds import require_kind
 from viterbio.profiles.profile import Profile, background
 
 if TYPE_CHECKING:

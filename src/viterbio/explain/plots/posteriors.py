@@ -7,11 +7,12 @@ import numpy as np
 from viterbio.errors import ViterbioError
 from viterbio.explain.plots import style
 from viterbio.explain.plots.tracks import MOST_TRACKS, Bins, plot_tracks
+from viterbio.inference.bins import iter_posteriors
 from viterbio.inference.decoding import decode
 from viterbio.inference.encoding import SequenceLike
-from viterbio.inference.posterior import By, iter_posteriors
+from viterbio.inference.posterior import By
+from viterbio.kinds import require_kind
 from viterbio.model.hmm import HMM, Method
-from viterbio.model.kinds import require_kind
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -10,7 +10,7 @@ from viterbio.explain.plots import style
 from viterbio.explain.plots.tracks import Bins, plot_tracks
 from viterbio.inference.encoding import SequenceLike
 from viterbio.inference.labelling import Labelling
-from viterbio.model.kinds import require_kind
+from viterbio.kinds import require_kind
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from viterbio.explain.plots import style
-from viterbio.model.kinds import require_kind
+from viterbio.kinds import require_kind
 from viterbio.training.fit import Fit
 
 if TYPE_CHECKING:

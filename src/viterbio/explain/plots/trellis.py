@@ -8,8 +8,8 @@ import numpy as np
 from viterbio.explain.plots import style
 from viterbio.explain.trellis import Trellis, trellis
 from viterbio.inference.encoding import SequenceLike
+from viterbio.kinds import require_kind
 from viterbio.model.hmm import HMM
-from viterbio.model.kinds import require_kind
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

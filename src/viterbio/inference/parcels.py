@@ -1,0 +1,121 @@
+"""Many sequences as a stream of parcels: batches of whole sequences that threads or workers take one each.
+
+Parcels depend on the model and the sequences' lengths alone, so a result is the same wherever it is computed.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from operator import length_hint
+from typing import Any, TypeVar
+
+import numpy as np
+
+from viterbio import parallel
+from viterbio.errors import SequenceError, ViterbioError
+from viterbio.inference.batch import Batch, as_list, check_iterable, tables_of
+from viterbio.inference.encoding import SequenceLike
+from viterbio.inference.label_encoding import LabelsLike
+from viterbio.inference.plan import lane_cost
+from viterbio.model.hmm import HMM
+from viterbio.parallel import Executor, Shared
+
+_FEWEST_SYMBOLS, _MOST_SYMBOLS = 1 << 17, 1 << 21
+_COST = 50_000_000  # Estimated nanoseconds of one pass.
+_LONG = 1 << 24
+_THREAD_BYTES, _WORKER_BYTES = 1 << 27, 1 << 30
+
+_Result = TypeVar("_Result")
+
+
+def parcel_size(model: HMM) -> int:
+    """Return how many symbols are worth a task. Each task of training fills a table of counts."""
+    symbols = min(max(int(_COST / lane_cost(tables_of(model))), _FEWEST_SYMBOLS), _MOST_SYMBOLS)
+    return max(symbols, 8 * model.emission_table.size)
+
+
+def stays_here(symbols: int, bytes_a_symbol: float, executor: Executor) -> bool:
+    """Return whether a parcel runs alone: memory should hold one chromosome, and large results stream."""
+    if executor is None:
+        return symbols > _LONG or symbols * bytes_a_symbol > _THREAD_BYTES
+    return symbols * bytes_a_symbol > _WORKER_BYTES
+
+
+def parcels(
+    model: HMM, sequences: Iterable[SequenceLike], labels: Iterable[LabelsLike] | None, threads: int | None
+) -> Iterator[Batch]:
+    """Yield the sequences encoded, in at least one batch. Without labels, an iterator is read lazily."""
+    size, first, scored = parcel_size(model), 0, list[bool]()
+    check_iterable(sequences)
+    if labels is not None:
+        sequences, labels = as_list(sequences), as_list(labels, "labels")
+        if len(labels) != len(sequences):
+            raise ViterbioError(f"there are {len(sequences):,} sequences, but labels for {len(labels):,}")
+    for run in _runs(sequences, size):
+        given = None if labels is None else labels[first : first + len(run)]
+        # Other threads are busy with the parcels before this one.
+        alone = not first or _weight(run[-1]) > _LONG
+        batch = Batch(model, run, threads if alone else 1, given, first)
+        scored = scored or [batch.log_scores is not None]
+        if scored != [batch.log_scores is not None]:
+            raise SequenceError("give either symbols or log emission scores for all sequences", None, first)
+        batch.threads, first = threads, first + len(run)
+        yield batch
+    if not first:
+        yield Batch(model, [], threads, labels)
+
+
+def in_parcels(
+    work: Callable[[Batch], _Result],
+    model: HMM,
+    sequences: Iterable[SequenceLike],
+    labels: Iterable[LabelsLike] | None,
+    threads: int | None,
+    executor: Executor,
+) -> list[_Result]:
+    """Return `work` of each parcel."""
+    if executor is None and type(sequences) is list and len(sequences) == 1:  # Spares a tiny call the rest.
+        return [work(Batch(model, sequences, threads, labels))]
+    tasks = ((batch,) for batch in parcels(model, sequences, labels, threads))
+    return list(on_parcels(work, model, tasks, threads, executor))
+
+
+def on_parcels(
+    work: Callable[..., _Result],
+    model: HMM,
+    tasks: Iterable[tuple[Any, ...]],
+    threads: int | None,
+    executor: Executor,
+) -> Iterator[_Result]:
+    """Yield `work(*task)`. A task starts with a parcel, which may be `Shared`, and arrives under `model`."""
+
+    def is_long(task: tuple[Any, ...]) -> bool:
+        return stays_here(len(_parcel_of(task).codes), 0, executor)
+
+    return parallel.spread(partial(_run, work, model), tasks, threads, executor, is_long)
+
+
+def _run(work: Callable[..., _Result], model: HMM, task: tuple[Any, ...]) -> _Result:
+    batch = _parcel_of(task)
+    with batch.numbering_errors():
+        return work(batch.under(model), *task[1:])
+
+
+def _parcel_of(task: tuple[Any, ...]) -> Batch:
+    batch: Batch = task[0].get() if isinstance(task[0], Shared) else task[0]
+    return batch
+
+
+def _weight(sequence: SequenceLike) -> int:
+    return length_hint(sequence) + 1
+
+
+def _runs(sequences: Iterable[SequenceLike], size: int) -> Iterator[list[SequenceLike]]:
+    if not isinstance(sequences, list):
+        yield from parallel.gather(sequences, _weight, size)
+        return
+    # The same runs, without a step of Python for each of a million reads.
+    ends, first = (np.fromiter(map(length_hint, sequences), np.int64, len(sequences)) + 1).cumsum(), 0
+    while first < len(sequences):
+        last = int(ends.searchsorted((ends[first - 1] if first else 0) + size)) + 1
+        yield sequences[first:last]
+        first = last

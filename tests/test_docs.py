@@ -8,12 +8,15 @@ A page whose examples read ../shared is skipped where that folder is absent.
 import doctest
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+
+import viterbio
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -64,3 +67,22 @@ def test_examples_give_the_output_shown(page, tmp_path, monkeypatch, request):
             check_console(body)
         elif language == "python" and ">>>" in body:
             check_python(body, names, page, text.count("\n", 0, block.start(3)))
+
+
+def test_the_reference_is_current_and_has_every_public_name():
+    text = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
+    assert text == runpy.run_path(str(ROOT / "docs/make_reference.py"))["reference"]()
+    assert sorted(re.findall(r"^- \**`(\w+)", text, re.MULTILINE)) == sorted(viterbio.__all__)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    def anchors(path):
+        headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
+        return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+    links = re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", BLOCK.sub("", page.read_text(encoding="utf-8")))
+    targets = [(page.parent / file if file else page, anchor) for file, anchor in links]
+    assert not [
+        (path, name) for path, name in targets if not path.exists() or (name and name not in anchors(path))
+    ]

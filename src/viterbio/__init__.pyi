@@ -40,6 +40,7 @@ from .formats.gene_output import write_genes as write_genes
 from .formats.hmmer3 import read_profiles as read_profiles
 from .formats.hmmer3 import write_profiles as write_profiles
 from .formats.labels import read_labels as read_labels
+from .formats.record import Record as Record
 from .formats.sequences import read_sequences as read_sequences
 from .genes.evaluation import GeneAccuracy as GeneAccuracy
 from .genes.evaluation import evaluate_genes as evaluate_genes

@@ -79,6 +79,7 @@ class Species:
 
 
 def built_in_species() -> list[str]:
+    """Return the names that `load_species` knows."""
     return sorted(path.stem for path in _DATA.glob("*.json"))
 
 
@@ -108,6 +109,7 @@ def load_species(name_or_path: PathLike) -> Species:
 
 
 def save_species(species: Species, path: PathLike) -> None:
+    """Write `species` as JSON, for `load_species`."""
     write_file(path, [format_species(require_kind(species, Species, "the species"))])
 
 

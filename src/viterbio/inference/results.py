@@ -30,7 +30,7 @@ def joined_bounds(parts: Iterable[NDArray[np.int64]]) -> NDArray[np.int64]:
 
 
 class Many(Sequence[_Item]):
-    """A read-only list with one item a sequence. For short reads, making them costs more than decoding."""
+    """A read-only list with one item a sequence, each made when it is asked for."""
 
     def __init__(self, parts: Sequence[Part[_Item]]) -> None:
         self._parts = parts

@@ -18,7 +18,7 @@ def protect_inputs(output: str, *inputs: str | None, option: str = "-o") -> None
         with suppress(OSError):
             if path is not None and output != "-":
                 status = os.fstat(0) if path == "-" else Path(path).stat()
-                if stat.S_ISREG(status.st_mode) and os.path.samestat(status, Path(output).stat()):
+                if stat.S_ISREG(status.st_mode) and os.path.samestat(status, _status(output)):
                     raise ViterbioError(f"{output} is an input of this command: give {option} another name")
 
 
@@ -41,10 +41,15 @@ def check_outputs(outputs: Mapping[str, str], *inputs: str | None) -> None:
 def _identify(output: str) -> object:
     """Return what all names of a file have in common, or None for a device, which takes several writers."""
     try:
-        status = os.fstat(1) if output == "-" else Path(output).stat()
+        status = os.fstat(1) if output == "-" else _status(output)
     except OSError:
         return os.path.realpath(output)
     return None if stat.S_ISCHR(status.st_mode) else (status.st_dev, status.st_ino)
+
+
+def _status(output: str) -> os.stat_result:
+    """Describe the file that writing would replace: "nowhere/../x" names no file, yet replaces x."""
+    return Path(output if Path(output).exists() else os.path.realpath(output)).stat()
 
 
 def write_all_results(contents: Iterable[tuple[str, Iterable[bytes]]]) -> None:
@@ -68,7 +73,9 @@ def write_results(output: str, chunks: Iterable[bytes]) -> None:
     for chunk in chunks:
         if shares_screen:
             bars.clear()
-        sys.stdout.buffer.write(chunk)
+        rest = memoryview(chunk)
+        while rest:  # With PYTHONUNBUFFERED, a write to a nearly full disk stops short without an error.
+            rest = rest[sys.stdout.buffer.write(rest) :]
         sys.stdout.buffer.flush()
 
 

@@ -34,6 +34,7 @@ _LAYOUTS = {
 _COURSE_NAMES = {"hmmv": "ba10c", "hmmfb": "ba10j", "bw": "ba10k"}
 _SEPARATOR = "--------"
 _MOST_ITERATIONS = 100_000
+_MOST_NAMES = 1000  # The answers are full tables.
 
 
 def check_problem(problem: str) -> str:
@@ -88,6 +89,9 @@ class _DataSet:
                 f"({', '.join(layout)}), but this has {sum(map(bool, blocks))}"
             )
         self.blocks = dict(zip(layout, blocks, strict=True))
+        for block in ("states", "alphabet"):
+            if len(self.words(block)) > _MOST_NAMES:
+                raise FormatError(f"the block of the {block} has more than {_MOST_NAMES:,} names")
 
     def words(self, block: str) -> list[str]:
         return [word for line in self.blocks.get(block, []) for word in line]

@@ -43,10 +43,9 @@ def read_alignments(path: PathLike) -> Iterator[Alignment]:
         elif clustal.TITLE.match(line):
             yield clustal.read_clustal(lines, source)
         else:
-            found = "binary data or UTF-16 text" if "\0" in line else repr(line[:30].rstrip())
             raise FormatError(
                 f"{source}, line {number}: an alignment starts with '# STOCKHOLM 1.0', 'CLUSTAL' or '>', "
-                f"not with {found}"
+                f"not with {line[:30].rstrip()!r}"
             )
 
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from viterbio.errors import FormatError
 from viterbio.formats.interval_labels import Interval
 from viterbio.formats.rows import Choices, Intervals, format_rows
+from viterbio.formats.text import BYTE_ORDER_MARK
 
 
 def format_bed(
@@ -27,6 +28,7 @@ def format_bed(
 def read_bed(lines: Iterable[tuple[int, str]], source: str, label: str | None = None) -> Iterator[Interval]:
     """Yield the intervals of numbered lines, each with `label`, or else with its name as its label."""
     for number, line in lines:
+        line = line.removeprefix(BYTE_ORDER_MARK)
         if line.startswith("#"):
             continue
         fields = line.split("\t", 4)

@@ -3,6 +3,7 @@
 import os
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import IO
 
 import numpy as np
@@ -14,6 +15,7 @@ from viterbio.formats.output import is_stream, replacing
 from viterbio.formats.rows import Intervals
 from viterbio.formats.text import PathLike
 
+_MAGIC_BYTES = 4  # A bigWig starts and ends with the same number.
 _ROW = np.dtype([("record", np.uint32), ("start", np.uint32), ("end", np.uint32), ("value", np.float32)])
 
 
@@ -33,15 +35,31 @@ def write_bigwig(
         names, covered = _spool(blocks, spool)
         if not covered:
             raise FormatError(f"{os.fspath(path)}: there are no values to write, and bigWig cannot be empty")
-        pybigtools.open(str(partial), "w").write(dict(lengths), _replay(spool, names))
-        # pybigtools prints its failures instead of raising them, so see that everything arrived.
         try:
-            with pybigtools.open(str(partial)) as written:
-                complete = written.info()["summary"]["basesCovered"] == covered
-        except pybigtools.BBIReadError:
-            complete = False
-        if not complete:
+            pybigtools.open(str(partial), "w").write(dict(lengths), _replay(spool, names))
+        except BaseException as error:
+            # Its threads panic on a full disk, with a class that cannot be imported.
+            if type(error).__name__ != "PanicException":
+                raise
+            partial.write_bytes(b"")
+        if not _is_complete(partial, covered):
             raise FormatError(f"{os.fspath(path)}: the bigWig could not be written. Is the disk full?")
+
+
+def _is_complete(path: Path, covered: int) -> bool:
+    """pybigtools prints its failures instead of raising them, so see that everything arrived."""
+    import pybigtools
+
+    with path.open("rb") as file:
+        magic = file.read(_MAGIC_BYTES)
+        file.seek(-len(magic), os.SEEK_END)
+        if file.read() != magic:  # The header can be whole although the zoom levels at the end are not.
+            return False
+    try:
+        with pybigtools.open(str(path)) as written:
+            return bool(written.info()["summary"]["basesCovered"] == covered)
+    except pybigtools.BBIReadError:
+        return False
 
 
 def _spool(

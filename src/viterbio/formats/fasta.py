@@ -9,6 +9,7 @@ from typing import TextIO
 
 from viterbio.errors import FormatError
 from viterbio.formats.record import Record
+from viterbio.formats.text import BYTE_ORDER_MARK
 
 BLOCK_SIZE = 1 << 18  # Characters; a block stays in the processor's cache through its several passes.
 BARE_NAME = "sequence"
@@ -16,6 +17,7 @@ LINE_WIDTH = 60
 
 _FORMATS = "Give FASTA, FASTQ, GenBank or a bare sequence"
 _COMMENT = re.compile(r"\n;.*")
+_GENBANK_FRAME = re.compile(r"\A\nORIGIN(?=\s+1 )|\n//\s*\Z")  # Gets pasted with the sequence.
 _INDENTED_HEADER = re.compile(r"\n[ \t]+>")
 
 
@@ -49,6 +51,8 @@ def read_bare(first_line: str, rest: TextIO, letters: Sequence[str], source: str
     symbol = f"[A-Za-z*\\-{re.escape(''.join(letters))}]"
     words = re.compile(rf"(?:\s++|{symbol}++(?!\d)|\d++(?!{symbol}))*+")
     for index, block in enumerate(_blocks(first_line, rest)):
+        if index == 0 and "/" not in letters:
+            block = _GENBANK_FRAME.sub("\n", block)
         plausible = words.match(block) if index == 0 else None
         if (stop := plausible.end() if plausible else block.find(">")) in range(len(block)):
             line = line_number - 1 + block.count("\n", 0, stop)
@@ -93,10 +97,10 @@ def format_fasta(records: Iterable[tuple[str, bytes]]) -> Iterator[bytes]:
 def _blocks(first_line: str, rest: TextIO) -> Iterator[str]:
     """Yield the text without comments, each line after its newline, never cut within a header."""
     carried = "\n" + first_line
-    while (more := rest.read(BLOCK_SIZE)) or carried:
+    while (more := rest.read(max(BLOCK_SIZE, len(carried)))) or carried:
         block, carried = carried + more, ""
         if not block.isascii():
-            block = block.replace("\ufeff", "")  # Concatenated files keep their byte-order marks.
+            block = block.replace(BYTE_ORDER_MARK, "")
         last_line = block.rfind("\n")
         if more and last_line >= 0 and block[last_line:].lstrip()[:1] in ("", ">", ";"):
             block, carried = block[:last_line], block[last_line:]

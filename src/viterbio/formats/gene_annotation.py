@@ -11,7 +11,6 @@ from viterbio.formats.text import PathLike, Rewound, name_input, open_text
 from viterbio.genes.gene import Gene
 
 _GENBANK = "LOCUS "
-_FORMATS = "Give GFF3, GTF or GenBank"
 
 
 def read_genes(path: PathLike) -> list[Gene]:
@@ -22,11 +21,13 @@ def read_genes(path: PathLike) -> list[Gene]:
     """
     source = name_input(path)
     with open_text(path) as stream:
-        number, line = _first_line(stream, source)
+        number, line = _first_line(stream)
         if line.startswith(_GENBANK):
             return [gene for _, genes in parse_genbank_genes(Rewound(line, stream), source) for gene in genes]
         if line.startswith(">"):
-            raise FormatError(f"{source}, line {number}: this is FASTA, not an annotation. {_FORMATS}")
+            raise FormatError(
+                f"{source}, line {number}: this is FASTA, not an annotation. Give GFF3, GTF or GenBank"
+            )
         return parse_gff_genes(enumerate(chain([line], stream), number), source)
 
 
@@ -34,7 +35,7 @@ def read_genbank_genes(path: PathLike) -> tuple[list[Record], list[Gene]]:
     """Return what `read_sequences` and `read_genes` find in a GenBank file, reading it once."""
     source = name_input(path)
     with open_text(path) as stream:
-        number, line = _first_line(stream, source)
+        number, line = _first_line(stream)
         if not line.startswith(_GENBANK):
             raise FormatError(
                 f"{source}, line {number}: this is not GenBank, which holds both sequences and genes. "
@@ -44,14 +45,9 @@ def read_genbank_genes(path: PathLike) -> tuple[list[Record], list[Gene]]:
     return [record for record, _ in entries], [gene for _, genes in entries for gene in genes]
 
 
-def _first_line(stream: TextIO, source: str) -> tuple[int, str]:
+def _first_line(stream: TextIO) -> tuple[int, str]:
     """Return the first line that is not blank, with its number. An empty file has an empty one."""
     number = 1
     while (line := stream.readline()).isspace():
         number += 1
-    if "\0" in line:
-        raise FormatError(
-            f"{source}, line {number}: this is binary data or UTF-16 text. "
-            f"{_FORMATS}, saved as plain text (UTF-8)"
-        )
     return number, line.lstrip()

@@ -18,6 +18,7 @@ _CODING = ("cds", "start_codon", "stop_codon")
 _LEAVES = ("exon", "intron", "five_prime_utr", "three_prime_utr", "utr", "biological_region")
 # Most lines of a large annotation, which are not worth splitting.
 _LEAF_LINE = re.compile(rf"[^\t]*\t[^\t]*\t(?i:{'|'.join(_LEAVES)})\t\d+\t\d+\t")
+_MOST_STOPS = 100
 _PHASES = {".": 0, "0": 0, "1": 1, "2": 2}
 _ID, _PARENT = (re.compile(rf";\s*{tag}=([^;]+)") for tag in ("ID", "Parent"))
 _GENE_ID, _TRANSCRIPT_ID = (
@@ -46,10 +47,9 @@ def parse_gff_genes(lines: Iterable[tuple[int, str]], source: str) -> list[Gene]
         record, kind, tags = fields[0], fields[2].lower(), _tags(fields)
         if kind in _CODING:
             try:
-                owners = _owners(tags)
-                for locus, name in owners:
-                    _add(transcripts[record, fields[6], locus, name], kind, fields, tags)
-                if kind == "cds" and not owners:
+                if owners := [transcripts[record, fields[6], locus, name] for locus, name in _owners(tags)]:
+                    _add(owners, kind, fields, tags)
+                elif kind == "cds":
                     raise ValueError("has no Parent, ID or transcript_id to tell which transcript it is in")
             except ValueError as error:
                 raise FormatError(f"{source}, line {number}: this {fields[2]} {error}") from None
@@ -99,25 +99,33 @@ def _owners(tags: str) -> list[tuple[str, str]]:
     return [(locus or name, name or locus)] if name or locus else []
 
 
-def _add(transcript: _Transcript, kind: str, fields: list[str], tags: str) -> None:
+def _add(owners: list[_Transcript], kind: str, fields: list[str], tags: str) -> None:
     start, end, strand, phase = int(fields[3]) - 1, int(fields[4]), fields[6], fields[7]
     if not 0 <= start < end:
         raise ValueError(f"runs from {fields[3]} to {end}, but positions count up from 1 on both strands")
     if strand not in ("+", "-"):
         raise ValueError(f"has the strand {strand!r}, not + or -")
     if kind == "start_codon":
-        transcript.has_start = True
+        for transcript in owners:
+            transcript.has_start = True
     elif kind == "stop_codon":
-        transcript.stops.append((start, end))
+        for transcript in owners:
+            transcript.stops.append((start, end))
+            if len(transcript.stops) > _MOST_STOPS:
+                raise ValueError(f"is one of over {_MOST_STOPS} in its transcript. Give each its own name")
     elif phase not in _PHASES:
         raise ValueError(f"has the phase {phase!r}, not 0, 1 or 2")
     else:
-        transcript.phases[start, end] = _PHASES[phase]
         # RefSeq's GFF3 marks an open end by its side, and Ensembl's GTF by its codon.
         before, after = ("start_range=", "end_range=") if strand == "+" else ("end_range=", "start_range=")
-        transcript.lacks_start |= before in tags or "cds_start_NF" in tags
-        transcript.lacks_stop |= after in tags or "cds_end_NF" in tags
-        transcript.is_pseudo |= _is_pseudo(tags)
+        lacks_start = before in tags or "cds_start_NF" in tags
+        lacks_stop = after in tags or "cds_end_NF" in tags
+        is_pseudo = _is_pseudo(tags)
+        for transcript in owners:
+            transcript.phases[start, end] = _PHASES[phase]
+            transcript.lacks_start |= lacks_start
+            transcript.lacks_stop |= lacks_stop
+            transcript.is_pseudo |= is_pseudo
 
 
 def _is_pseudo(tags: str) -> bool:

@@ -20,7 +20,7 @@ _BLOCK_BYTES = 1 << 20
 _MOST_BYTES = 1000 * MAX_NODES  # Of one profile: twice what HMMER would write.
 _NEWLINE = ord("\n")
 _FILLER = re.compile(rb"(?:\s+|\xef\xbb\xbf|#(?! STOCKHOLM).*\n)*")
-_COLUMN_TITLES = re.compile(rb"\n[ \t]*HMM[ \t](.*)\s+m->m.*\n")
+_COLUMN_TITLES = re.compile(rb"\n[ \t]*+HMM[ \t](.*+)\s++m->m.*\n")
 _FAULTS = {
     nodes.BAD_NUMBER: "expected a number that is not negative, or *, but found {found}",
     nodes.BAD_SUM: "the probabilities do not sum to 1",
@@ -110,6 +110,10 @@ def split_profiles(path: PathLike) -> Iterator[ProfileText]:
         if text := text[start:]:
             if not text.endswith(b"//"):
                 check_version(text, source, line)
+                if b"\r" in text and b"\n" not in text:
+                    raise FormatError(
+                        f"{source}: lines end in a carriage return alone. Save it with LF or CRLF"
+                    )
                 last = line + text.rstrip().count(b"\n")
                 raise FormatError(
                     f"{source}, line {last}: the profile from line {line} has no closing //. "
@@ -130,7 +134,7 @@ def _skip_filler(text: bytes | bytearray) -> int:
 def _pieces(path: PathLike) -> Iterator[bytes]:
     """Yield each profile from the end of the one before to its closing //, and last whatever remains."""
     buffer, filled = bytearray(_BLOCK_BYTES), 0
-    with open_bytes(path) as stream:
+    with open_bytes(path, refuse_binary=False) as stream:  # `check_version` knows more about binary files.
         while count := stream.readinto(memoryview(buffer)[filled:]):
             filled, start = filled + count, 0
             while (end := _find_end(buffer, start, filled)) > 0:
@@ -154,6 +158,8 @@ def _find_end(buffer: bytearray, start: int, stop: int) -> int:
             line_start = buffer.rfind(b"\n", start, at)
             if line_start >= 0 and buffer[line_start : at - 1].isspace():
                 return at + 1
+            if (at := buffer.find(b"\n", at, stop)) < 0:
+                break
     return -1
 
 

@@ -34,7 +34,7 @@ class Header:
         self.marks = check_version(text, source, line)
         self.nodes = 0
         self.switched_on: list[str] = []
-        self.values: dict[str, Any] = {"notes": ()}
+        self.values: dict[str, Any] = {"notes": []}
         self._statistics: dict[str, Statistics] = {}
         cutoffs: dict[str, tuple[float, float]] = {}
         for number, entry in enumerate(text.decode(errors="replace").split("\n")[1:], line + 1):
@@ -58,7 +58,7 @@ class Header:
         ):
             if not given:
                 raise FormatError(f"{source}, line {line}: the profile that starts here has no {tag} line")
-        self.values["cutoffs"] = Cutoffs(cutoffs)
+        self.values.update(cutoffs=Cutoffs(cutoffs), notes=tuple(self.values["notes"]))
         if len(self._statistics) == len(_SCORES):
             self.values["calibration"] = Calibration(*map(self._statistics.__getitem__, _SCORES))
         elif self._statistics:
@@ -92,7 +92,7 @@ class Header:
         elif tag.startswith("HMMER") or tag == "COMPO" or tag[0].isdigit():
             raise FormatError("the line that starts with 'HMM' and names the symbols should have come by now")
         else:
-            self.values["notes"] += ((tag, value),)
+            self.values["notes"].append((tag, value))
 
 
 def read_cutoff(text: str) -> tuple[float, float]:

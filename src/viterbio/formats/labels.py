@@ -73,11 +73,6 @@ def read_annotation(
         number, is_gff3 = 1, False
         while (line := stream.readline(BLOCK_SIZE)) and _precedes_labels(line):
             number, is_gff3 = number + 1, is_gff3 or line.startswith("##gff-version")
-        if "\0" in line:
-            raise FormatError(
-                f"{source}, line {number}: this is binary data or UTF-16 text. "
-                "Give labels as BED, GFF3 or FASTA, saved as plain text (UTF-8)"
-            )
         if line.lstrip().startswith(">") and not is_gff3:
             return read_label_fasta(line.lstrip(), stream, source, labels, background)
         lines = enumerate(chain([line], stream), number)

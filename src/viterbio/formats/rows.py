@@ -38,6 +38,13 @@ def format_rows(*columns: Choices | NDArray[Any]) -> Iterator[bytes]:
     A column is `Choices`, an array of whole numbers from 0 up, or an array of probabilities, which may have
     a second axis to fill several columns.
     """
+    count = len(columns[0].codes if isinstance(columns[0], Choices) else columns[0])
+    if count > 1 and any(isinstance(column, Choices) and _is_lopsided(column) for column in columns):
+        for half in (slice(count // 2), slice(count // 2, None)):
+            yield from format_rows(
+                *(c._replace(codes=c.codes[half]) if isinstance(c, Choices) else c[half] for c in columns)
+            )
+        return
     # Each column as an array with one entry a row, and the table of text that it indexes, if any.
     parts = [_encoded(column) if isinstance(column, Choices) else (column, None) for column in columns]
     width = sum(10 * values[:1].size if table is None else table.shape[1] for values, table in parts)
@@ -46,6 +53,13 @@ def format_rows(*columns: Choices | NDArray[Any]) -> Iterator[bytes]:
         lines = np.hstack([_render(values[first : first + step], table) for values, table in parts])
         lines[:, -1] = ord("\n")
         yield lines.tobytes().translate(None, b"\0")
+
+
+def _is_lopsided(column: Choices) -> bool:
+    """Return whether padding all rows to the longest text would dwarf the text itself."""
+    low = int(column.codes.min())
+    lengths = [*map(len, column.texts[low : int(column.codes.max()) + 1])]
+    return max(lengths) * len(lengths) > 16 * sum(lengths) + _CHUNK_BYTES
 
 
 def _encoded(column: Choices) -> tuple[Integers, _Cells]:

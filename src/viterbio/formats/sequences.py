@@ -26,11 +26,6 @@ def parse_sequences(stream: TextIO, source: str, letters: Sequence[str] = ()) ->
     line = line.lstrip()
     if not line:
         raise FormatError(f"{source}: the file holds no sequences")
-    if "\0" in line:
-        raise FormatError(
-            f"{source}, line {number}: this is binary data or UTF-16 text, not sequence. "
-            "Give FASTA, FASTQ or GenBank, saved as plain text (UTF-8)"
-        )
     if line.startswith(">"):
         yield from fasta.read_fasta(line, stream, letters)
     elif line.startswith("@"):

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -10,9 +9,11 @@ from viterbio.errors import FormatError
 from viterbio.formats.alignment_type import Alignment
 from viterbio.formats.hmmer3_header import read_cutoff
 from viterbio.formats.interleaved import Interleaved, distinct_names
+from viterbio.formats.text import BYTE_ORDER_MARK
 from viterbio.profiles.profile import CUTOFFS
 
 MAGIC = "# STOCKHOLM"
+_MOST_RESIDUE_TAGS = 100  # Each takes as much memory as the rows.
 _FAMILY_FIELDS = {"ID": "name", "AC": "accession", "DE": "description"}
 
 
@@ -20,7 +21,7 @@ def read_stockholm(lines: Iterable[tuple[int, str]], source: str) -> Iterator[Al
     """Yield each alignment among numbered lines."""
     draft, number = None, 0
     for number, line in lines:
-        line = line.strip().lstrip("\ufeff")
+        line = line.strip().lstrip(BYTE_ORDER_MARK)
         try:
             if draft is None:
                 if line.upper().startswith(MAGIC):
@@ -43,9 +44,10 @@ class _Draft:
 
     def __init__(self) -> None:
         self.rows = Interleaved()
-        self.family: dict[str, Any] = {"cutoffs": {}}
+        self.family: dict[str, list[str]] = defaultdict(list)
+        self.cutoffs: dict[str, tuple[float, float]] = {}
         self.descriptions: dict[str, list[str]] = defaultdict(list)
-        self.column_notes: dict[str, str] = defaultdict(str)
+        self.column_notes: dict[str, list[str]] = defaultdict(list)
         self.residue_notes: dict[str, dict[str, bytearray]] = defaultdict(lambda: defaultdict(bytearray))
 
     def add(self, line: str) -> None:
@@ -55,10 +57,12 @@ class _Draft:
             self.rows.add(*_fields(line, "a name and its aligned sequence", 2))
         elif line.startswith("#=GC"):
             _, tag, marks = _fields(line, "#=GC, a tag and its characters", 3)
-            self.column_notes[tag] += marks
+            self.column_notes[tag].append(marks)
         elif line.startswith("#=GR"):
             _, name, tag, marks = _fields(line, "#=GR, a name, a tag and its characters", 4)
             self.residue_notes[tag][name] += marks.encode()
+            if len(self.residue_notes) > _MOST_RESIDUE_TAGS:
+                raise FormatError(f"an alignment can have {_MOST_RESIDUE_TAGS} kinds of #=GR line at most")
         elif line.startswith("#=GS") and len(words := line.split(None, 3)) == 4 and words[2] == "DE":
             self.descriptions[words[1]].append(words[3])
         elif line.startswith("#=GF") and len(words := line.split(None, 2)) == 3:
@@ -68,10 +72,10 @@ class _Draft:
 
     def _describe_family(self, tag: str, text: str) -> None:
         if field := _FAMILY_FIELDS.get(tag):
-            self.family[field] = f"{self.family[field]} {text}" if field in self.family else text
+            self.family[field].append(text)
         elif tag in CUTOFFS and not text.lower().startswith("undefined"):
             try:
-                self.family["cutoffs"][tag] = read_cutoff(text)
+                self.cutoffs[tag] = read_cutoff(text)
             except ValueError:
                 raise FormatError(f"{tag} takes one or two bit scores, not {text!r}") from None
 
@@ -88,10 +92,11 @@ class _Draft:
             rows,
             names,
             descriptions=[" ".join(self.descriptions.get(name, ())) for name in names],
-            column_notes=self.column_notes,
+            column_notes={tag: "".join(pieces) for tag, pieces in self.column_notes.items()},
             residue_notes=residue_notes,
             format="stockholm",
-            **self.family,
+            cutoffs=self.cutoffs,
+            **{field: " ".join(lines) for field, lines in self.family.items()},
         )
 
 

@@ -14,6 +14,10 @@ from viterbio.errors import FormatError
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
+BYTE_ORDER_MARK = "\ufeff"  # Decoding drops the first, but concatenated files have more.
+
+_OPENING_BYTES = 1024
+
 
 def name_input(path: PathLike) -> str:
     """Return what to call a file in a message."""
@@ -21,12 +25,17 @@ def name_input(path: PathLike) -> str:
 
 
 @contextmanager
-def open_bytes(path: PathLike) -> Iterator[io.BufferedReader]:
+def open_bytes(path: PathLike, *, refuse_binary: bool = True) -> Iterator[io.BufferedReader]:
     """Open a file, compressed or not, or "-" for standard input, and report how much has been read."""
     with ExitStack() as stack:
-        file = "-" if path == "-" else stack.enter_context(io.BufferedReader(_ReportingFile(os.fspath(path))))
-        stream = stack.enter_context(xopen(file, "rb", threads=0))
-        yield io.BufferedReader(_CheckedStream(stream, name_input(path)), 1 << 16)
+        file = "-" if path == "-" else stack.enter_context(io.BufferedReader(_ReportingFile(path)))
+        unpacked = stack.enter_context(xopen(file, "rb", threads=0))
+        stream: io.BufferedReader = io.BufferedReader(_CheckedStream(unpacked, name_input(path)), 1 << 16)
+        if refuse_binary and b"\0" in stream.peek()[:_OPENING_BYTES]:
+            raise FormatError(
+                f"{name_input(path)}: this is binary data or UTF-16 text. Save it as plain text (UTF-8)"
+            )
+        yield stream
 
 
 @contextmanager
@@ -61,6 +70,10 @@ class Rewound:
 
 
 class _ReportingFile(io.FileIO):
+    def __init__(self, path: PathLike) -> None:
+        super().__init__(os.fspath(path))
+        self.name = ""  # xopen trusts a name over the content, and browsers unpack files but keep the .gz.
+
     def readinto(self, buffer: Any) -> int:
         count = super().readinto(buffer)
         if self.seekable() and (size := os.fstat(self.fileno()).st_size):

@@ -3,27 +3,29 @@
 import math
 
 from viterbio.errors import FormatError
-from viterbio.formats.text import PathLike, name_input, open_text
+from viterbio.formats.text import BYTE_ORDER_MARK, PathLike, name_input, open_text
 
 
 def read_weights(path: PathLike) -> dict[str, float]:
     """Return each record's weight. A tab, spaces, a comma or a semicolon comes before it."""
     weights: dict[str, float] = {}
     with open_text(path) as stream:
-        lines = [(number, line.strip()) for number, line in enumerate(stream, 1)]
-    for row, (number, line) in enumerate(pair for pair in lines if pair[1][:1] not in ("", "#")):
+        lines = [
+            (number, line.removeprefix(BYTE_ORDER_MARK).strip()) for number, line in enumerate(stream, 1)
+        ]
+    for row, (number, line) in enumerate(pair for pair in lines if pair[1].lstrip(",;")[:1] not in ("", "#")):
         place = f"{name_input(path)}, line {number}"
         separator = None if len(line.split()) > 1 else ";" if ";" in line else ","
-        name, *rest = (field.strip('",;') for field in line.split(separator))
+        name, *rest = (field.rstrip(",;").strip('"') for field in line.split(separator))
         try:
             (weight,) = map(float, rest)
         except ValueError:
-            if row == 0 and len(rest) == 1 and rest[0].isidentifier():
+            if row == 0 and rest and all(map(str.isidentifier, rest)):
                 continue  # A header.
             weight = math.nan
         if not 0 <= weight < math.inf:
             raise FormatError(
-                f"{place}: expected a name and a weight from 0 up, such as 'chr1 0.5', not {line!r}"
+                f"{place}: expected a name and a weight from 0 up, such as 'chr1 0.5', not {line[:60]!r}"
             )
         if weights.setdefault(name, weight) != weight:
             raise FormatError(f"{place}: record {name!r} has two weights")

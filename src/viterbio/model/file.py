@@ -32,8 +32,6 @@ def load(name_or_path: PathLike) -> HMM:
             opening = stream.read(6)  # Not the whole of a genome that was given by mistake.
             if opening.startswith((">", "@", "LOCUS ")):
                 raise ModelError(f"{source} holds sequences, not a model. The model comes first")
-            if "\0" in opening:
-                raise ModelError(f"{source} is binary data or UTF-16 text. Save the model as UTF-8")
             text = opening + stream.read()
     except FileNotFoundError:
         hint = suggest(source, built_in_models())

@@ -18,7 +18,9 @@ def parse_model(text: str, default_name: str = "model") -> HMM:
     """Return the model that TOML `text` describes."""
     try:
         document = validate(tomllib.loads(text))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except ModelError:
+        raise
+    except (ValueError, RecursionError) as error:  # Python refuses a number of thousands of digits, too.
         raise ModelError(
             f"not valid TOML: {error}. Write numbers as 0.5, and put text, and any name with more than "
             "letters, digits, - and _, in straight quotes"

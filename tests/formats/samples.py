@@ -1,0 +1,199 @@
+"""A small, clean file of every kind that viterbio reads, with commands that use it."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import viterbio as vb
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+DATA = Path(vb.__file__).parent / "data"
+
+
+class Sample(NamedTuple):
+    """In `commands`, {} is the file. `remark` is text whose spelling has no effect on the first command."""
+
+    data: bytes
+    commands: list[str]
+    remark: bytes = b"remark"
+
+
+def tabs(text):
+    return "".join("\t".join(line.split(None, 8)) + "\n" for line in text.strip().splitlines()).encode()
+
+
+DNA = b">a remark\nATGGCGCGCGCA\nTTATATAATTAA\n>b\nGGCCGCATATTA\n"
+PROTEINS = b">p remark\nMKWCHEYFPLDW\nRNQIVTSGAHKC\n>q\nMKWCHEYFPIDWRNQVTSGAHKC\n"
+PROFILE = b"""\
+HMMER3/f [3.3.2 | Nov 2020]
+NAME  toy
+DESC  remark
+LENG  2
+MAXL  40
+ALPH  DNA
+RF    no
+CONS  yes
+MAP   yes
+NSEQ  2
+EFFN  2.0
+GA    1.0 1.0;
+STATS LOCAL MSV       -3.0000  0.70000
+STATS LOCAL VITERBI   -3.0000  0.70000
+STATS LOCAL FORWARD   -1.0000  0.70000
+HMM          A        C        G        T
+            m->m     m->i     m->d     i->m     i->i     d->m     d->d
+  COMPO   1.38629  1.38629  1.38629  1.38629
+          1.38629  1.38629  1.38629  1.38629
+          0.10536  2.99573  2.99573  0.69315  0.69315  0.00000        *
+      1   2.30259  2.30259  0.35667  2.30259      1 g - - -
+          1.38629  1.38629  1.38629  1.38629
+          0.10536  2.99573  2.99573  0.69315  0.69315  0.69315  0.69315
+      2   2.30259  0.35667  2.30259  2.30259      2 c - - -
+          1.38629  1.38629  1.38629  1.38629
+          0.10536  2.30259        *  0.69315  0.69315  0.00000        *
+//
+"""
+GENBANK = b"""\
+LOCUS       a                         24 bp    DNA     linear   PHG 01-JAN-2000
+DEFINITION  remark.
+FEATURES             Location/Qualifiers
+     CDS             join(1..6,13..>24)
+                     /codon_start=1
+                     /gene="g"
+     CDS             complement(4..12)
+ORIGIN
+        1 atggcgcgcg cattatataa ttaa
+//
+"""
+GENES = tabs("""
+##gff-version 3
+a x gene 1 24 . + . ID=g;Note=remark
+a x mRNA 1 24 . + . ID=t;Parent=g
+a x CDS 1 6 . + 0 ID=c;Parent=t
+a x CDS 13 24 . + 0 ID=c;Parent=t
+""").replace(b"version\t", b"version ")
+GTF = tabs("""
+a x CDS 1 6 . + 0 gene_id "g"; transcript_id "t"; note "remark";
+a x CDS 13 21 . + 0 gene_id "g"; transcript_id "t";
+a x stop_codon 22 24 . + 0 gene_id "g"; transcript_id "t";
+""")
+BED = b"# remark\na\t0\t12\tH\na\t12\t24\tL\nb\t0\t6\tH\nb\t6\t12\tL\n"
+REGIONS = b"##gff-version 3\n" + tabs("""
+a viterbio region 1 12 . . . Name=H;Note=remark
+a viterbio region 13 24 . . . Name=L
+b viterbio region 1 12 . . . Name=L
+""")
+MODEL = b"""\
+format = 1  # remark
+name = "toy"
+alphabet = "dna"
+tied = { emit = [["H", "G"]] }
+frozen = { start = ["H"] }
+
+[states.H]
+label = "high"
+start = 0.5
+emit = { A = 0.1, C = 0.4, G = 0.4, T = 0.1 }
+emit_after = { C = { A = 0.5, G = 0.5 } }
+next = { H = 0.7, S = 0.2, G = 0.1 }
+
+[states.G]
+next = { L = 1 }
+
+[states.S]
+next = { L = 1.0 }
+
+[states.L]
+start = 0.5
+emit = { A = 0.4, C = 0.1, G = 0.1, T = 0.4 }
+next = { H = 0.3, L = 0.6 }
+end = 0.1
+"""
+STOCKHOLM = b"""\
+# STOCKHOLM 1.0
+#=GF ID toy
+#=GF GA 20.5 18;
+#=GS p DE remark
+
+p MKWCH..EY
+#=GR p PP 9*998..77
+q MK-CHgwEY
+#=GC RF xxxxx..xx
+
+p FPL
+#=GR p PP 9*9
+q FPI
+#=GC RF xxx
+//
+"""
+CLUSTAL = b"CLUSTAL W remark\n\np MKWCHEY 7\nq MK-CHEY 6\n  ** ****\n\np FPL\nq FPI\n"
+ROSALIND = "\n--------\n".join(
+    ["GCAT", "A C G T", "H L", "\tH\tL\nH\t.7\t.3\nL\t.4\t.6", " A C G T\nH .1 .4 .4 .1\nL .4 .1 .1 .4\n"]
+).encode()
+
+_SEQUENCES = ["decode gc-toy {}", "score gc-toy {}", "profile search toy.hmm {} --max"]
+_LABELS = [
+    "evaluate {} labels.bed --sequences dna.fa",
+    "evaluate {} {}",
+    "decode gc-toy dna.fa --labels {}",
+    "init --alphabet dna --labels {}",
+]
+_GENES = ["genes evaluate {} genes.gff3", "genes evaluate genes.gff3 {}"]
+_BUILD = ["profile build {} --name toy --alphabet protein", "profile build {} --hand"]
+_SEARCH = ["profile align toy.hmm {} --format a2m", "profile scan toy.hmm {} --max --format alignments"]
+SAMPLES = {
+    "fasta": Sample(DNA, _SEQUENCES),
+    "fasta targets": Sample(DNA, ["profile search toy.hmm {} --max --tblout /dev/null", *_SEARCH]),
+    "proteins": Sample(PROTEINS, ["align {} --format clustal", "profile build --single {}"]),
+    "fastq": Sample(b"@a remark\nGCGCAT\n+\n@IIIII\n@b\nTTGC\n+b\n>III\n", _SEQUENCES),
+    "genbank": Sample(GENBANK, _SEQUENCES),
+    "bare": Sample(b"  1 gcgcgc atatat\n 13 gc\n", _SEQUENCES),
+    "bed": Sample(BED, _LABELS),
+    "gff3 labels": Sample(REGIONS, _LABELS),
+    "label fasta": Sample(b">a remark\nHHHHHHHHHHHH\nLLLLLLLLLLL?\n>b\nHHHHHHLLLLLL\n", _LABELS),
+    "gff3 genes": Sample(GENES, _GENES),
+    "gtf genes": Sample(GTF, _GENES),
+    "genbank genes": Sample(GENBANK, _GENES),
+    "stockholm": Sample(STOCKHOLM, _BUILD),
+    "aligned fasta": Sample(b">p remark\nMKWCHEY\nFPL\n>q\nMK-CHEY\nFPI\n", _BUILD),
+    "a2m": Sample(b">p remark\nMKWCHEYFPL\n>q\nMK-CHgwEYFPI\n", _BUILD),
+    "clustal": Sample(CLUSTAL, _BUILD),
+    "hmmer3": Sample(
+        PROFILE,
+        [
+            "profile align {} dna.fa --format a2m",
+            "profile search {} dna.fa --max --tblout - -o /dev/null",
+            "profile scan {} dna.fa --max --cut_ga --format alignments",
+        ],
+    ),
+    "model": Sample(
+        MODEL,
+        [
+            "decode {} dna.fa",
+            "train {} dna.fa --max-iterations 1",
+            "explain {} -s GCAT",
+            "plot model {} --format dot",
+        ],
+    ),
+    "species": Sample(
+        (DATA / "species/ustilago.json").read_bytes(),
+        ["splice dna.fa --species {}", "genes predict dna.fa --species {} --proteins /dev/null"],
+        b"Ustilago",
+    ),
+    "weights": Sample(b"# remark\na\t2\nb\t0.5\n", ["train gc-toy dna.fa --max-iterations 1 --weights {}"]),
+    "rosalind": Sample(ROSALIND, ["rosalind ba10c {}", "rosalind ba10d {}", "rosalind ba10j {}"]),
+    "rosalind training": Sample(b"2\n--------\n" + ROSALIND, ["rosalind ba10k {}", "rosalind ba10i {}"]),
+    "rosalind profile": Sample(
+        b"ABA\n--------\n0.4 0.01\n--------\nA B\n--------\nAB-\nA-A\nABA\n", ["rosalind ba10g {}"]
+    ),
+}
+
+
+def write_companions(folder):
+    """Write the other files that the commands name."""
+    files = {"dna.fa": DNA, "toy.hmm": PROFILE, "labels.bed": BED, "genes.gff3": GENES}
+    for name, data in files.items():
+        (folder / name).write_bytes(data)
+
+
+def arguments(command, path):
+    return [word.replace("{}", str(path)) for word in command.split()]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.formats.samples import GENES, GTF, MODEL, SAMPLES, STOCKHOLM, arguments, write_companions
+from tests.formats.samples import GENBANK, GENES, GTF, MODEL, SAMPLES, STOCKHOLM, arguments, write_companions
 
 WORDS = [
     *b'0 1 -1 0.5 1e308 1e-320 nan inf 99999999999 * . - ? "" [] {} null true " "\\ud800"'.split(),
@@ -40,6 +40,7 @@ def test_a_mangled_file_works_or_is_refused(cli, tmp_path, kind):
     ("kind", "data", "message"),
     [
         ("gff3 genes", GENES.replace(b"24", b"9" * 5000), "line 2: the feature lies outside"),
+        ("genbank genes", GENBANK.replace(b">24", b"9" * 400), "is not the location of a CDS"),
         ("gtf genes", GTF * 101, "line 303: this stop_codon is one of over 100"),
         ("model", MODEL.replace(b"0.1", b"9" * 5000), "not valid TOML"),
         ("stockholm", STOCKHOLM[:16] + b"".join(b"#=GR p %d x\n" % n for n in range(101)), "100 kinds"),

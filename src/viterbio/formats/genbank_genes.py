@@ -6,6 +6,7 @@ from typing import Any
 
 from viterbio.errors import FormatError
 from viterbio.formats.genbank import read_entries
+from viterbio.formats.interval_labels import LAST_POSITION
 from viterbio.formats.record import Record
 from viterbio.formats.text import Rewound
 from viterbio.genes.gene import Gene
@@ -33,6 +34,8 @@ def _gene(feature: Any, record: Record, number: int, source: str) -> Gene | None
         with warnings.catch_warnings(action="ignore", category=BiopythonParserWarning):
             parts = Location.fromstring(feature.location, len(record.sequence), circular=True).parts
         spans = [(int(part.start), int(part.end)) for part in parts]
+        if max(map(max, spans)) > LAST_POSITION:
+            raise ValueError
     except (ValueError, AssertionError, TypeError):
         raise FormatError(
             f"{source}, record {record.name!r}: {feature.location[:60]!r} is not the location of a CDS"

@@ -17,7 +17,7 @@ import pytest
 import viterbio as vb
 from viterbio import cluster, parallel
 from viterbio.cli import batches
-from viterbio.genes import predict
+from viterbio.genes import windows
 from viterbio.inference import parcels
 from viterbio.profiles import pipeline, targets
 
@@ -46,7 +46,7 @@ def client():
 def small_tasks(monkeypatch):
     monkeypatch.setattr(parcels, "_MOST_SYMBOLS", 1)  # The least is then set by the model's table.
     monkeypatch.setattr(batches, "BATCH_SYMBOLS", 1)
-    monkeypatch.setattr(predict, "_WINDOW", 30_000)
+    monkeypatch.setattr(windows, "WINDOW", 30_000)
     monkeypatch.setattr(targets, "_BLOCK_RESIDUES", 600)
     monkeypatch.setattr(pipeline, "_MOST_TASK_NODES", 1)
 

@@ -9,7 +9,7 @@ import pytest
 
 import viterbio as vb
 from tests.problems import LAMBDA
-from viterbio.genes import predict
+from viterbio.genes import predict, windows
 from viterbio.genes.kernels.layout import (
     ACCEPTOR,
     DONOR,
@@ -24,6 +24,7 @@ from viterbio.genes.kernels.layout import (
 from viterbio.genes.kernels.parse import BEST, SUM, recurse
 from viterbio.genes.parse import best_exons, best_nodes
 from viterbio.genes.scores import Weights
+from viterbio.genes.splice import sites_along
 from viterbio.genes.strands import encode
 from viterbio.genes.tuning import add_features
 
@@ -228,8 +229,35 @@ def test_the_reverse_complement_has_the_mirrored_genes():
 def test_no_gene_is_lost_where_work_is_divided(monkeypatch, window, margin):
     species = vb.load_species("human")
     whole = [[exon[:3] for exon in gene.exons] for gene in vb.predict_genes(species, {"x": HUMAN})]
-    monkeypatch.setattr(predict, "_WINDOW", window)
+    monkeypatch.setattr(windows, "WINDOW", window)
     monkeypatch.setattr(predict, "_MARGIN", margin)
     assert [[exon[:3] for exon in gene.exons] for gene in vb.predict_genes(species, {"x": HUMAN})] == whole
     monkeypatch.setattr(predict, "_agreement", lambda *_: -1)
     assert [[exon[:3] for exon in gene.exons] for gene in vb.predict_genes(species, {"x": HUMAN})] == whole
+
+
+@pytest.mark.parametrize("length", [40, 300, 2500])
+def test_records_that_share_a_task_do_not_affect_each_other(length):
+    species, text = vb.load_species("arabidopsis"), HUMAN[20_000:60_000]
+    records = {str(start): text[start : start + length] for start in range(0, len(text), length)}
+    records |= {"empty": "", "lower": text[6000:8000].lower(), "ends in N": text[6000:7500] + "N" * 60}
+    records |= {"gap": "N" * 60 + text[6000:7000] + "N" * 100 + text[7000:8000], "all N": "N" * 200}
+
+    together = vb.predict_genes(species, records, posteriors=True, mask_penalty=0.1)
+    alone = [
+        gene
+        for record in records.items()
+        for gene in vb.predict_genes(species, [record], posteriors=True, mask_penalty=0.1)
+    ]
+    assert len({gene.record for gene in together}) > 5
+    for one, other in zip(together, alone, strict=True):
+        assert (one.record, one.strand, one.lacks_start) == (other.record, other.strand, other.lacks_start)
+        assert one.probability == pytest.approx(other.probability)
+        np.testing.assert_allclose(one.exons, other.exons, rtol=1e-6)
+
+    (run,) = windows.runs_of(records.values())
+    pooled = sites_along(run, species, 0.0, 1)
+    each = [vb.splice_sites(species, text, min_score=0.0) for text in records.values()]
+    starts = [sites.starts + origin for sites, origin in zip(each, run.bounds, strict=False)]
+    assert np.array_equal(pooled.starts, np.concatenate(starts))
+    assert np.array_equal(pooled.scores, np.concatenate([sites.scores for sites in each]))

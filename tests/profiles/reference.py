@@ -3,7 +3,8 @@
 import numpy as np
 
 import viterbio as vb
-from viterbio.profiles.profile import DD, DM, II, IM, MD, MI, MM, Calibration, Statistics, background
+from viterbio.profiles.profile import Calibration, Statistics, background
+from viterbio.profiles.transitions import DD, DM, II, IM, MD, MI, MM
 
 
 def random_profile(nodes, seed, alphabet="protein"):

@@ -71,7 +71,7 @@ def predict(
     protein_records: list[tuple[str, bytes]] = []
     cds_records: list[tuple[str, bytes]] = []
 
-    def format_contig(found: "list[Gene]", dna: bytes) -> bytes:
+    def format_record(found: "list[Gene]", dna: bytes) -> bytes:
         genes = names.give(found)
         for gene in genes:
             if proteins:
@@ -82,8 +82,8 @@ def predict(
         return b"".join(format_genes(genes, layout))
 
     batches = _warning_of_repeats(read_batches(seqs, sequence, DNA))
-    contigs = _genes_by_contig(batches, species, penalty, posteriors, threads, executor)
-    features: Iterable[bytes] = with_header(HEADERS[layout], starmap(format_contig, contigs))
+    found = _genes_by_record(batches, species, penalty, posteriors, threads, executor)
+    features: Iterable[bytes] = with_header(HEADERS[layout], starmap(format_record, found))
     # These are formatted only after `features` has filled their lists.
     sides = [
         (path, format_fasta(found))
@@ -96,10 +96,10 @@ def predict(
         write_all_results([(output, features), *sides])
 
 
-def _genes_by_contig(
+def _genes_by_record(
     batches: Iterable["Batch"], species: "Species", *settings: Any
 ) -> "Iterator[tuple[list[Gene], bytes]]":
-    """Yield the genes of each contig that has any, with its record's sequence."""
+    """Yield the genes of each record that has any, with its sequence."""
     from viterbio.genes.predict import as_genes, iter_exons
 
     held = deque["Batch"]()  # Those that have been read, and may still have genes to come.
@@ -114,11 +114,12 @@ def _genes_by_contig(
             while number >= held[0].first + len(held[0].names):
                 held.popleft()
             name, dna = held[0].names[number - held[0].first], held[0].sequences[number - held[0].first]
-            if len(exons) and isinstance(dna, bytes):
+            if isinstance(dna, bytes):
                 yield list(as_genes(name, exons)), dna
     except SequenceError as error:
-        error.index = (error.index or 0) - held[-1].first
-        with held[-1].naming_errors():
+        batch = next(batch for batch in reversed(held) if batch.first <= (error.index or 0))
+        error.index = (error.index or 0) - batch.first
+        with batch.naming_errors():
             raise
 
 

@@ -47,8 +47,6 @@ def main(args: Sequence[str] | None = None) -> NoReturn:
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
         sys.setswitchinterval(1e-4)  # A thread that leaves a kernel should not wait long for the GIL.
-        # Where SciPy is installed, Numba would spend a fifth of the start-up on a BLAS that no kernel uses.
-        sys.modules.setdefault("scipy.linalg.cython_blas", None)  # type: ignore[arg-type]
     # Leaving by an exception lets a partly written file be removed.
     previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

@@ -30,7 +30,8 @@ def _connect(context: click.Context, _: click.Parameter, address: str | None) ->
 
     from viterbio.cluster import connect
 
-    for name in ("distributed", "tornado"):  # They log tracebacks for faults that we report in a line.
+    # Dask logs faults that it mends, and tracebacks for those that we report in a line.
+    for name in ("distributed", "distributed.client", "tornado", "tornado.application"):
         logging.getLogger(name).setLevel(logging.CRITICAL + 1)
     return context.with_resource(connect(address))
 

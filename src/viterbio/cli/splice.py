@@ -13,6 +13,7 @@ from viterbio.parallel import Executor
 
 if TYPE_CHECKING:
     from viterbio.cli.batches import Batch
+    from viterbio.genes.kernels.layout import Whole
     from viterbio.genes.species import Species
     from viterbio.genes.splice import SpliceSites
 
@@ -65,25 +66,27 @@ def splice(
 def _rows(
     species: "Species", least: float, log_odds: bool, threads: int | None, batch: "Batch"
 ) -> Iterator[bytes]:
-    from viterbio.genes.splice import splice_sites
+    from viterbio.genes.splice import sites_along
+    from viterbio.genes.windows import runs_of
 
-    for number, name in enumerate(batch.names):
-        with batch.part(number, number + 1).naming_errors():
-            sites = splice_sites(species, batch.sequences[number], min_score=least, threads=threads)
-        yield from _format_sites(name, sites, log_odds)
+    with batch.naming_errors():
+        for run in runs_of(batch.sequences):
+            sites = sites_along(run, species, least, threads)
+            yield from _format_sites(batch.names[run.first :], run.bounds, sites, log_odds)
 
 
-def _format_sites(record: str, sites: "SpliceSites", log_odds: bool) -> Iterator[bytes]:
+def _format_sites(names: list[str], bounds: "Whole", sites: "SpliceSites", log_odds: bool) -> Iterator[bytes]:
     import numpy as np
 
     from viterbio.formats.rows import Choices, format_rows
 
     values = np.round(sites.scores, 3) if log_odds else np.rint(1000 * sites.probabilities).astype(np.uint16)
     distinct, codes = np.unique(values, return_inverse=True)
+    records = bounds.searchsorted(sites.starts, "right") - 1
     return format_rows(
-        Choices([record], np.zeros(len(codes), np.uint8)),
-        sites.starts,
-        sites.starts + 2,
+        Choices(names, records),
+        sites.starts - bounds[records],
+        sites.starts - bounds[records] + 2,
         Choices(["acceptor", "donor"], sites.is_donor.astype(np.uint8)),
         Choices([f"{value:.3f}" if log_odds else str(value) for value in distinct.tolist()], codes),
         Choices(["+", "-"], sites.is_minus.astype(np.uint8)),

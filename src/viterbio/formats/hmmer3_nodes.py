@@ -10,7 +10,8 @@ import numpy as np
 from numpy import uint64
 
 from viterbio.kernels.jit import inline, kernel
-from viterbio.profiles.profile import DD, DM, II, IM, MD, MI, MM, SUM_TOLERANCE
+from viterbio.profiles.profile import SUM_TOLERANCE
+from viterbio.profiles.transitions import DD, DM, II, IM, MD, MI, MM
 
 SOUND, BAD_NUMBER, BAD_SUM, BAD_NODE, BAD_ANNOTATION, LONG_LINE, TOO_FEW_NODES, TOO_MANY_NODES = range(8)
 

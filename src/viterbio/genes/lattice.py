@@ -46,10 +46,13 @@ class Sensors(NamedTuple):
     gc_classes: Bytes  # (101,): the class of each per cent of GC
     content: Floats  # as `sum_content` takes it
 
-    def lattice(self, codes: Bytes, mask_penalty: float = 0.0) -> Lattice:
-        gc, mask_penalty = local_gc(codes), check_mask_penalty(mask_penalty)
-        plus = self._read(Strand(codes, False), gc, mask_penalty)
-        minus = mirrored(self._read(Strand(codes, True), gc[::-1].copy(), mask_penalty), len(codes))
+    def lattice(self, codes: Bytes, mask_penalty: float = 0.0, contigs: Whole | None = None) -> Lattice:
+        """`contigs` are as `spaced` gives them; by default the codes are one."""
+        contigs = np.array([[0, len(codes)]]) if contigs is None else contigs
+        gc, mask_penalty = local_gc(codes, contigs), check_mask_penalty(mask_penalty)
+        plus = self._read(Strand(codes, False), contigs, gc, mask_penalty)
+        turned = Strand(codes, True), len(codes) - contigs[::-1, ::-1], gc[::-1].copy()
+        minus = mirrored(self._read(*turned, mask_penalty), len(codes))
         keys = np.concatenate(
             [2 * part.positions + (_OPENS.take(part.kinds) ^ part.minus) for part in (plus, minus)]
         )
@@ -58,11 +61,11 @@ class Sensors(NamedTuple):
             np.concatenate([plus[k], minus[k]]).take(order, axis=0) for k in range(len(plus))
         )
 
-    def _read(self, strand: Strand, gc: Bytes, mask_penalty: float) -> Lattice:
+    def _read(self, strand: Strand, contigs: Whole, gc: Bytes, mask_penalty: float) -> Lattice:
         found: list[tuple[Whole, Floats]] = [
             self.signals[kind].find(strand.words, strand.candidates(kind, self.amino_acids))
             if kind in self.signals
-            else (np.array([0 if kind < START else strand.length]), np.zeros(1))
+            else (contigs[:, int(kind > START)], np.zeros(len(contigs)))
             for kind in _ORDER
         ]
         positions, signals = map(np.concatenate, zip(*found, strict=True))

@@ -3,17 +3,26 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.genes.kernels.layout import ACCEPTOR, DONOR, EXON_IN, LAST_KIND, Costs, Lattice, Whole
+from viterbio.genes.kernels.layout import (
+    ACCEPTOR,
+    DONOR,
+    EXON_IN,
+    INTRON_IN,
+    LAST_KIND,
+    Costs,
+    Lattice,
+    Whole,
+)
 from viterbio.genes.kernels.parse import BEST, SUM, link_scores, recurse, trace
 from viterbio.genes.lattice import mirrored
 from viterbio.kernels.rings import Floats
 
 # `left` and `right` are the roles of an exon's sites. `log_step` is the log of its probability given the
-# gene's exon to its left, if there is one.
+# gene's exon to its left, if there is one. `contig` counts from 0.
 EXON = np.dtype(
     [
         *[("start", "i8"), ("end", "i8"), ("minus", "u1"), ("left", "u1"), ("right", "u1"), ("phase", "u1")],
-        *[("probability", "f8"), ("log_step", "f8")],
+        *[("probability", "f8"), ("log_step", "f8"), ("contig", "i8")],
     ]
 )
 
@@ -47,6 +56,8 @@ def best_exons(
         roles_of(sites, rights),
     )
     exons["phase"] = -np.where(exons["minus"], rights, lefts) % 3
+    edges = np.flatnonzero((sites.kinds == INTRON_IN) & (sites.minus == 0))  # Each contig's first site.
+    exons["contig"] = edges.searchsorted(lefts // 3, "right") - 1
     exons["probability"] = exons["log_step"] = np.nan
     if posteriors and len(exons):
         forward = recurse(SUM, sites, site_scores, costs)
@@ -56,14 +67,22 @@ def best_exons(
         marginal = forward.values[lefts] + own + backward[rights] - forward.total
         rest = backward[rights] - site_scores[rights // 3]
         given = intron + site_scores[lefts // 3] + own + backward[rights] - np.roll(rest, 1)
-        follows = (exons["left"] == ACCEPTOR) & (np.arange(len(exons)) > 0)
+        contigs = exons["contig"]
+        is_first, is_last = np.diff(contigs, prepend=-1) != 0, np.diff(contigs, append=-1) != 0
+        follows = (exons["left"] == ACCEPTOR) & ~is_first
         exons["probability"], exons["log_step"] = (
             np.exp(marginal).clip(max=1),
             np.where(follows, given, marginal),
         )
         # A gene that runs off an edge in an intron has no further exon on that side.
-        if exons["left"][0] == ACCEPTOR:
-            exons["log_step"][0] += best.values[lefts[0]] - forward.values[lefts[0]]
-        if exons["right"][-1] == DONOR:
-            exons["log_step"][-1] += best.total - best.values[rights[-1]] - rest[-1]
+        best_before, sum_before = (
+            np.append(parses.values[3 * edges] - site_scores[edges], parses.total)
+            for parses in (best, forward)
+        )
+        lead_in = (best.values[lefts] - best_before[contigs]) - (forward.values[lefts] - sum_before[contigs])
+        lead_out = (best_before[contigs + 1] - best.values[rights]) - (
+            rest - forward.total + sum_before[contigs + 1]
+        )
+        exons["log_step"] += np.where(is_first & (exons["left"] == ACCEPTOR), lead_in, 0.0)
+        exons["log_step"] += np.where(is_last & (exons["right"] == DONOR), lead_out, 0.0)
     return exons

@@ -2,44 +2,38 @@
 
 import math
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
-from itertools import chain, pairwise
-from typing import NamedTuple
+from itertools import groupby, islice, pairwise
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio import parallel
+from viterbio import parallel, progress
 from viterbio.errors import ViterbioError
-from viterbio.formats.gaps import find_gaps
 from viterbio.genes.gene import Exon, Gene
 from viterbio.genes.kernels.layout import START, STOP, Bytes
 from viterbio.genes.lattice import check_mask_penalty
 from viterbio.genes.parse import best_exons
 from viterbio.genes.species import Species
-from viterbio.genes.strands import as_bytes, encode
+from viterbio.genes.windows import Run, Task, Windows, runs_of
 from viterbio.inference.encoding import SequenceLike
 from viterbio.kinds import require_kind
 from viterbio.parallel import Executor
 
 USUAL_MASK_PENALTY = math.log(1.15)
 
-_WINDOW, _MARGIN = 1_000_000, 50_000
-_SET_UP = 2000  # What a window costs however short it is, in bases.
+_MARGIN = 50_000
+
+Exons: TypeAlias = NDArray[np.void]
 
 
-class _Window(NamedTuple):
-    """Part of a contig, which is the stretch of a record between assembly gaps."""
-
+class _Parsed(NamedTuple):
     start: int
     end: int
-
-
-class _Contig(NamedTuple):
-    record: int
-    codes: Bytes  # of the whole record
-    windows: list[_Window]
+    exons: Exons
+    holds_from: int
 
 
 def predict_genes(
@@ -78,71 +72,76 @@ def iter_exons(
     posteriors: bool,
     threads: int | None,
     executor: Executor,
-) -> Iterator[tuple[int, NDArray[np.void]]]:
-    """Yield, for each contig, the number of its record and its exons. Records are read as they are needed."""
+) -> Iterator[tuple[int, Exons]]:
+    """Yield the number and the exons of each record that has any. Records are read as they are needed."""
     require_kind(species, Species, "the species")
     penalty = species.mask_penalty if mask_penalty is None else check_mask_penalty(mask_penalty)
-    work, waiting = partial(_parse, species, penalty, posteriors), deque[_Contig]()
+    work, waiting = partial(_parse, species, penalty, posteriors), deque[tuple[Run, Windows, int]]()
 
-    def stretches() -> Iterator[tuple[int, Bytes]]:
-        for record, sequence in enumerate(sequences):
-            codes = encode(text := as_bytes(sequence, record), record)
-            for windows in _cut(text):
-                waiting.append(_Contig(record, codes, windows))
-                yield from ((start, codes[start:end]) for start, end in windows)
+    def tasks() -> Iterator[Task]:
+        for run in runs_of(sequences):
+            windows = Windows.of(run.contigs(), _MARGIN)
+            if own := windows.tasks(run.codes):
+                waiting.append((run, windows, len(own)))
+                yield from own
 
-    tasks = parallel.gather(stretches(), lambda stretch: len(stretch[1]) + _SET_UP, _WINDOW // 2)
-    parsed = chain.from_iterable(parallel.spread(work, tasks, threads, executor))
-    for first in parsed:
-        record, codes, windows = waiting.popleft()
-        kept: list[tuple[_Window, NDArray[np.void], int]] = []  # With the position from which each holds.
-        for window, exons in zip(windows, chain([first], parsed), strict=False):
-            while kept and (cut := _agreement(kept[-1][1], exons, (window.start + kept[-1][0].end) // 2)) < 0:
-                window = window._replace(start=kept.pop()[0].start)
-                (exons,) = work([(window.start, codes[window.start : window.end])])
-            kept.append((window, exons, cut if kept else 0))
-        cuts = pairwise([*(cut for *_, cut in kept), math.inf])
-        parts = [
-            part[(part["start"] >= low) & (part["start"] < high)]
-            for (_, part, _), (low, high) in zip(kept, cuts, strict=True)
-        ]
-        yield record, np.concatenate(parts)
+    results = parallel.spread(work, tasks(), threads, executor)
+    for first in results:
+        (run, windows, count), parts = waiting.popleft(), [first]
+        for part in islice(results, count - 1):
+            parts.append(part)
+            progress.report(len(parts) / count)
+        exons = _merged(np.concatenate(parts), windows, run.codes, work)
+        records = run.bounds.searchsorted(exons["start"], "right") - 1
+        exons["start"] -= run.bounds[records]
+        exons["end"] -= run.bounds[records]
+        for low, high in pairwise([*np.flatnonzero(np.diff(records, prepend=-1)).tolist(), len(exons)]):
+            yield run.first + int(records[low]), exons[low:high]
 
 
-def _parse(
-    species: Species, penalty: float, posteriors: bool, stretches: list[tuple[int, Bytes]]
-) -> list[NDArray[np.void]]:
-    """Return the exons in stretches, each given as its start and its codes."""
-    costs, found = species.weights.costs(), []
-    for start, codes in stretches:
-        sites = species.sensors.lattice(codes, penalty)
-        found.append(exons := best_exons(sites, species.weights.site_scores(sites), costs, posteriors))
-        exons["start"] += start
-        exons["end"] += start
-    return found
+def _parse(species: Species, penalty: float, posteriors: bool, task: Task) -> Exons:
+    """Return exons along the task's run, each with the number of its window as its contig."""
+    codes, spans = task.spaced()
+    sites = species.sensors.lattice(codes, penalty, spans)
+    exons = best_exons(sites, species.weights.site_scores(sites), species.weights.costs(), posteriors)
+    shifts = (task.spans[:, 0] - spans[:, 0])[exons["contig"]]
+    exons["start"] += shifts
+    exons["end"] += shifts
+    exons["contig"] += task.first
+    return exons
 
 
-def as_genes(record: str, exons: NDArray[np.void]) -> Iterator[Gene]:
-    firsts = np.flatnonzero((exons["left"] <= START) | (np.arange(len(exons)) == 0)).tolist()
+def _merged(exons: Exons, windows: Windows, codes: Bytes, parse: Callable[[Task], Exons]) -> Exons:
+    """Return one parse of each contig, given those of its windows."""
+    owners = windows.owners
+    is_cut = np.bincount(owners)[owners] > 1
+    parts, edges = [exons[~is_cut[exons["contig"]]]], exons["contig"].searchsorted(np.arange(len(owners) + 1))
+    for _, numbers in groupby(np.flatnonzero(is_cut).tolist(), owners.__getitem__):
+        kept: list[_Parsed] = []
+        for number in numbers:
+            (start, end), own = windows.spans[number].tolist(), exons[edges[number] : edges[number + 1]]
+            while kept and (cut := _agreement(kept[-1].exons, own, (start + kept[-1].end) // 2)) < 0:
+                start = kept.pop().start
+                own = parse(Task(number, np.array([[start, end]]), codes[start:end]))
+            kept.append(_Parsed(start, end, own, cut if kept else 0))
+        for one, until in zip(kept, [*(one.holds_from for one in kept[1:]), math.inf], strict=True):
+            parts.append(one.exons[(one.exons["start"] >= one.holds_from) & (one.exons["start"] < until)])
+    merged = np.concatenate(parts)
+    merged["contig"] = owners[merged["contig"]]
+    return merged[merged["start"].argsort(kind="stable")]
+
+
+def as_genes(record: str, exons: Exons) -> Iterator[Gene]:
+    firsts = np.flatnonzero((exons["left"] <= START) | (np.diff(exons["contig"], prepend=-1) != 0)).tolist()
     rows = exons.tolist()
     for first, last in pairwise([*firsts, len(rows)]):
-        starts, ends, minus, lefts, rights, phases, shares, steps = zip(*rows[first:last], strict=True)
+        starts, ends, minus, lefts, rights, phases, shares, steps, _ = zip(*rows[first:last], strict=True)
         lacks = (lefts[0] != START, rights[-1] != STOP)[:: -1 if minus[0] else 1]
         parts = tuple(map(Exon, starts, ends, phases, shares))
         yield Gene(record, "+-"[minus[0]], parts, lacks[0], lacks[1], math.exp(min(sum(steps), 0.0)))
 
 
-def _cut(text: bytes) -> Iterator[list[_Window]]:
-    """Yield the windows of each contig."""
-    for start, end in np.concatenate([[0], find_gaps(text).ravel(), [len(text)]]).reshape(-1, 2).tolist():
-        if count := -(-(end - start) // _WINDOW):
-            edges = (start + (end - start) * number // count for number in range(count + 1))
-            yield [
-                _Window(max(low - _MARGIN, start), min(high + _MARGIN, end)) for low, high in pairwise(edges)
-            ]
-
-
-def _agreement(left: NDArray[np.void], right: NDArray[np.void], middle: int) -> int:
+def _agreement(left: Exons, right: Exons, middle: int) -> int:
     """Return a position near `middle` where one parse can take over from the other, or -1."""
     if _is_between_genes(left, middle) and _is_between_genes(right, middle):
         return middle
@@ -151,7 +150,7 @@ def _agreement(left: NDArray[np.void], right: NDArray[np.void], middle: int) -> 
     return min((end for _, end, *_ in common), key=lambda end: (abs(end - middle), end), default=-1)
 
 
-def _is_between_genes(exons: NDArray[np.void], position: int) -> bool:
+def _is_between_genes(exons: Exons, position: int) -> bool:
     before = int(exons["start"].searchsorted(position))
     if before:
         return bool(exons["end"][before - 1] <= position and exons["right"][before - 1] == STOP)

@@ -40,7 +40,7 @@ def fit_sensors(
     signals = dict(
         zip(designs.WIDE, parallel.spread(fit, list(designs.WIDE), threads, executor), strict=True)
     )
-    gcs = [local_gc(piece.codes) for piece in pieces]
+    gcs = [local_gc(piece.codes, np.array([[0, len(piece.codes)]])) for piece in pieces]
     classes, centres = _gc_classes(pieces, gcs)
     counts = np.zeros((N_FOLDS + 1, N_GC_CLASSES, IGNORED + 1, N_WORDS), np.int64)
     for number, (piece, strand) in enumerate(strands):

@@ -7,17 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from viterbio import parallel
-from viterbio.genes.kernels.layout import ACCEPTOR, DONOR, PAD, Bytes, Whole
+from viterbio.genes.kernels.layout import ACCEPTOR, DONOR, PAD, Whole
 from viterbio.genes.species import Species
-from viterbio.genes.strands import Strand, as_bytes, encode
+from viterbio.genes.strands import Strand
+from viterbio.genes.windows import Run, Task, Windows, runs_of
 from viterbio.inference.encoding import SequenceLike
 from viterbio.kernels.rings import Floats
 from viterbio.kinds import require_kind
 from viterbio.parallel import Executor
 
 DEFAULT_MIN_SCORE = 3.0
-
-_WINDOW = 1_000_000
 
 
 class SpliceSites(NamedTuple):
@@ -44,27 +43,34 @@ def splice_sites(
 ) -> SpliceSites:
     """Return the donors and acceptors of both strands that score at least `min_score`."""
     require_kind(species, Species, "the species")
-    codes = encode(as_bytes(sequence))
-    tasks = [
-        (first, codes[max(first - PAD, 0) : first + _WINDOW + PAD])
-        for first in range(0, len(codes) or 1, _WINDOW)
-    ]
+    (run,) = runs_of([sequence])
+    return sites_along(run, species, min_score, threads, executor)
+
+
+def sites_along(
+    run: Run, species: Species, min_score: float, threads: int | None, executor: Executor = None
+) -> SpliceSites:
+    """Return the sites of a run's records, with `starts` along the run."""
+    windows = Windows.of(run.records(), PAD)
+    tasks = [(task, windows.cores[task.first :][: len(task.spans)]) for task in windows.tasks(run.codes)]
+    nothing = SpliceSites(*(np.zeros(0, kind) for kind in (np.int64, bool, bool, float, float)))
     found = parallel.spread(partial(_scan, species, min_score), tasks, threads, executor)
-    return SpliceSites(*map(np.concatenate, zip(*found, strict=True)))
+    return SpliceSites(*map(np.concatenate, zip(nothing, *found, strict=True)))
 
 
-def _scan(species: Species, min_score: float, task: tuple[int, Bytes]) -> SpliceSites:
-    """Return the sites of the window that starts at `first`, from its codes and their margins."""
-    (first, codes), sensors = task, species.sensors
-    origin, parts = max(first - PAD, 0), []
+def _scan(species: Species, min_score: float, task_and_cores: tuple[Task, Whole]) -> SpliceSites:
+    (task, cores), sensors, parts = task_and_cores, species.sensors, []
+    codes, spans = task.spaced()
     for minus in (False, True):
         strand = Strand(codes, minus)
         for kind in (DONOR, ACCEPTOR):
             signal = sensors.signals[kind]._replace(least=min(sensors.signals[kind].least, min_score))
             positions, scores = signal.find(strand.words, strand.candidates(kind, sensors.amino_acids))
             starts = positions - 2 * (kind == ACCEPTOR)
-            starts = origin + (strand.length - 2 - starts if minus else starts)
-            kept = (scores >= min_score) & (starts >= first) & (starts < first + _WINDOW)
+            starts = strand.length - 2 - starts if minus else starts
+            window = spans[:, 0].searchsorted(starts, "right") - 1
+            starts += task.spans[window, 0] - spans[window, 0]
+            kept = (scores >= min_score) & (starts >= cores[window, 0]) & (starts < cores[window, 1])
             flags = np.full(kept.sum(), kind == DONOR), np.full(kept.sum(), minus)
             parts.append((starts[kept], *flags, scores[kept], 1 / (1 + np.exp(-scores[kept] - signal.prior))))
     columns = [*map(np.concatenate, zip(*parts, strict=True))]

@@ -12,6 +12,8 @@ from viterbio.inference.encoding import SequenceLike, symbol_encoder
 from viterbio.kernels.symbols import translate
 from viterbio.model.alphabet import DNA
 
+SEPARATOR = b"r"  # Reads as unknown, but joins no gap.
+
 _INVALID = 255
 _CODONS = ["".join(codon) for codon in product("ACGT", repeat=3)]
 
@@ -26,15 +28,25 @@ def as_bytes(sequence: SequenceLike, index: int = 0) -> bytes:
 
 
 def encode(text: bytes, index: int = 0) -> Bytes:
-    """Return the codes of `kernels.layout`. A record with no upper-case base counts as unmasked."""
-    codes = np.empty(len(text), np.uint8)
-    if not translate(np.frombuffer(text, np.uint8), _code_table(), codes):
-        position = int(codes.argmax())
+    """Return the codes of `kernels.layout`."""
+    return encode_joined(text, np.array([0, len(text) + 1]), index)
+
+
+def encode_joined(text: bytes, bounds: Whole, first: int) -> Bytes:
+    """Encode records that start at `bounds`, with a SEPARATOR between them, from number `first` on.
+
+    A record with no upper-case base counts as unmasked.
+    """
+    codes = np.empty(len(text) + 1, np.uint8)
+    codes[-1] = UNKNOWN
+    if not translate(np.frombuffer(text, np.uint8), _code_table(), codes[:-1]):
+        index = int(bounds.searchsorted(position := int(codes.argmax()), "right")) - 1
         symbol = text[position : position + 4].decode(errors="replace")[0]
-        raise SymbolError(symbol_encoder(DNA).explain(symbol), position, index)
-    if codes.min(initial=UNKNOWN) >= UNKNOWN:
-        codes &= MASKED - 1
-    return codes
+        raise SymbolError(symbol_encoder(DNA).explain(symbol), position - int(bounds[index]), first + index)
+    all_lower = np.minimum.reduceat(codes, bounds[:-1]) >= UNKNOWN
+    if all_lower.any():
+        codes[all_lower.repeat(np.diff(bounds))] &= MASKED - 1
+    return codes[:-1]
 
 
 def stop_marks(amino_acids: str) -> Bytes:

@@ -24,6 +24,7 @@ from numba.core import serialize
 from numba.core.bytecode import FunctionIdentity
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
 
 from viterbio.kernels.vector import REGISTER_BYTES
 
@@ -42,7 +43,8 @@ class KernelCache(NullCache):  # type: ignore[misc]
         self._root = cache_folder()
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        # Not `context.refresh()`: its imports, which only compiling needs, would be half of our start-up.
+        rtsys.initialize(context)
         if self._root and (entry := _read(self._root / self._entry(signature, context))):
             return CompileResult._rebuild(context, *pickle.loads(entry))
         # Numba is about to compile. It tells symbols apart by a counter that starts at 1 in every process,

@@ -11,15 +11,11 @@ from viterbio.errors import ModelError
 from viterbio.model.alphabet import DNA, PROTEIN, Alphabet
 from viterbio.model.checks import as_whole_numbers
 from viterbio.model.read_only import ReadOnlyDict
+from viterbio.profiles.transitions import FROM_STATE, IM, MI, fill_occupancy
 
 MAX_NODES = 100_000
 SUM_TOLERANCE = 0.01  # How far from 1 a row of probabilities may sum.
 CUTOFFS = ("GA", "TC", "NC")
-
-# The columns of `Profile.transitions`.
-MM, MI, MD, IM, II, DM, DD = range(7)
-# The columns that leave a match, an insert and a delete state.
-FROM_STATE = (slice(MM, MD + 1), slice(IM, II + 1), slice(DM, DD + 1))
 
 # Amino acid frequencies in Swiss-Prot 50.8, which HMMER's files take for granted.
 _PROTEIN_BACKGROUND = np.array(
@@ -42,15 +38,6 @@ def normalize_rows(weights: NDArray[np.float64]) -> NDArray[np.float64]:
 
 def normalize_transitions(weights: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.hstack([normalize_rows(weights[:, part]) for part in FROM_STATE])
-
-
-def fill_occupancy(transitions: Any, shares: Any) -> None:
-    """Set `shares` as `Profile.occupancy` describes. Python runs this on lists, and kernels compile it."""
-    used = 1.0
-    for node in range(len(shares)):
-        moves = transitions[node]
-        # Rows that sum to a little over 1 must not compound.
-        shares[node] = used = min(used * (moves[MM] + moves[MI]) + (1 - used) * moves[DM], 1.0)
 
 
 def spell_consensus(letters: NDArray[np.str_], shares: NDArray[np.float64], alphabet: Alphabet) -> str:

@@ -20,8 +20,9 @@ Whole: TypeAlias = NDArray[np.int64]
 INTRON_IN, EXON_IN, START, ACCEPTOR, DONOR, STOP, EXON_OUT, INTRON_OUT = range(8)
 LAST_KIND = INTRON_OUT
 
-# A base's code is 0 to 3, or UNKNOWN; MASKED is added in lower case.
+# A base's code is 0 to 3, or UNKNOWN; MASKED is added in lower case. OUTSIDE lies between contigs.
 UNKNOWN, MASKED = 4, 8
+OUTSIDE = 16 | UNKNOWN
 
 # A word is the WORD bases that end at a position, two bits each. Words start PAD before the sequence.
 WORD, PAD = 6, 160
@@ -39,7 +40,10 @@ CARRY_BITS = (0, 1, 6, 23)
 
 
 class Lattice(NamedTuple):
-    """Sites from left to right; at one position, those that end an exon or gap on its left come first."""
+    """Sites from left to right; at one position, those that end an exon or gap on its left come first.
+
+    Contigs may follow each other. Each has the outer four kinds at its own edges.
+    """
 
     positions: Whole
     kinds: Bytes

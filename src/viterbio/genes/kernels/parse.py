@@ -127,10 +127,14 @@ def recurse(ring: Lanes, sites: Lattice, site_scores: Floats, costs: Costs) -> P
     closers, levelled = np.empty((9, n), np.int32), np.empty(3 * n)
     n_closers, n_far = np.zeros(9, np.int64), np.zeros(9, np.int64)
     far, far_nodes = np.full((3, CARRY_BITS[3]), -np.inf), np.full((3, CARRY_BITS[3]), -1, np.int64)
-    far[BETWEEN_GENES, 0], total, last = 0.0, 0.0, -1
+    total, last, entering, entered_from = 0.0, -1, 0.0, -1
 
     for site in range(n):
         role, minus, position = role_of(sites, site), 1 if sites.minus[site] else 0, sites.positions[site]
+        if site == 0 or (role == INTRON_IN and position > sites.positions[site - 1]):
+            # A contig starts. All its parses follow on from those of the contigs before it.
+            n_openers[:], n_closers[:], n_far[:], far[:], far_nodes[:] = 0, 0, 0, -np.inf, -1
+            far[BETWEEN_GENES, 0], far_nodes[BETWEEN_GENES, 0] = entering, entered_from = total, last
         channel = BETWEEN_GENES if role in (START, STOP) else minus
         content, slope = _level(sites, costs, site, channel)
         for phase in range(3):
@@ -138,7 +142,7 @@ def recurse(ring: Lanes, sites: Lattice, site_scores: Floats, costs: Costs) -> P
             carries, queue = peek(sites.carries, node), 3 * channel + phase
             if not carries:
                 continue
-            value, source = 0.0, -1
+            value, source = entering, entered_from
             if DONOR <= role <= EXON_OUT:
                 value, source = _over_exons(
                     ring, sites, costs, values, openers[frame, : n_openers[frame]], node

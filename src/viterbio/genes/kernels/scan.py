@@ -12,6 +12,7 @@ from viterbio.genes.kernels.layout import (
     INTRON_IN,
     MASKED,
     N_WORDS,
+    OUTSIDE,
     PAD,
     START,
     STOP,
@@ -27,7 +28,7 @@ from viterbio.kernels.rings import Floats
 from viterbio.kernels.vector import peek, poke
 
 GC_REACH = 5000  # A base's GC class is that of the bases within this distance.
-MARGIN = 3  # Unknown bases on either side of a strand's `bases`.
+MARGIN = 3  # Places on either side of a strand's `bases`.
 UNKNOWN_CODON = 64
 
 
@@ -35,7 +36,7 @@ UNKNOWN_CODON = 64
 def read_strand(codes: Bytes, minus: bool) -> tuple[Bytes, Words]:
     """Return the strand's codes between margins, and its words."""
     bases, words = (
-        np.full(len(codes) + 2 * MARGIN, UNKNOWN, np.uint8),
+        np.full(len(codes) + 2 * MARGIN, OUTSIDE, np.uint8),
         np.zeros(len(codes) + 2 * PAD, np.uint16),
     )
     for position in range(len(codes)):
@@ -45,25 +46,29 @@ def read_strand(codes: Bytes, minus: bool) -> tuple[Bytes, Words]:
     for position in range(len(codes)):
         code = peek(bases, MARGIN + position)
         word, pure = (word << 2 | code & 3) & (N_WORDS - 1), 0 if code & UNKNOWN else pure + 1
+        word = 0 if code == OUTSIDE else word
         poke(words, PAD + position, word | (IMPURE if pure < WORD else 0))
     return bases, words
 
 
 @kernel
-def local_gc(codes: Bytes) -> Bytes:
-    """Return the per cent of G and C around each base."""
-    result, strong, known, inverse, counted = np.empty(len(codes), np.uint8), 0, 0, 0.0, 0
-    for position in range(-GC_REACH, len(codes)):
-        if position + GC_REACH < len(codes):
-            code = peek(codes, position + GC_REACH) & 7
-            strong, known = strong + (0b110 >> code & 1), known + (code < UNKNOWN)
-        if position > GC_REACH:
-            code = peek(codes, position - GC_REACH - 1) & 7
-            strong, known = strong - (0b110 >> code & 1), known - (code < UNKNOWN)
-        if known != counted:
-            inverse, counted = 100 / max(known, 1), known
-        if position >= 0:
-            poke(result, position, np.int32(strong * inverse))
+def local_gc(codes: Bytes, contigs: Whole) -> Bytes:
+    """Return the per cent of G and C around each base, within its contig: a row of start and end."""
+    result = np.zeros(len(codes), np.uint8)
+    for contig in range(len(contigs)):
+        start, end = contigs[contig, 0], contigs[contig, 1]
+        reach, strong, known, inverse, counted = min(GC_REACH, end - start), 0, 0, 0.0, 0
+        for position in range(start - reach, end):
+            if position + reach < end:
+                code = peek(codes, position + reach) & 7
+                strong, known = strong + (0b110 >> code & 1), known + (code < UNKNOWN)
+            if position > start + reach:
+                code = peek(codes, position - reach - 1) & 7
+                strong, known = strong - (0b110 >> code & 1), known - (code < UNKNOWN)
+            if known != counted:
+                inverse, counted = 100 / max(known, 1), known
+            if position >= start:
+                poke(result, position, np.int32(strong * inverse))
     return result
 
 
@@ -140,7 +145,7 @@ def sum_content(
             stops_a, stops_b, stops_c, position = stops_c + stopped, stops_a, stops_b, position + 1
         kind = sites.kinds[site]
         sites.introns[site], sites.shifts[site] = intron, position % 3
-        sites.gc_classes[site] = class_of[gc[min(position, len(gc) - 1)]]
+        sites.gc_classes[site] = class_of[gc[position - (bases[MARGIN + position] == OUTSIDE)]]
         sites.coding[site, 0], sites.coding[site, 1], sites.coding[site, 2] = a, b, c
         for phase, passed in enumerate((stops_a - (kind == STOP), stops_b, stops_c)):
             cut = (

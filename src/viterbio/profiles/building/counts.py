@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from viterbio.kernels.jit import inline, kernel
 from viterbio.profiles.building.residues import Coding
 from viterbio.profiles.hits import DELETE, INSERT, MATCH
-from viterbio.profiles.profile import DD, DM, II, IM, MD, MI, MM
+from viterbio.profiles.transitions import DD, DM, II, IM, MD, MI, MM
 
 _MOVES = np.zeros((3, 3), np.intp)  # The column of each transition, by the kinds of its two states.
 _MOVES[MATCH, [MATCH, INSERT, DELETE]] = MM, MI, MD

@@ -10,7 +10,8 @@ from viterbio.kernels.jit import kernel
 from viterbio.profiles.building.counts import Counts
 from viterbio.profiles.building.priors import Prior
 from viterbio.profiles.building.roots import bisect
-from viterbio.profiles.profile import DD, MD, normalize_rows, normalize_transitions
+from viterbio.profiles.profile import normalize_rows, normalize_transitions
+from viterbio.profiles.transitions import DD, MD
 
 _TOTAL_BITS = 45.0  # What a short profile must still be able to score, beyond the cost of a local alignment.
 

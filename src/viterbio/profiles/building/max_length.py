@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from viterbio.kernels.jit import kernel
-from viterbio.profiles.profile import DD, DM, II, IM, MAX_NODES, MD, MI, MM
+from viterbio.profiles.profile import MAX_NODES
+from viterbio.profiles.transitions import DD, DM, II, IM, MD, MI, MM
 
 _TAIL = 1e-7
 _NEGLIGIBLE = 1e-30

@@ -18,7 +18,7 @@ from viterbio.profiles.kernels.forward import forward, search_flanks
 from viterbio.profiles.kernels.layout import N_CODES, N_FLANKS, WIDTH, Bytes, Flanks, Weights
 from viterbio.profiles.kernels.tables import UNITS, Tables
 from viterbio.profiles.kernels.weights import aligned_zeros, make_weights
-from viterbio.profiles.profile import MM
+from viterbio.profiles.transitions import MM
 
 Spans = NDArray[np.int64]
 

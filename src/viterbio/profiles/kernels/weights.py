@@ -19,7 +19,7 @@ from viterbio.profiles.kernels.layout import (
     Singles,
     Weights,
 )
-from viterbio.profiles.profile import DD, DM, II, IM, MD, MI, MM, fill_occupancy
+from viterbio.profiles.transitions import DD, DM, II, IM, MD, MI, MM, fill_occupancy
 
 _LEAST = 1e-7  # Stands for zero in a probability that a state is rescaled by.
 

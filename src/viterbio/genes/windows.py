@@ -1,0 +1,82 @@
+"""Records of any length as tasks of like size: long ones are cut into windows, and short ones pooled."""
+
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from viterbio import parallel
+from viterbio.formats.gaps import find_gaps
+from viterbio.genes.kernels.layout import OUTSIDE, PAD, Bytes, Whole
+from viterbio.genes.strands import SEPARATOR, as_bytes, encode_joined
+from viterbio.inference.encoding import SequenceLike
+
+WINDOW = 1_000_000
+
+_SPACE = np.full(PAD, OUTSIDE, np.uint8)
+
+
+class Run(NamedTuple):
+    """Records from number `first` on, end to end. Record i lies at `bounds[i]` to `bounds[i + 1] - 1`."""
+
+    first: int
+    codes: Bytes
+    bounds: Whole
+    gaps: Whole
+
+    def records(self) -> Whole:
+        """Return the span of each record, as rows of start and end."""
+        return np.column_stack([self.bounds[:-1], self.bounds[1:] - 1])
+
+    def contigs(self) -> Whole:
+        """Return the spans between the ends of records and assembly gaps."""
+        return np.sort(np.append(self.records(), self.gaps)).reshape(-1, 2)
+
+
+class Task(NamedTuple):
+    """Windows from number `first` on, as `spans` of a run, whose `codes` start at the first of them."""
+
+    first: int
+    spans: Whole
+    codes: Bytes
+
+    def spaced(self) -> tuple[Bytes, Whole]:
+        """Return the windows so far apart that no site model reads two, and their spans there."""
+        local, lengths = (self.spans - self.spans[0, 0]).tolist(), self.spans[:, 1] - self.spans[:, 0]
+        parts = [part for start, end in local for part in (self.codes[start:end], _SPACE)]
+        ends = (lengths + PAD).cumsum() - PAD
+        return np.concatenate(parts[:-1]), np.column_stack([ends - lengths, ends])
+
+
+class Windows(NamedTuple):
+    """`spans` are `cores` with their margins, and `owners` number the spans that were cut."""
+
+    owners: Whole
+    cores: Whole
+    spans: Whole
+
+    @classmethod
+    def of(cls, whole: Whole, margin: int) -> "Windows":
+        starts, ends = whole.T
+        counts = -((starts - ends) // WINDOW)
+        owners = np.arange(len(whole)).repeat(counts)
+        ranks = np.arange(len(owners)) - (counts.cumsum() - counts)[owners]
+        starts, ends, counts = (part[owners, None] for part in (starts, ends, counts))
+        cores = starts + (ends - starts) * (ranks[:, None] + [0, 1]) // counts
+        return cls(owners, cores, (cores + np.array([-margin, margin])).clip(starts, ends))
+
+    def tasks(self, codes: Bytes) -> list[Task]:
+        starts, ends = self.spans.T
+        shares = (starts + PAD * np.arange(len(starts))) // (WINDOW // 2)
+        edges = pairwise([*np.flatnonzero(np.diff(shares, prepend=-1)).tolist(), len(starts)])
+        return [Task(low, self.spans[low:high], codes[starts[low] : ends[high - 1]]) for low, high in edges]
+
+
+def runs_of(sequences: Iterable[SequenceLike]) -> Iterator[Run]:
+    """Yield the sequences encoded, reading them as they are needed."""
+    first, texts = 0, (as_bytes(sequence, number) for number, sequence in enumerate(sequences))
+    for taken in parallel.gather(texts, lambda text: len(text) + PAD, 2 * WINDOW):
+        text, bounds = SEPARATOR.join(taken), np.cumsum([0, *map(len, taken)]) + np.arange(len(taken) + 1)
+        yield Run(first, encode_joined(text, bounds, first), bounds, find_gaps(text))
+        first += len(taken)

@@ -22,6 +22,7 @@ from viterbio.formats.fasta import format_fasta
 from viterbio.formats.output import write_file
 
 AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma,+avx,+sse2,+sse4.2,+ssse3,+bmi2"}
+PFAM = Path(__file__).parents[1] / "examples/pfam.hmm"
 SCALES = (1, 100, 1000)
 PATIENCE = 40  # seconds
 
@@ -74,8 +75,8 @@ COMMANDS = [
 
 @cache
 def _human():
-    return b"".join(record.sequence for record in vb.read_sequences(SHARED / "data/cpg/train.fa.gz")).lstrip(
-        b"N"
+    return b"".join(record.sequence for record in vb.read_sequences(SHARED / "data/cpg/train.fa.gz")).replace(
+        b"N", b""
     )
 
 
@@ -110,13 +111,13 @@ def peptides(scale):
     return _pieces(b"".join(_proteome()), 12, 1000 * scale)
 
 
+def family_profile():
+    return next(profile for profile in vb.read_profiles(PFAM) if profile.name == "HTH_AraC")
+
+
 def family(scale):
     """20 members of one family, all of them hits, up to 20,000."""
-    profile = next(
-        one
-        for one in vb.read_profiles(Path(__file__).parents[1] / "examples/pfam.hmm")
-        if one.name == "HTH_AraC"
-    )
+    profile = family_profile()
     rng, rows = np.random.default_rng(0), np.tile([*profile.consensus.upper().encode()], (20 * scale, 1))
     changed = rng.random(rows.shape) < 0.3
     rows[changed] = rng.choice([*b"ACDEFGHIKLMNPQRSTVWY"], changed.sum())
@@ -150,7 +151,7 @@ def argument(word, scale, folder):
         fixed = {
             "BASES": 50_000 * scale,
             "COUNT": 1000 * scale,
-            "PFAM": Path(__file__).parents[1] / "examples/pfam.hmm",
+            "PFAM": PFAM,
         }
         return str(folder / word if word.startswith("OUT") else fixed.get(word, word))
     return str(path)

@@ -1,0 +1,173 @@
+"""Time every public function on a small input, a usual one and ten times that. Needs the `test` extra.
+
+Usage: python benchmarks/functions.py [NAME ...]
+
+The largest inputs are the usual ones of corners.py. `_many` functions get short reads, and the others one record.
+"""
+
+import inspect
+import sys
+import tempfile
+from functools import cached_property
+from pathlib import Path
+
+import corners
+from common import SHARED, best_time, print_header, print_row, random_model
+
+import viterbio as vb
+from viterbio.explain.plots.style import render
+
+MODEL, TOY, HUMAN = random_model(6, stay=0.998, seed=5), vb.load("gc-toy"), vb.load_species("human")
+PROFILE = corners.family_profile()
+SCALES = (1, 10, 100)
+
+
+class Inputs:
+    """Each is made when first needed."""
+
+    def __init__(self, scale, folder):
+        self.scale, self.file = scale, folder / f"file{scale}"
+
+    record = cached_property(lambda self: corners.record(self.scale)[0])
+    reads = cached_property(lambda self: corners.reads(self.scale))
+    proteins = cached_property(lambda self: corners.proteins(self.scale))
+    family = cached_property(lambda self: corners.family(self.scale))
+    path = cached_property(lambda self: vb.viterbi(TOY, self.record))
+    paths = cached_property(lambda self: vb.viterbi_many(TOY, self.reads))
+    genes = cached_property(lambda self: vb.predict_genes(vb.load_species("ustilago"), {"s": self.record}))
+    alignment = cached_property(lambda self: vb.Alignment.from_rows(self.family))
+    states = cached_property(lambda self: random_model(10 * self.scale, edges=5))
+    counts = cached_property(lambda self: vb.expected_counts(self.states, [self.record[:1000]]))
+    estimator = cached_property(lambda self: vb.to_hmmlearn(self.states))
+    chain = cached_property(lambda self: b"".join(self.proteins)[: 30 * self.scale].replace(b"*", b"X"))
+    profile = cached_property(lambda self: vb.build_profile_from_sequence(self.chain, alphabet="protein"))
+    found = cached_property(lambda self: vb.scan_profiles(PROFILE, self.family[: 1 + self.scale // 4]))
+    fit = cached_property(lambda self: vb.baum_welch(TOY, self.reads[:10], None, self.scale, 0))
+
+    def text(self, word):
+        return corners.argument(word, self.scale, self.file.parent)
+
+
+def training_set(scale):
+    genes = vb.read_genes(SHARED / "data/genes/arabidopsis/train.gff3.gz")[: 100 + 20 * scale]
+    records = vb.read_sequences(SHARED / "data/genes/arabidopsis/train.fa.gz")
+    return {record.name: record.sequence for record in records}, genes
+
+
+ROSALIND = (
+    "{}\n--------\nx y\n--------\nA B\n--------\n A B\nA .6 .4\nB .3 .7\n--------\n x y\nA .2 .8\nB .9 .1\n"
+)
+GENBANK = """LOCUS       s{0} 60 bp    DNA     linear   UNK 01-JAN-2000
+FEATURES             Location/Qualifiers
+     CDS             1..60
+ORIGIN
+        1 {1}
+//
+"""
+
+
+def genbank(given):
+    given.file.write_text("".join(GENBANK.format(n, "atg" * 20) for n in range(100 * given.scale)))
+    return given.file
+
+
+# The arguments of each function. A reader follows its writer, and reads that file.
+ARGUMENTS = {
+    **dict.fromkeys(
+        ["viterbi", "log_likelihood", "posteriors", "decode", "beam_search", "sample_paths"],
+        lambda given: (MODEL, given.record),
+    ),
+    **dict.fromkeys(
+        [
+            *("viterbi_many", "log_likelihood_many", "posteriors_many", "decode_many", "beam_search_many"),
+            *("sample_paths_many", "iter_posteriors", "expected_counts", "explain_round"),
+        ],
+        lambda given: (MODEL, given.reads),
+    ),
+    "n_best": lambda given: (MODEL, given.record, 3),
+    "n_best_many": lambda given: (MODEL, given.reads, 3),
+    "segment_confidence": lambda given: (TOY, given.record, given.path),
+    "segment_confidence_many": lambda given: (TOY, given.reads, given.paths),
+    "log_prior": lambda given: (TOY, given.path),
+    "log_joint": lambda given: (TOY, given.record, given.path),
+    "sample": lambda given: (MODEL, 50_000 * given.scale),
+    "sample_many": lambda given: (MODEL, 1000 * given.scale, 100),
+    "estimate": lambda given: (TOY, given.reads, given.paths),
+    "baum_welch": lambda given: (MODEL, given.reads, None, 3),
+    "train": lambda given: (TOY, given.reads, [path.labelling() for path in given.paths]),
+    "reestimate": lambda given: (given.states, given.counts),
+    "evaluate": lambda given: (given.paths, given.paths),
+    "starting_model": lambda given: ("dna", 10 * given.scale),
+    "save": lambda given: (given.states, given.file),
+    "load": lambda given: (given.file,),
+    "to_hmmlearn": lambda given: (given.states,),
+    "from_hmmlearn": lambda given: (given.estimator,),
+    "model_to_dot": lambda given: (given.states,),
+    "cpg_islands": lambda given: (given.record,),
+    "cpg_islands_many": lambda given: (given.reads,),
+    "segment": lambda given: ([given.record],),
+    "predict_structure": lambda given: (given.chain,),
+    "predict_structure_many": lambda given: (given.proteins,),
+    "search_profiles": lambda given: (PROFILE, given.proteins),
+    "scan_profiles": lambda given: (PROFILE, given.family),
+    "align_to_profile": lambda given: (PROFILE, given.family),
+    "align": lambda given: (given.family,),
+    "build_profile": lambda given: (given.alignment,),
+    "build_profile_from_sequence": lambda given: (given.chain,),
+    "profile_to_hmm": lambda given: (given.profile,),
+    "write_profiles": lambda given: ([PROFILE] * 10 * given.scale, given.file),
+    "read_profiles": lambda given: (given.file,),
+    "write_alignment": lambda given: (given.alignment, given.file),
+    "read_alignments": lambda given: (given.file,),
+    "predict_genes": lambda given: (HUMAN, {str(n): read for n, read in enumerate(given.reads)}),
+    "splice_sites": lambda given: (HUMAN, given.record),
+    "train_species": lambda given: training_set(given.scale),
+    "evaluate_genes": lambda given: (given.genes, given.genes),
+    "write_genes": lambda given: (given.genes, given.file),
+    "read_genes": lambda given: (given.file,),
+    "read_genbank_genes": lambda given: (genbank(given),),
+    "coding_sequence": lambda given: (given.genes[0], given.record),
+    "translate": lambda given: (given.genes[0], given.record, HUMAN.amino_acids),
+    "save_species": lambda given: (HUMAN, given.file),
+    "load_species": lambda given: (given.file,),
+    "read_sequences": lambda given: (given.text("READS"),),
+    "read_labels": lambda given: (given.text("READ_LABELS"), [*vb.read_sequences(given.text("READS"))]),
+    **dict.fromkeys(["built_in_models", "built_in_species"], lambda _: ()),
+    **dict.fromkeys(
+        ["trellis", "explain_sequence", "plot_trellis", "plot_posteriors"], lambda given: (TOY, given.record)
+    ),
+    "explain_paths": lambda given: (TOY, given.record, 3),
+    "solve_rosalind": lambda given: ("ba10c", ROSALIND.format("xyyxy" * 200 * given.scale)),
+    "plot_model": lambda given: (random_model(2 + given.scale // 4, edges=2),),
+    "plot_logo": lambda given: (given.profile,),
+    "plot_domains": lambda given: (given.found,),
+    "plot_genes": lambda given: (given.genes[: given.scale],),
+    "plot_structure": lambda given: (given.chain,),
+    "plot_training": lambda given: (given.fit,),
+}
+
+
+def cell(name, given):
+    arguments = ARGUMENTS[name](given)
+
+    def call():
+        result = getattr(vb, name)(*arguments)
+        if inspect.isgenerator(result):
+            for _ in result:
+                pass
+        elif name.startswith("plot_"):
+            render(result, "png")
+
+    try:
+        return f"{best_time(call, 3, 1) * 1000:,.1f}"
+    except vb.ViterbioError as error:
+        return f"refused: {error}"
+
+
+if __name__ == "__main__":
+    assert set(ARGUMENTS) == {name for name in vb.__all__ if inspect.isfunction(getattr(vb, name))}
+    print_header("function", "small, ms", "usual, ms", "ten times, ms")
+    with tempfile.TemporaryDirectory() as scratch:
+        inputs = [Inputs(scale, Path(scratch)) for scale in SCALES]
+        for name in sys.argv[1:] or ARGUMENTS:
+            print_row(f"`{name}`", *(cell(name, given) for given in inputs))

@@ -2,12 +2,14 @@
 
 Usage: python benchmarks/functions.py [NAME ...]
 
-The largest inputs are the usual ones of corners.py. `_many` functions get short reads, and the others one record.
+The largest inputs are the usual ones of corners.py.
+`_many` functions get short reads, and the others one record.
 """
 
 import inspect
 import sys
 import tempfile
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -34,7 +36,8 @@ class Inputs:
     family = cached_property(lambda self: corners.family(self.scale))
     path = cached_property(lambda self: vb.viterbi(TOY, self.record))
     paths = cached_property(lambda self: vb.viterbi_many(TOY, self.reads))
-    genes = cached_property(lambda self: vb.predict_genes(vb.load_species("ustilago"), {"s": self.record}))
+    genes = cached_property(lambda self: vb.predict_genes(vb.load_species("arabidopsis"), {"s": self.record}))
+    gene = cached_property(lambda self: vb.Gene("s", "-", (vb.Exon(0, 300 * self.scale, 0),)))
     alignment = cached_property(lambda self: vb.Alignment.from_rows(self.family))
     states = cached_property(lambda self: random_model(10 * self.scale, edges=5))
     counts = cached_property(lambda self: vb.expected_counts(self.states, [self.record[:1000]]))
@@ -126,8 +129,8 @@ ARGUMENTS = {
     "write_genes": lambda given: (given.genes, given.file),
     "read_genes": lambda given: (given.file,),
     "read_genbank_genes": lambda given: (genbank(given),),
-    "coding_sequence": lambda given: (given.genes[0], given.record),
-    "translate": lambda given: (given.genes[0], given.record, HUMAN.amino_acids),
+    "coding_sequence": lambda given: (given.gene, given.record),
+    "translate": lambda given: (given.gene, given.record, HUMAN.amino_acids),
     "save_species": lambda given: (HUMAN, given.file),
     "load_species": lambda given: (given.file,),
     "read_sequences": lambda given: (given.text("READS"),),
@@ -152,7 +155,7 @@ def cell(name, given):
 
     def call():
         result = getattr(vb, name)(*arguments)
-        if inspect.isgenerator(result):
+        if isinstance(result, Iterator):
             for _ in result:
                 pass
         elif name.startswith("plot_"):

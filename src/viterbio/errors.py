@@ -1,5 +1,7 @@
 """Mistakes in input. Any other exception that escapes viterbio is a bug."""
 
+from collections.abc import Collection
+
 
 class ViterbioError(ValueError):
     """Something that the caller can put right; the message says what and where."""
@@ -50,3 +52,13 @@ class ClusterError(ViterbioError):
 
 class ViterbioWarning(UserWarning):
     """Input that was usable, but probably not as its author meant it."""
+
+
+def suggest(wrong: str, names: Collection[str]) -> str:
+    """Return a sentence that offers the name closest to a misspelt one, or else lists the names."""
+    from difflib import get_close_matches  # Only an error should pay for this import.
+
+    by_lower_case = {name.lower(): name for name in names}
+    for match in get_close_matches(wrong.lower(), by_lower_case, 1):
+        return f"Did you mean {by_lower_case[match]!r}?"
+    return f"Choose from {', '.join(list(names)[:20])}{', ...' * (len(names) > 20)}"

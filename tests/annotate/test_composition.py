@@ -37,7 +37,7 @@ def test_refusals(cli):
     assert "too few A, C, G and T" in cli("segment", "-s", "N" * 500).err
     assert "from 1 to 50" in cli("segment", "-s", "ACGT", "--states", 51).err
     assert cli("segment", "-s", "ACGT", "--states", "many").status == 2
-    assert cli("segment", "-s", "ACGT", "--save-model", "x", "-o", "./x").status == 1
+    assert cli("segment", "-s", "ACGT", "--save-model", "x", "-o", "./x").status == 2
     assert cli("segment", "-s", "ACGT", "--save-model", "nowhere/x", "-o", "y").status == 1
     assert not Path("y").exists()
 

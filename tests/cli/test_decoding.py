@@ -120,6 +120,7 @@ def test_labels_must_fit_and_are_never_overwritten(cli, reads):
         "sample gc-toy --length 5 --by state",
         "sample gc-toy --length 5 --paths -",
         "sample gc-toy --length 5 --paths same.fa -o ./same.fa",
+        "genes predict -s ACGT --species human --proteins x --cds x",
     ],
 )
 def test_options_that_conflict_are_usage_errors(cli, arguments):

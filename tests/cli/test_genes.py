@@ -13,7 +13,7 @@ from Bio.Seq import Seq, reverse_complement
 
 import viterbio as vb
 from viterbio.cli.main import main
-from viterbio.genes.phases import phased_exons
+from viterbio.genes.gene import phased_exons
 from viterbio.genes.splice import DEFAULT_MIN_SCORE
 
 HUMAN = Path(__file__).resolve().parents[2] / "examples/human.fa"
@@ -180,7 +180,6 @@ def test_a_bad_record_is_named_and_leaves_no_file(cli, dna, tmp_path, command):
     ("command", "message"),
     [
         ("genes predict in.fa --species human --proteins in.fa", "is an input"),
-        ("genes predict in.fa --species human --proteins x --cds x", "would both write"),
         ("genes predict in.fa --species humna", "human"),
         ("splice in.fa --species human -o in.fa", "is an input"),
         ("genes train in.fa", "not GenBank"),

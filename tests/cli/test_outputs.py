@@ -47,7 +47,7 @@ COMMANDS = [
     "profile scan toy.hmm dna.fa --max -o out.tsv --tblout out.tbl --domtblout out.dom",
     "profile align toy.hmm dna.fa -o out.sto",
     "profile build family.sto -o out.hmm",
-    "align proteins.fa -o out.afa --confidence out.tsv --save-profile out.hmm",
+    "align proteins.fa -o out.afa --save-confidence out.tsv --save-profile out.hmm",
     "decode toy.toml dna.fa --labels labels.bed -o out.bed",
     "score toy.toml dna.fa -o out.tsv.gz",
     "posterior toy.toml dna.fa -o out.tsv.xz",
@@ -143,9 +143,7 @@ def test_no_output_replaces_an_input(cli, command):
 
 
 @pytest.mark.parametrize("command", [line for line in COMMANDS if not line.startswith("genes train")])
-def test_a_full_disk_leaves_every_file_as_it_was(cli, command, request):
-    if command.startswith(("segment", "sample")):
-        request.applymarker(pytest.mark.xfail(reason="the second file is replaced before -o is complete"))
+def test_a_full_disk_leaves_every_file_as_it_was(cli, command):
     assert cli(*command.split()).status == 0
     names = outputs(command)
     largest = max(Path(name).stat().st_size for name in names)

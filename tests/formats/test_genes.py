@@ -10,7 +10,7 @@ from Bio.SeqFeature import Location, SeqFeature
 from Bio.SeqRecord import SeqRecord
 
 import viterbio as vb
-from viterbio.genes.phases import phased_exons
+from viterbio.genes.gene import phased_exons
 
 
 def gene(spans, strand="+", phase=0, record="c", **fields):

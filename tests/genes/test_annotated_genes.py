@@ -11,8 +11,8 @@ from Bio.Seq import Seq, reverse_complement
 
 import viterbio as vb
 from viterbio.genes.examples import usable_genes
+from viterbio.genes.gene import phased_exons
 from viterbio.genes.genetic_code import amino_acids
-from viterbio.genes.phases import phased_exons
 
 STANDARD = amino_acids(1)
 

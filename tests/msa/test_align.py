@@ -114,7 +114,9 @@ def test_the_command(cli, ending):
     members, _ = family(7)
     Path("x.fa").write_text("".join(f">s|{number}/1-9 note\n{text}\n" for number, text in enumerate(members)))
     assert (
-        cli("align", "x.fa", "-o", f"x.{ending}", "--confidence", "c.tsv", "--save-profile", "x.hmm").status
+        cli(
+            "align", "x.fa", "-o", f"x.{ending}", "--save-confidence", "c.tsv", "--save-profile", "x.hmm"
+        ).status
         == 0
     )
     (alignment,) = vb.read_alignments(f"x.{ending}")

@@ -7,20 +7,21 @@ import click
 from viterbio.cli import options
 from viterbio.cli.results import check_outputs, write_all_results
 from viterbio.cli.terminal import working
+from viterbio.formats.file_names import choose_format, name_after
 from viterbio.parallel import Executor
 
 
 @click.command()
 @click.argument("seqs")
+@options.alphabet
 @click.option(
-    "--alphabet", type=click.Choice(["protein", "dna", "rna"]), help="[default: what the letters show]"
+    "--save-confidence", "confidence", metavar="FILE", help="Also write each column's confidence, as TSV."
 )
-@click.option("--confidence", metavar="FILE", help="Also write each column's confidence, as TSV.")
 @click.option("--save-profile", metavar="FILE", help="Also write the family's profile, as HMMER3 text.")
 @click.option(
     "--format",
     "format_name",
-    type=click.Choice(["fasta", "stockholm", "a2m", "clustal"], case_sensitive=False),
+    type=options.choice("fasta", "stockholm", "a2m", "clustal"),
     help="[default: what the name of -o suggests, else fasta]",
 )
 @options.output
@@ -41,10 +42,8 @@ def align(
     \b
     Examples:
       viterbio align family.fa -o family.afa
-      viterbio align family.fa -o family.sto --confidence columns.tsv --save-profile family.hmm
+      viterbio align family.fa -o family.sto --save-confidence columns.tsv --save-profile family.hmm
     """
-    from pathlib import Path
-
     import numpy as np
 
     import viterbio
@@ -53,9 +52,8 @@ def align(
     from viterbio.formats.rows import format_rows
     from viterbio.formats.tsv import format_line
 
-    outputs = {"-o": output, "--confidence": confidence, "--save-profile": save_profile}
-    check_outputs({option: path for option, path in outputs.items() if path}, seqs)
-    format_name = options.choose_format(format_name, output, {"fasta": ()} | ALIGNMENT_FORMATS)
+    check_outputs(output, seqs, others={"--save-confidence": confidence, "--save-profile": save_profile})
+    format_name = choose_format(format_name, output, {"fasta": ()} | ALIGNMENT_FORMATS)
     with working():
         result = viterbio.align(
             seqs, alphabet=alphabet, confidence=bool(confidence), threads=threads, executor=executor
@@ -67,7 +65,7 @@ def align(
             rows = format_rows(np.arange(len(result.confidence)) + 1, result.confidence)
             contents.append((confidence, [format_line(["column", "confidence"]), *rows]))
         if save_profile:
-            name = "_".join(Path(seqs).name.partition(".")[0].strip("-").split()) or "family"
+            name = name_after(seqs, "family")
             profile = viterbio.build_profile(result.alignment, name=name, alphabet=result.alphabet)
             contents.append((save_profile, [format_profile(profile)]))
         write_all_results(contents)

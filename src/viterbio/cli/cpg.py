@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from viterbio.cli import options
-from viterbio.cli.results import protect_inputs, write_results
+from viterbio.cli.results import check_outputs, write_results
 from viterbio.cli.terminal import working
 from viterbio.parallel import Executor
 
@@ -56,7 +56,7 @@ def cpg(
     from viterbio.cli.spreading import batch_size, spread_batches
     from viterbio.model.alphabet import DNA
 
-    protect_inputs(output, model_name, seqs)
+    check_outputs(output, model_name, seqs)
     model, rule = viterbio.load(model_name), viterbio.IslandRule(min_posterior, min_length, min_gc, min_ratio)
     batches = read_batches(seqs, sequence, DNA, batch_size(model))
     with working():

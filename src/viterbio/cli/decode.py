@@ -6,8 +6,9 @@ import click
 
 from viterbio.cli import options
 from viterbio.cli.given_labels import LabelFile, label_options
-from viterbio.cli.results import protect_inputs, write_results
+from viterbio.cli.results import check_outputs, write_results
 from viterbio.cli.terminal import working
+from viterbio.formats.file_names import LABEL_FORMATS, choose_format
 from viterbio.parallel import Executor
 
 _COUNT = click.IntRange(1, 1_000_000)
@@ -16,12 +17,7 @@ _COUNT = click.IntRange(1, 1_000_000)
 @click.command()
 @options.model
 @options.sequences
-@click.option(
-    "--method",
-    type=click.Choice(["viterbi", "posterior", "posterior-viterbi"]),
-    help="The best path, the best label at each position, or the best labels along a legal path.  "
-    "[default: the model's choice]",
-)
+@options.method
 @click.option("--confidence", is_flag=True, help="Score each segment by the mean posterior of its label.")
 @click.option("--n-best", type=_COUNT, metavar="N", help="Write the N best paths of each record.")
 @click.option("--sample-paths", type=_COUNT, metavar="N", help="Write N paths drawn from the posterior.")
@@ -35,7 +31,7 @@ _COUNT = click.IntRange(1, 1_000_000)
 )
 @label_options
 @options.only
-@options.output_format(options.LABEL_FORMATS)
+@options.output_format(LABEL_FORMATS)
 @options.output
 @options.threads
 @options.scheduler
@@ -61,7 +57,7 @@ def decode(
       viterbio decode model.toml genome.fa.gz --only island --confidence -o islands.gff3
       viterbio decode model.toml proteins.fa --labels known.bed --n-best 5
     """
-    format_name = options.choose_format(format_name, output, options.LABEL_FORMATS)
+    format_name = choose_format(format_name, output, LABEL_FORMATS)
     _check_options(format_name)
 
     import viterbio
@@ -70,7 +66,7 @@ def decode(
     from viterbio.cli.labelled import LabelWriter
     from viterbio.cli.spreading import batch_size, spread_batches
 
-    protect_inputs(output, model_name, seqs, label_file.path)
+    check_outputs(output, model_name, seqs, label_file.path)
     model = viterbio.load(model_name)
     decoder = Decoder(model, LabelWriter(model.label_names, format_name, only), **settings)
     wordiness = 4 * decoder.n_paths or 1

@@ -10,7 +10,7 @@ import click
 
 from viterbio.cli import options
 from viterbio.cli.given_labels import LabelFile, read_layout, reading_options
-from viterbio.cli.results import protect_inputs, write_results
+from viterbio.cli.results import check_outputs, write_results
 from viterbio.cli.terminal import say
 from viterbio.errors import FormatError, ViterbioWarning
 
@@ -30,7 +30,7 @@ _MEASURES = ("true", "predicted", "precision", "recall", "f1")
 @click.option(
     "--predicted-label", metavar="LABEL", help="Like --interval-label, which is for TRUE, for PREDICTED."
 )
-@click.option("--table", type=click.Choice(["accuracy", "confusion"]), help="Write only this table.")
+@click.option("--table", type=options.choice("accuracy", "confusion"), help="Write only this table.")
 @options.output
 def evaluate(
     label_file: LabelFile,
@@ -53,7 +53,7 @@ def evaluate(
     import viterbio
     from viterbio.formats.tsv import format_line
 
-    protect_inputs(output, label_file.path, predicted, seqs)
+    check_outputs(output, label_file.path, predicted, seqs)
     if [label_file.path, predicted, seqs].count("-") > 1:
         raise click.UsageError("only one file can be standard input")
     truth, guess = _read_both(label_file, replace(label_file, path=predicted, interval_label=predicted_label))

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from viterbio.cli.batches import Batch, Symbols, read_batches
 from viterbio.cli.given_labels import GivenLabels
-from viterbio.errors import ViterbioError
+from viterbio.errors import SequenceError, ViterbioError
 from viterbio.formats.text import name_input
 from viterbio.formats.weights import read_weights
 from viterbio.inference.labelling import Labelling
 from viterbio.model.alphabet import Alphabet
+from viterbio.model.hmm import HMM
+from viterbio.training.fit import Fit
+from viterbio.training.train import VALIDATION, train
 
 _Item = TypeVar("_Item")
 _NO_LABELS = GivenLabels(None)
@@ -50,7 +53,17 @@ class Examples(Batch):
                 raise ViterbioError(f"{name_input(path)} has no weight for record {name!r}")
         return [weights[name] for name in self.names]
 
-    def hand_over(self) -> tuple[Iterator[Symbols], Iterator[Labelling] | None]:
+    def train(self, model: HMM, held: "Examples | None", **settings: Any) -> Fit:
+        """Train on these records, and validate on those `held`. Neither keeps its sequences."""
+        if held:
+            settings["validation"], settings["validation_labels"] = held._hand_over()
+        try:
+            return train(model, *self._hand_over(), **settings)
+        except SequenceError as error:
+            with (held if held and error.kind == VALIDATION else self).naming_errors():
+                raise
+
+    def _hand_over(self) -> tuple[Iterator[Symbols], Iterator[Labelling] | None]:
         """Return the sequences and labels, and let go of them, so that only the encoded copy stays."""
         sequences, labels, self.sequences, self.labels = self.sequences, self.labels, [], None
         return iter(sequences), iter(labels) if labels else None

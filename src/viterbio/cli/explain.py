@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 import click
 
 from viterbio.cli import options
-from viterbio.cli.results import protect_inputs, write_results
+from viterbio.cli.results import check_outputs, write_results
 from viterbio.cli.terminal import working
 from viterbio.explain.notation import MOST_DIGITS
+from viterbio.formats.file_names import choose_format
 
 if TYPE_CHECKING:
     from viterbio.explain.trellis import Kind
@@ -23,7 +24,7 @@ _FORMATS = {"text": (".txt",), "markdown": (".md",), "latex": (".tex",), "html":
     "--table",
     "kinds",
     multiple=True,
-    type=click.Choice(["viterbi", "forward", "backward", "posterior"]),
+    type=options.choice("viterbi", "forward", "backward", "posterior"),
     help="May be repeated.  [default: viterbi, if nothing else is asked for]",
 )
 @click.option("--arithmetic", is_flag=True, help="Also show how each cell of a table comes about.")
@@ -75,8 +76,8 @@ def explain(
         raise click.UsageError("--pseudocount needs --baum-welch", click.get_current_context())
     if not kinds and (arithmetic or not (n_best or baum_welch)):
         kinds = ("viterbi",)
-    protect_inputs(output, model_name, seqs)
-    model, chosen_format = viterbio.load(model_name), options.choose_format(format_name, output, _FORMATS)
+    check_outputs(output, model_name, seqs)
+    model, chosen_format = viterbio.load(model_name), choose_format(format_name, output, _FORMATS)
 
     def explain_record(record: Batch) -> Iterator[Explanation]:
         symbols = record.sequences[0]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from viterbio.cli import options
-from viterbio.cli.results import protect_inputs, write_results
+from viterbio.cli.results import check_outputs, write_results
 from viterbio.errors import ViterbioError
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def evaluate(reference: str, predicted: str, output: str) -> None:
 
     if reference == predicted == "-":
         raise click.UsageError("only one file can be standard input")
-    protect_inputs(output, reference, predicted)
+    check_outputs(output, reference, predicted)
     truth, guess = viterbio.read_genes(reference), viterbio.read_genes(predicted)
     if not truth:
         raise ViterbioError(f"{name_input(reference)} has no CDS features, so there is nothing to find")

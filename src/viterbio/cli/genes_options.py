@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import click
 
-from viterbio.cli.options import Command
+from viterbio.cli.options import Command, choice
 
 species = click.option(
     "--species",
@@ -17,9 +17,7 @@ species = click.option(
 
 def masked(text: str) -> Callable[[Command], Command]:
     """Return --masked, to be passed through `mask_penalty`."""
-    return click.option(
-        "--masked", type=click.Choice(["ignore", "penalise"], case_sensitive=False), help=text
-    )
+    return click.option("--masked", type=choice("ignore", "penalise"), help=text)
 
 
 def mask_penalty(masked: str | None) -> float:

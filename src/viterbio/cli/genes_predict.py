@@ -12,6 +12,7 @@ from viterbio.cli import genes_options, options
 from viterbio.cli.results import check_outputs, with_header, write_all_results
 from viterbio.cli.terminal import working
 from viterbio.errors import SequenceError, ViterbioWarning
+from viterbio.formats.file_names import GENE_FORMATS, choose_format
 from viterbio.parallel import Executor
 
 if TYPE_CHECKING:
@@ -19,15 +20,13 @@ if TYPE_CHECKING:
     from viterbio.genes.gene import Gene
     from viterbio.genes.species import Species
 
-_FORMATS = {"gff3": (".gff3", ".gff"), "gtf": (".gtf",)}
-
 
 @click.command()
 @options.sequences
 @genes_options.species
 @genes_options.masked("Coding bases in lower case.  [default: as the species says]")
 @click.option("--posteriors", is_flag=True, help="Give each exon's and gene's probability as its score.")
-@options.output_format(_FORMATS)
+@options.output_format(GENE_FORMATS)
 @options.output
 @click.option("--proteins", metavar="FILE", help="Also write the proteins, as FASTA.")
 @click.option("--cds", metavar="FILE", help="Also write the coding sequences, as FASTA.")
@@ -62,9 +61,8 @@ def predict(
     from viterbio.formats.gene_output import HEADERS, GeneNames, fasta_header, format_genes
     from viterbio.model.alphabet import DNA
 
-    outputs = {"-o": output, "--proteins": proteins, "--cds": cds}
-    check_outputs({option: path for option, path in outputs.items() if path is not None}, seqs, species_name)
-    layout = options.choose_format(format_name, output, _FORMATS)
+    check_outputs(output, seqs, species_name, others={"--proteins": proteins, "--cds": cds})
+    layout = choose_format(format_name, output, GENE_FORMATS)
     species = viterbio.load_species(species_name)
     penalty = genes_options.mask_penalty(masked) if masked else None
     names = GeneNames()

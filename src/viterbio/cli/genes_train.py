@@ -1,7 +1,6 @@
 """`viterbio genes train`."""
 
 from collections import Counter
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -10,6 +9,7 @@ from viterbio.cli import genes_options, options
 from viterbio.cli.results import check_outputs, write_results
 from viterbio.cli.terminal import bars, say, working
 from viterbio.errors import ViterbioError
+from viterbio.formats.file_names import name_after
 from viterbio.parallel import Executor
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 @click.argument("seqs")
 @click.argument("annotation", required=False)
 @options.setting("--genetic-code", int, "N", "NCBI's number for it.", 1)
-@click.option("--name", help="What the species is called.  [default: the name of -o]")
+@click.option("--name", metavar="NAME", help="What the species is called.  [default: the name of -o]")
 @genes_options.masked("What `predict` does with coding bases in lower case.  [default: ignore]")
 @options.setting("--seed", click.IntRange(min=0), "N", "Chooses the genes that are held out.", 0)
 @options.output
@@ -58,9 +58,8 @@ def train(
 
     if seqs == annotation == "-":
         raise click.UsageError("only one file can be standard input")
-    check_outputs({"-o": output}, seqs, annotation)
+    check_outputs(output, seqs, annotation)
     amino_acids(genetic_code)  # Refuses a wrong code before a genome is read.
-    file_name = "" if output == "-" else Path(output).name.partition(".")[0]
     with working():
         records, genes = _read(seqs, annotation)
         sequences = {record.name: record.sequence for record in records if record.sequence}
@@ -68,7 +67,7 @@ def train(
             fit = viterbio.train_species(
                 sequences,
                 genes,
-                name=name or file_name or "species",
+                name=name or name_after(output, "species"),
                 genetic_code=genetic_code,
                 mask_penalty=genes_options.mask_penalty(masked),
                 seed=seed,

@@ -7,7 +7,7 @@ import click
 
 from viterbio.cli import options
 from viterbio.cli.given_labels import LabelFile, label_options, read_layout
-from viterbio.cli.results import protect_inputs, write_results
+from viterbio.cli.results import check_outputs, write_results
 from viterbio.cli.terminal import say
 from viterbio.errors import SequenceError, ViterbioError
 
@@ -81,7 +81,7 @@ def init(
     from viterbio.training.label_examples import labels_used
     from viterbio.training.starting_model import count_states
 
-    protect_inputs(output, label_file.path, seqs)
+    check_outputs(output, label_file.path, seqs)
     if label_file.path is None and (seqs or not states):
         raise click.UsageError(
             "--sequences goes with --labels" if seqs else "give --states LABEL=N, --states N or --labels FILE"

@@ -17,6 +17,7 @@ from viterbio.errors import ViterbioError, ViterbioWarning
 
 # What a shell reports for a program that SIGINT or SIGPIPE ends.
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
+_ENDINGS = [one for one in signal.Signals if one.name in ("SIGTERM", "SIGHUP")]
 
 _COMMANDS = (
     *("cpg", "segment", "structure", "genes", "splice", "profile", "align"),
@@ -48,13 +49,15 @@ def main(args: Sequence[str] | None = None) -> NoReturn:
         atexit.register(gc.freeze)
         sys.setswitchinterval(1e-4)  # A thread that leaves a kernel should not wait long for the GIL.
     # Leaving by an exception lets a partly written file be removed.
-    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    endings = [one for one in _ENDINGS if signal.getsignal(one) != signal.SIG_IGN]  # nohup ignores SIGHUP.
+    previous = {one: signal.signal(one, lambda number, _: sys.exit(128 + number)) for one in endings}
     try:
         with warnings.catch_warnings(action="always", category=ViterbioWarning):
             warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
             sys.exit(_run(sys.argv[1:] if args is None else list(args)))
     finally:
-        signal.signal(signal.SIGTERM, previous)
+        for one, handler in previous.items():
+            signal.signal(one, handler)
 
 
 def _run(args: list[str]) -> int:
@@ -73,6 +76,16 @@ def _run(args: list[str]) -> int:
         return error.exit_code
     except KeyboardInterrupt:
         return _INTERRUPTED
+    except SystemError as error:
+        # Numba wraps what a signal handler raises while a kernel returns.
+        cause: BaseException = error
+        while cause.__cause__:
+            cause = cause.__cause__
+        if isinstance(cause, KeyboardInterrupt):
+            return _INTERRUPTED
+        if isinstance(cause, SystemExit):
+            raise cause from None
+        raise
     except BrokenPipeError:
         _abandon_stdout()
         return _PIPE_CLOSED

@@ -6,7 +6,7 @@ import click
 
 from viterbio.cli import options
 from viterbio.cli.results import write_results
-from viterbio.errors import ModelError
+from viterbio.errors import ModelError, suggest
 
 
 @click.command()
@@ -21,7 +21,6 @@ def models(name: str | None, output: str) -> None:
       viterbio models donor-toy -o my-model.toml
     """
     from viterbio.formats.tsv import format_line
-    from viterbio.model.checks import suggest
     from viterbio.model.file import built_in_models, load, locate
 
     names = built_in_models()

@@ -3,15 +3,21 @@
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import click
+
+from viterbio.errors import suggest
 
 if TYPE_CHECKING:
     from viterbio.formats.record import Record
 
 Command: TypeAlias = Callable[..., Any]
+
+
+def choice(*words: str) -> click.Choice[str]:
+    return click.Choice(words, case_sensitive=False)
+
 
 model = click.argument("model_name", metavar="MODEL")
 output = click.option(
@@ -21,6 +27,22 @@ threads = click.option(
     "--threads", type=click.IntRange(min=1), metavar="N", help="How many cores to use.  [default: all]"
 )
 only = click.option("--only", multiple=True, metavar="LABEL", help="Write only this label. May be repeated.")
+alphabet = click.option(
+    "--alphabet", type=choice("protein", "dna", "rna"), help="[default: what the letters show]"
+)
+by = click.option(
+    "--by",
+    type=choice("label", "state"),
+    default="label",
+    show_default=True,
+    help="Write labels, or the states behind them.",
+)
+method = click.option(
+    "--method",
+    type=choice("viterbi", "posterior", "posterior-viterbi"),
+    help="The best path, the best label at each position, or the best labels along a legal path.  "
+    "[default: the model's choice]",
+)
 
 
 def _connect(context: click.Context, _: click.Parameter, address: str | None) -> Any:
@@ -44,9 +66,6 @@ scheduler = click.option(
     help="Spread the work over this Dask cluster.",
 )
 
-# Each format, the default first, with the file name endings that choose it.
-LABEL_FORMATS = {"bed": (".bed",), "gff3": (".gff3", ".gff"), "fasta": (".fa", ".fasta")}
-
 
 def sequences(command: Command) -> Command:
     """Add SEQS and -s, which arrive as `seqs` and `sequence`."""
@@ -63,25 +82,24 @@ def setting(
     return click.option(name, type=kind, metavar=metavar, help=text, default=default, show_default=True)
 
 
+max_iterations = setting("--max-iterations", click.IntRange(0), "N", "The most rounds.", 100)
+pseudocount = setting(
+    "--pseudocount", click.FloatRange(0), "X", "Add this to the count of all that is possible.", 1
+)
+
+
 def output_format(formats: Mapping[str, Sequence[str]]) -> Callable[[Command], Command]:
     """Return --format, which arrives as `format_name`, to be passed through `choose_format`."""
     return click.option(
         "--format",
         "format_name",
-        type=click.Choice(list(formats), case_sensitive=False),
+        type=choice(*formats),
         help=f"[default: what the name of -o suggests, else {next(iter(formats))}]",
     )
 
 
-def choose_format(format_name: str | None, output: str, formats: Mapping[str, Sequence[str]]) -> str:
-    suffixes = Path(output.lower()).suffixes
-    suffix = next((part for part in reversed(suffixes) if part not in (".gz", ".bz2", ".xz", ".zst")), None)
-    return format_name or next((name for name in formats if suffix in formats[name]), next(iter(formats)))
-
-
 def find_names(wanted: Sequence[str], names: Sequence[str], option: str) -> list[int]:
     """Return the place in `names` of each label or state that `option` asks for."""
-    from viterbio.model.checks import suggest
 
     for name in wanted:
         if name not in names:

@@ -14,7 +14,7 @@ _MODULES = {
 def plot() -> None:
     """Draw a picture, as PNG, SVG or PDF.
 
-    This needs matplotlib: pip install ".[plot]"
+    This needs matplotlib, which the `plot` extra installs.
 
     \b
     Examples:

@@ -1,6 +1,6 @@
 """The `viterbio plot` commands for profiles, genes and secondary structure."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -38,6 +38,7 @@ def logo(
 @click.option("--cut_ga", is_flag=True, help="Use each profile's gathering cutoffs, not E-values.")
 @plot_options.destination()
 @options.threads
+@options.scheduler
 def domains(
     profiles: str,
     seqs: str | None,
@@ -45,7 +46,7 @@ def domains(
     cut_ga: bool,
     output: str,
     format_name: str | None,
-    threads: int | None,
+    **workers: Any,
 ) -> None:
     """The domains that `profile scan` finds along proteins.
 
@@ -58,7 +59,7 @@ def domains(
     def draw() -> "Figure":
         thresholds = viterbio.Thresholds(cutoff="GA" if cut_ga else None)
         return viterbio.plot_domains(
-            viterbio.scan_profiles(profiles, targets, thresholds=thresholds, threads=threads)
+            viterbio.scan_profiles(profiles, targets, thresholds=thresholds, **workers)
         )
 
     Destination.of(output, format_name, profiles, seqs).write(draw)

@@ -74,18 +74,8 @@ def trellis(
 @options.sequences
 @plot_options.record
 @plot_options.window
-@click.option(
-    "--by",
-    type=click.Choice(["label", "state"]),
-    default="label",
-    show_default=True,
-    help="What has a track.",
-)
-@click.option(
-    "--method",
-    type=click.Choice(["viterbi", "posterior", "posterior-viterbi"]),
-    help="How to find the segments.  [default: as in decode]",
-)
+@options.by
+@options.method
 @plot_options.destination()
 @options.threads
 def posteriors(
@@ -118,13 +108,12 @@ def posteriors(
 @click.command()
 @options.model
 @options.sequences
-@options.setting("--max-iterations", click.IntRange(0), "N", "The most rounds.", 100)
-@options.setting(
-    "--pseudocount", click.FloatRange(0), "X", "Add this to the count of all that is possible.", 1
-)
+@options.max_iterations
+@options.pseudocount
 @click.option("--validation", metavar="SEQS", help="Also draw the score of these sequences.")
 @plot_options.destination()
 @options.threads
+@options.scheduler
 def training(
     model_name: str,
     seqs: str | None,
@@ -143,19 +132,12 @@ def training(
       viterbio plot training gc-toy genome.fa -o training.svg
     """
     from viterbio.cli.examples import Examples
-    from viterbio.training.train import VALIDATION
 
     def draw() -> "Figure":
         start = viterbio.load(model_name)
         examples = Examples.read(start.alphabet, seqs, sequence)
         held = Examples.read(start.alphabet, validation, None) if validation else None
-        try:
-            fit = viterbio.train(
-                start, *examples.hand_over(), validation=held.sequences if held else None, **settings
-            )
-        except viterbio.SequenceError as error:
-            with (held if held and error.kind == VALIDATION else examples).naming_errors():
-                raise
+        fit = examples.train(start, held, **settings)
         return viterbio.plot_training(fit)
 
     Destination.of(output, format_name, model_name, seqs, validation).write(draw)

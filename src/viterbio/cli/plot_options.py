@@ -3,15 +3,15 @@
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from viterbio.cli.options import Command, parse_window
+from viterbio.cli.options import Command, choice, parse_window
 from viterbio.cli.results import check_outputs, write_results
 from viterbio.cli.terminal import working
-from viterbio.errors import ViterbioError
+from viterbio.errors import ViterbioError, suggest
+from viterbio.formats.file_names import ending
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -33,8 +33,8 @@ class Destination:
     def of(
         cls, output: str, format_name: str | None, *inputs: str | None, formats: tuple[str, ...] = FORMATS
     ) -> "Destination":
-        check_outputs({"-o": output}, *inputs)
-        format_name = format_name or Path(output.lower().removesuffix(".gz")).suffix[1:]
+        check_outputs(output, *inputs)
+        format_name = format_name or ending(output)[1:]
         context = click.get_current_context(silent=True)
         if format_name not in formats:
             endings = ", ".join(f".{name}" for name in formats)
@@ -54,7 +54,7 @@ class Destination:
 def destination(formats: tuple[str, ...] = FORMATS) -> Callable[[Command], Command]:
     """Return -o and --format, which arrive as `output` and `format_name`."""
     output = click.option("-o", "--output", default="-", metavar="FILE", help="Write the picture here.")
-    kinds = click.Choice(formats, case_sensitive=False)
+    kinds = choice(*formats)
     format_name = click.option("--format", "format_name", type=kinds, help="[default: the ending of -o]")
     return lambda command: output(format_name(command))
 
@@ -68,7 +68,6 @@ record = click.option("--record", metavar="NAME", help="Which record to draw, if
 def choose_record(seqs: str | None, sequence: str | None, alphabet: "Alphabet", name: str | None) -> "Batch":
     """Return a batch of the record called `name`, or of the only one."""
     from viterbio.cli.batches import Batch, read_batches
-    from viterbio.model.checks import suggest
 
     chosen, source = None, None
     seen: list[str] = []

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Literal
 import click
 
 from viterbio.cli import options
-from viterbio.cli.results import protect_inputs, with_header, write_results
+from viterbio.cli.results import check_outputs, with_header, write_results
 from viterbio.cli.terminal import working
 from viterbio.errors import FormatError
+from viterbio.formats.file_names import choose_format
 from viterbio.parallel import Executor
 
 if TYPE_CHECKING:
@@ -20,13 +21,7 @@ FORMATS = {"tsv": (".tsv",), "bedgraph": (".bedgraph", ".bdg", ".bg"), "bigwig":
 @click.command()
 @options.model
 @options.sequences
-@click.option(
-    "--by",
-    type=click.Choice(["label", "state"]),
-    default="label",
-    show_default=True,
-    help="What a column is.",
-)
+@options.by
 @click.option(
     "--bin",
     "bin_size",
@@ -68,9 +63,9 @@ def posterior(
     from viterbio.cli.spreading import batch_size, spread_batches
     from viterbio.formats import bigwig, tsv
 
-    protect_inputs(output, model_name, seqs)
+    check_outputs(output, model_name, seqs)
     model = viterbio.load(model_name)
-    format_name = options.choose_format(format_name, output, FORMATS)
+    format_name = choose_format(format_name, output, FORMATS)
     names = model.label_names if by == "label" else model.states
     columns = options.find_names(only, names, "--only") or list(range(len(names)))
     if format_name != "tsv" and len(columns) != 1:

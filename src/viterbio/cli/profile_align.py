@@ -8,7 +8,8 @@ import click
 from viterbio.cli import options, profile_options
 from viterbio.cli.results import check_outputs, write_results
 from viterbio.cli.terminal import working
-from viterbio.errors import ViterbioError
+from viterbio.errors import ViterbioError, suggest
+from viterbio.formats.file_names import choose_format
 from viterbio.parallel import Executor
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ _HMMER_NAMES = {"afa": "fasta", "pfam": "stockholm"}
     "--format",
     "--outformat",
     "format_name",
-    type=click.Choice(["stockholm", "a2m", "fasta", "clustal", *_HMMER_NAMES], case_sensitive=False),
+    type=options.choice("stockholm", "a2m", "fasta", "clustal", *_HMMER_NAMES),
     help="[default: what the name of -o suggests, else stockholm]",
 )
 @options.output
@@ -57,8 +58,8 @@ def align(
     from viterbio.profiles.align import align_to_profile
 
     targets = profile_options.choose_targets(profile, seqs, sequence)
-    check_outputs({"-o": output}, profile, seqs)
-    format_name = options.choose_format(format_name, output, ALIGNMENT_FORMATS)
+    check_outputs(output, profile, seqs)
+    format_name = choose_format(format_name, output, ALIGNMENT_FORMATS)
     with working():
         alignment = align_to_profile(
             choose_profile(profile, name), targets, trim=trim, threads=threads, executor=executor
@@ -83,7 +84,5 @@ def choose_profile(path: str, name: str | None) -> "Profile":
         if text.name == name:
             return text.parse()
         seen.append(text.name)
-
-    from viterbio.model.checks import suggest
 
     raise ViterbioError(f"{name_input(path)} has no profile named {name!r}. {suggest(name, seen)}")

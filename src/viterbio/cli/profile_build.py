@@ -3,17 +3,17 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import click
 from click.core import ParameterSource
 
 from viterbio import parallel
-from viterbio.cli import options
-from viterbio.cli.results import protect_inputs, write_results
+from viterbio.cli import options, profile_options
+from viterbio.cli.results import check_outputs, write_results
 from viterbio.cli.terminal import working
 from viterbio.errors import ViterbioError
+from viterbio.formats.file_names import name_after
 
 if TYPE_CHECKING:
     from viterbio.formats.record import Record
@@ -26,11 +26,7 @@ _Job: TypeAlias = tuple[str, Callable[[], "Profile"]]
 @click.command()
 @click.argument("msa")
 @click.option("-n", "--name", metavar="NAME", help="[default: the alignment's ID, else the file's name]")
-@click.option(
-    "--alphabet",
-    type=click.Choice(["protein", "dna", "rna"], case_sensitive=False),
-    help="[default: what the letters show]",
-)
+@options.alphabet
 @click.option("--single", is_flag=True, help="Build one profile from each sequence of an unaligned file.")
 @click.option("--hand", is_flag=True, help="Take the match columns from the RF line, or from case in A2M.")
 @options.setting("--symfrac", click.FloatRange(0, 1), "SHARE", "Of residues, in a match column.", 0.5)
@@ -39,7 +35,7 @@ _Job: TypeAlias = tuple[str, Callable[[], "Profile"]]
 )
 @options.setting("--seed", click.IntRange(1, 2**32 - 1), "N", "For the E-value calibration.", 42)
 @options.output
-@options.threads
+@profile_options.threads
 @options.scheduler
 def build(
     msa: str, single: bool, output: str, threads: int | None, executor: parallel.Executor, **settings: Any
@@ -54,7 +50,7 @@ def build(
       viterbio profile build family.sto -o family.hmm
       viterbio profile build --single queries.fa -o queries.hmm
     """
-    protect_inputs(output, msa)
+    check_outputs(output, msa)
     source = click.get_current_context().get_parameter_source
     given = [key for key in ("hand", "symfrac", "fragthresh") if source(key) is not ParameterSource.DEFAULT]
     if single and given:
@@ -74,14 +70,12 @@ def _alignment_jobs(path: str, settings: dict[str, Any]) -> Iterator[_Job]:
     from viterbio.formats.text import name_input
     from viterbio.profiles.build import build_profile
 
-    file = Path("profile" if path == "-" else path)
-    stem = Path(file.stem).stem if file.suffix in (".gz", ".bz2", ".xz", ".zst") else file.stem
     for number, alignment in enumerate(read_alignments(path), 1):
         if len(alignment) == 1 and alignment.format == "fasta" and not settings["hand"]:
             record = Record(alignment.names[0], alignment.descriptions[0], alignment.rows.tobytes())
             yield _sequence_job(path, record, settings)
             continue
-        fallback = "_".join(stem.split()) + (f"_{number}" if number > 1 else "")
+        fallback = name_after(path, "profile") + (f"_{number}" if number > 1 else "")
         name = settings["name"] or (None if alignment.name else fallback)
         label = repr(alignment.name) if alignment.name else number
         place = name_input(path) + (f", alignment {label}" if alignment.name or number > 1 else "")

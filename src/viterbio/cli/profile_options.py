@@ -109,7 +109,7 @@ class Search:
         targets, thresholds = choose_targets(profiles, seqs, given["sequence"]), _choose_thresholds(given)
         named = {"-o": given["output"], "--tblout": given["tblout"], "--domtblout": given["domtblout"]}
         outputs = {option: output for option, output in named.items() if output is not None}
-        check_outputs(outputs, profiles, seqs)
+        check_outputs(given["output"], profiles, seqs, others=outputs)
         filters, wrap = not given["exhaustive"], not given["notextw"]
         return cls(
             profiles,

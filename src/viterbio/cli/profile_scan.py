@@ -7,8 +7,9 @@ import click
 from viterbio.cli import options
 from viterbio.cli.profile_options import Search, searching
 from viterbio.cli.terminal import working
+from viterbio.formats.file_names import LABEL_FORMATS, choose_format
 
-_FORMATS = {"tsv": (".tsv",), "gff3": options.LABEL_FORMATS["gff3"], "alignments": ()}
+_FORMATS = {"tsv": (".tsv",), "gff3": LABEL_FORMATS["gff3"], "alignments": ()}
 
 
 @click.command()
@@ -27,7 +28,7 @@ def scan(format_name: str | None, max_overlap: int, **given: Any) -> None:
       viterbio profile scan Pfam-A.hmm.gz proteins.fa --cut_ga
       viterbio profile scan Pfam-A.hmm.gz proteins.fa --cut_ga -o domains.gff3
     """
-    job = Search.of(options.choose_format(format_name, given["output"], _FORMATS), given)
+    job = Search.of(choose_format(format_name, given["output"], _FORMATS), given)
 
     from viterbio.profiles.scan import scan_profiles
 

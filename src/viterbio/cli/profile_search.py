@@ -7,6 +7,7 @@ import click
 from viterbio.cli import options
 from viterbio.cli.profile_options import Search, searching
 from viterbio.cli.terminal import working
+from viterbio.formats.file_names import choose_format
 
 _FORMATS = {"tsv": (".tsv",), "alignments": ()}
 
@@ -26,7 +27,7 @@ def search(format_name: str | None, **given: Any) -> None:
       viterbio profile search family.hmm proteins.fa.gz --format alignments
       viterbio profile search Pfam-A.hmm.gz proteins.fa --cut_ga --domtblout hits.txt -o hits.tsv
     """
-    job = Search.of(options.choose_format(format_name, given["output"], _FORMATS), given)
+    job = Search.of(choose_format(format_name, given["output"], _FORMATS), given)
 
     from viterbio.formats.hit_reports import reported_rows
     from viterbio.profiles.search import search_profiles

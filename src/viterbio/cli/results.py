@@ -7,11 +7,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+import click
+
 from viterbio.cli.terminal import bars
 from viterbio.errors import ViterbioError
 
 
-def protect_inputs(output: str, *inputs: str | None, option: str = "-o") -> None:
+def _protect_inputs(output: str, inputs: Iterable[str | None], option: str) -> None:
     """Refuse an `output` that is one of the `inputs` under any name. "-" is a standard stream."""
     for path in inputs:
         # A file that is missing cannot be overwritten, and is reported by whatever reads it.
@@ -22,18 +24,19 @@ def protect_inputs(output: str, *inputs: str | None, option: str = "-o") -> None
                     raise ViterbioError(f"{output} is an input of this command: give {option} another name")
 
 
-def check_outputs(outputs: Mapping[str, str], *inputs: str | None) -> None:
-    """Refuse files, keyed by their options, that cannot be written or are inputs or each other."""
+def check_outputs(output: str, *inputs: str | None, others: Mapping[str, str | None] | None = None) -> None:
+    """Refuse -o, and `others` by their options, if they cannot be written or are inputs or each other."""
     from viterbio.formats.output import check_writable
 
+    outputs = {option: path for option, path in {"-o": output, **(others or {})}.items() if path is not None}
     claims: dict[object, str] = {}
     for option, output in outputs.items():
-        protect_inputs(output, *inputs, option=option)
+        _protect_inputs(output, inputs, option)
         if output != "-":
             check_writable(output)
         if (place := _identify(output)) and (first := claims.setdefault(place, option)) != option:
             name = "standard output" if "-" in (output, outputs[first]) else output
-            raise ViterbioError(
+            raise click.UsageError(
                 f"{first} and {option} would both write to {name}: give one another name, or {os.devnull}"
             )
 

@@ -3,7 +3,7 @@
 import click
 
 from viterbio.cli import options
-from viterbio.cli.results import protect_inputs, write_results
+from viterbio.cli.results import check_outputs, write_results
 from viterbio.cli.terminal import working
 from viterbio.errors import SequenceError, ViterbioError
 
@@ -25,7 +25,7 @@ def rosalind(problem: str, file: str, output: str) -> None:
     from viterbio.formats.text import name_input, open_text
 
     check_problem(problem)
-    protect_inputs(output, file)
+    check_outputs(output, file)
     with open_text(file) as stream:
         text = stream.read()
     with working():

@@ -1,15 +1,15 @@
 """`viterbio sample`."""
 
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import click
 
 from viterbio.cli import options
-from viterbio.cli.results import protect_inputs, write_results
+from viterbio.cli.results import check_outputs, write_all_results
 from viterbio.cli.terminal import working
 from viterbio.errors import FormatError
+from viterbio.formats.file_names import LABEL_FORMATS, choose_format
 
 if TYPE_CHECKING:
     from viterbio.cli.labelled import Labelled
@@ -35,12 +35,12 @@ if TYPE_CHECKING:
 @click.option("--seed", type=click.IntRange(min=0), metavar="N", help="Makes the result repeatable.")
 @click.option("--paths", "paths_file", metavar="FILE", help="Write the paths here: BED, GFF3 or label FASTA.")
 @click.option(
-    "--by", type=click.Choice(["label", "state"]), help="What the paths are written in.  [default: label]"
+    "--by", type=options.choice("label", "state"), help="What the paths are written in.  [default: label]"
 )
 @click.option(
     "--format",
     "format_name",
-    type=click.Choice(list(options.LABEL_FORMATS), case_sensitive=False),
+    type=options.choice(*LABEL_FORMATS),
     help="The format of --paths.  [default: what its name suggests, else bed]",
 )
 @options.output
@@ -67,16 +67,13 @@ def sample(
     """
     if paths_file is None and (by or format_name):
         raise click.UsageError("--by and --format say how to write the paths: name their file with --paths")
-    if paths_file is not None and _same_place(paths_file, output):
-        raise click.UsageError("the sequences and --paths cannot go to the same place")
 
     import numpy as np
 
     import viterbio
     from viterbio.cli.labelled import format_labelled
 
-    protect_inputs(output, model_name)
-    protect_inputs(paths_file or "-", model_name)
+    check_outputs(output, model_name, others={"--paths": paths_file})
     model = viterbio.load(model_name)
     for symbol in model.alphabet.symbols:
         if symbol[0] in ">;":
@@ -84,25 +81,20 @@ def sample(
     if seed is None:
         seed = int(np.random.default_rng().integers(2**63))
 
-    def chunks() -> Iterator[bytes]:
-        # Drawing everything twice lets both files stream. Neither is written unless both can be opened.
-        if paths_file is not None:
-            results = (
-                _labelled(model, *group, by == "state")
-                for group in _draw(model, count, length, seed, threads)
-            )
-            names = model.states if by == "state" else model.label_names
-            paths_format = options.choose_format(format_name, paths_file, options.LABEL_FORMATS)
-            write_results(paths_file, format_labelled(results, names, paths_format))
+    def sequences() -> Iterator[bytes]:
         for headers, samples in _draw(model, count, length, seed, threads):
             yield from _format_sequences(model.alphabet, headers, (one.sequence for one in samples))
 
+    contents: list[tuple[str, Iterable[bytes]]] = [(output, sequences())]
+    if paths_file is not None:  # Drawing everything twice lets both files stream.
+        results = (
+            _labelled(model, *group, by == "state") for group in _draw(model, count, length, seed, threads)
+        )
+        names = model.states if by == "state" else model.label_names
+        paths_format = choose_format(format_name, paths_file, LABEL_FORMATS)
+        contents.append((paths_file, format_labelled(results, names, paths_format)))
     with working():
-        write_results(output, chunks())
-
-
-def _same_place(first: str, second: str) -> bool:
-    return first == second or ("-" not in (first, second) and Path(first).resolve() == Path(second).resolve())
+        write_all_results(contents)
 
 
 def _draw(

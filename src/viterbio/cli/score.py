@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from viterbio.cli import options
-from viterbio.cli.results import protect_inputs, with_header, write_results
+from viterbio.cli.results import check_outputs, with_header, write_results
 from viterbio.cli.terminal import working
 from viterbio.parallel import Executor
 
@@ -45,7 +45,7 @@ def score(
     from viterbio.cli.spreading import batch_size, spread_batches
     from viterbio.formats import tsv
 
-    protect_inputs(output, model_name, seqs)
+    check_outputs(output, model_name, seqs)
     model = viterbio.load(model_name)
     batches = read_batches(seqs, sequence, model.alphabet, batch_size(model))
     with working():

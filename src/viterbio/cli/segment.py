@@ -1,12 +1,13 @@
 """`viterbio segment`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 
 import click
 
 from viterbio.cli import options
-from viterbio.cli.results import check_outputs, write_results
+from viterbio.cli.results import check_outputs, write_all_results
 from viterbio.cli.terminal import say, working
+from viterbio.formats.file_names import LABEL_FORMATS, choose_format
 from viterbio.parallel import Executor
 
 
@@ -33,7 +34,7 @@ def _parse_states(_: click.Context, parameter: click.Parameter, text: str) -> in
     "The least evidence for a boundary; more gives longer regions.  [default: 8 to 100, by genome size]",
 )
 @click.option("--save-model", metavar="FILE", help="Also write the fitted model.")
-@options.output_format(options.LABEL_FORMATS)
+@options.output_format(LABEL_FORMATS)
 @options.output
 @options.threads
 @options.scheduler
@@ -61,10 +62,11 @@ def segment(
     from viterbio.cli.examples import Examples
     from viterbio.cli.labelled import Labelled, format_labelled
     from viterbio.model.alphabet import DNA
+    from viterbio.model.unparse import unparse_model
 
-    check_outputs({"-o": output} | ({"--save-model": save_model} if save_model else {}), seqs)
+    check_outputs(output, seqs, others={"--save-model": save_model})
 
-    def chunks() -> Iterator[bytes]:
+    with working():
         genome = Examples.read(DNA, seqs, sequence)
         with genome.naming_errors():
             result = viterbio.segment(
@@ -72,12 +74,11 @@ def segment(
             )
         if states is None:
             say("BIC by number of states: " + ", ".join(f"{n}: {bic:.1f}" for n, bic in result.bic.items()))
-        chosen = options.choose_format(format_name, output, options.LABEL_FORMATS)
-        yield from format_labelled(
-            [Labelled(genome, result.labellings.joined())], result.model.label_names, chosen
-        )
+        chosen = choose_format(format_name, output, LABEL_FORMATS)
+        labelled = [Labelled(genome, result.labellings.joined())]
+        contents: list[tuple[str, Iterable[bytes]]] = [
+            (output, format_labelled(labelled, result.model.label_names, chosen))
+        ]
         if save_model:
-            viterbio.save(result.model, save_model)
-
-    with working():
-        write_results(output, chunks())
+            contents.append((save_model, map(str.encode, unparse_model(result.model))))
+        write_all_results(contents)

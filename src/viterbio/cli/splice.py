@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from viterbio.cli import genes_options, options
-from viterbio.cli.results import protect_inputs, write_results
+from viterbio.cli.results import check_outputs, write_results
 from viterbio.cli.terminal import working
 from viterbio.parallel import Executor
 
@@ -52,7 +52,7 @@ def splice(
     from viterbio.genes.splice import DEFAULT_MIN_SCORE
     from viterbio.model.alphabet import DNA
 
-    protect_inputs(output, seqs, species_name)
+    check_outputs(output, seqs, species_name)
     species = viterbio.load_species(species_name)
     least = DEFAULT_MIN_SCORE if min_score is None else min_score
     work, batches = (

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 import click
 
 from viterbio.cli import options
-from viterbio.cli.results import protect_inputs, with_header, write_results
+from viterbio.cli.results import check_outputs, with_header, write_results
 from viterbio.cli.terminal import working
+from viterbio.formats.file_names import LABEL_FORMATS, choose_format
 from viterbio.parallel import Executor
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from viterbio.inference.results import Many
     from viterbio.model.hmm import HMM
 
-_FORMATS = {"fasta": options.LABEL_FORMATS["fasta"], "tsv": (".tsv",)} | options.LABEL_FORMATS
+_FORMATS = {"fasta": LABEL_FORMATS["fasta"], "tsv": (".tsv",)} | LABEL_FORMATS
 
 
 @click.command()
@@ -62,8 +63,8 @@ def structure(
 
     if confidence and format_name not in (None, "tsv"):
         raise click.UsageError("--confidence writes TSV: leave out --format")
-    format_name = "tsv" if confidence else options.choose_format(format_name, output, _FORMATS)
-    protect_inputs(output, seqs, *model_names)
+    format_name = "tsv" if confidence else choose_format(format_name, output, _FORMATS)
+    check_outputs(output, seqs, *model_names)
     models = checked_models([viterbio.load(name) for name in model_names] or None)
     writer = None if format_name == "tsv" else LabelWriter(LABELS, format_name)
     wordiness = 1 if writer else 80

@@ -1,7 +1,6 @@
 """`viterbio train`."""
 
 import time
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -9,9 +8,8 @@ import click
 
 from viterbio.cli import options
 from viterbio.cli.given_labels import LabelFile, label_options
-from viterbio.cli.results import protect_inputs, write_results
+from viterbio.cli.results import check_outputs, write_results
 from viterbio.cli.terminal import bars, say, working
-from viterbio.errors import SequenceError
 
 if TYPE_CHECKING:
     from viterbio.training.fit import Fit
@@ -25,17 +23,15 @@ _SECONDS_BETWEEN_LINES = 1.0
 @label_options
 @click.option(
     "--method",
-    type=click.Choice(["baum-welch", "viterbi", "discriminative"]),
+    type=options.choice("baum-welch", "viterbi", "discriminative"),
     default="baum-welch",
     show_default=True,
     help="Make the data likely over all paths, or along the best ones, or make the labels likely given the "
     "sequences. The last refines a trained model.",
 )
-@options.setting("--max-iterations", click.IntRange(0), "N", "The most rounds.", 100)
+@options.max_iterations
 @options.setting("--tolerance", click.FloatRange(0), "X", "Stop below this gain, in nats a symbol.", 1e-7)
-@options.setting(
-    "--pseudocount", click.FloatRange(0), "X", "Add this to the count of all that is possible.", 1
-)
+@options.pseudocount
 @options.setting("--batch-size", click.IntRange(1), "N", "Update after about N symbols, not once a round.")
 @options.setting(
     "--learning-rate", click.FloatRange(0), "X", "The step of discriminative mini-batches.", 0.03
@@ -54,7 +50,7 @@ _SECONDS_BETWEEN_LINES = 1.0
 @click.option(
     "--freeze",
     multiple=True,
-    type=click.Choice(["start", "emit", "next"]),
+    type=options.choice("start", "emit", "next"),
     help="Leave these probabilities of all states alone. May be repeated.",
 )
 @options.output
@@ -86,13 +82,12 @@ def train(
     import viterbio
     from viterbio.cli.examples import Examples
     from viterbio.model.unparse import unparse_model
-    from viterbio.training.train import VALIDATION
 
     if validation and hold_out:
         raise click.UsageError("give --validation or --hold-out, not both")
     if bool(validation_labels) != bool(validation and label_file.path):
         raise click.UsageError("--validation-labels, --validation and --labels go together")
-    protect_inputs(output, model_name, seqs, label_file.path, validation, validation_labels, weights)
+    check_outputs(output, model_name, seqs, label_file.path, validation, validation_labels, weights)
     model, report = viterbio.load(model_name), _Report(settings["restarts"])
 
     def fit_model() -> "Fit":
@@ -105,28 +100,18 @@ def train(
         elif validation:
             given = replace(label_file, path=validation_labels).open(model.label_names)
             held = Examples.read(model.alphabet, validation, None, given)
-        if held:
-            settings["validation"], settings["validation_labels"] = held.hand_over()
         start = model.replace(frozen={**model.frozen, **dict.fromkeys(freeze, model.states)})
         settings["weights"] = examples.weights(weights) if weights else None
-        try:
-            return viterbio.train(start, *examples.hand_over(), on_round=report.add, **settings)
-        except SequenceError as error:
-            with (held if held and error.kind == VALIDATION else examples).naming_errors():
-                raise
+        return examples.train(start, held, on_round=report.add, **settings)
 
-    def chunks() -> Iterator[bytes]:
-        """Trains only once the output is open, so that a bad -o costs no time."""
+    with working():
         try:
             report.best = fit_model()
         except KeyboardInterrupt:
             if report.best is None:
                 raise
             report.interrupted = True
-        yield from map(str.encode, unparse_model(report.best.model.replace(frozen=model.frozen)))
-
-    with working():
-        write_results(output, chunks())
+        write_results(output, map(str.encode, unparse_model(report.best.model.replace(frozen=model.frozen))))
     report.finish(settings["max_iterations"])
 
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from itertools import chain
-from pathlib import Path
 
 from viterbio.errors import FormatError
 from viterbio.formats import aligned_fasta, clustal, fasta, stockholm
 from viterbio.formats.alignment_type import Alignment as Alignment
+from viterbio.formats.file_names import choose_format
 from viterbio.formats.output import write_file
 from viterbio.formats.text import PathLike, name_input, open_text
 
@@ -64,10 +64,4 @@ def format_alignment(alignment: Alignment, format: str = "stockholm") -> Iterato
 
 def write_alignment(alignment: Alignment, path: PathLike, format: str | None = None) -> None:
     """Write "stockholm", "a2m", "fasta" or "clustal": by default what the name suggests, else Stockholm."""
-    suggested = (
-        name
-        for suffix in reversed(Path(path).suffixes[-2:])
-        for name, endings in ALIGNMENT_FORMATS.items()
-        if suffix.lower() in endings
-    )
-    write_file(path, format_alignment(alignment, format or next(suggested, "stockholm")))
+    write_file(path, format_alignment(alignment, choose_format(format, path, ALIGNMENT_FORMATS)))

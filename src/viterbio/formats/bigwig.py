@@ -15,6 +15,7 @@ from viterbio.formats.output import is_stream, replacing
 from viterbio.formats.rows import Intervals
 from viterbio.formats.text import PathLike
 
+_LAST_POSITION = 2**32 - 1
 _MAGIC_BYTES = 4  # A bigWig starts and ends with the same number.
 _ROW = np.dtype([("record", np.uint32), ("start", np.uint32), ("end", np.uint32), ("value", np.float32)])
 
@@ -69,6 +70,8 @@ def _spool(
     names: list[str] = []
     covered = 0
     for (records, starts, ends), values in blocks:
+        if ends.max(initial=0) > _LAST_POSITION:
+            raise FormatError(f"bigWig ends at position {_LAST_POSITION:,}: write bedGraph")
         used, codes = np.unique(records.codes, return_inverse=True)
         spool.write(np.rec.fromarrays([codes + len(names), starts, ends, values], _ROW).tobytes())
         names += [records.texts[code] for code in used.tolist()]

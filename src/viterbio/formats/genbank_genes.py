@@ -9,8 +9,7 @@ from viterbio.formats.genbank import read_entries
 from viterbio.formats.interval_labels import LAST_POSITION
 from viterbio.formats.record import Record
 from viterbio.formats.text import Rewound
-from viterbio.genes.gene import Gene
-from viterbio.genes.phases import phased_exons
+from viterbio.genes.gene import Gene, phased_exons
 
 _PHASES = {"1": 0, "2": 1, "3": 2}  # By /codon_start.
 

@@ -8,10 +8,10 @@ from itertools import chain, count, groupby
 
 from viterbio.errors import FormatError
 from viterbio.formats import gff3
+from viterbio.formats.file_names import GENE_FORMATS, choose_format
 from viterbio.formats.output import encode_lines, write_file
 from viterbio.formats.text import PathLike
-from viterbio.genes.gene import Exon, Gene
-from viterbio.genes.phases import phased_exons
+from viterbio.genes.gene import Exon, Gene, phased_exons
 
 HEADERS = {"gff3": gff3.HEADER, "gtf": b""}
 
@@ -42,8 +42,9 @@ class GeneNames:
         return name
 
 
-def write_genes(genes: Iterable[Gene], path: PathLike, format: str = "gff3") -> None:
-    """Write genes as "gff3" or "gtf". Those without names are numbered."""
+def write_genes(genes: Iterable[Gene], path: PathLike, format: str | None = None) -> None:
+    """Write "gff3" or "gtf": by default what the name suggests, else GFF3. Unnamed genes are numbered."""
+    format = choose_format(format, path, GENE_FORMATS)
     if format not in HEADERS:
         raise FormatError(f"genes are written as {' or '.join(HEADERS)}, not {format!r}")
     write_file(path, chain([HEADERS[format]], format_genes(GeneNames().give(genes), format)))

@@ -9,11 +9,10 @@ from urllib.parse import quote, unquote
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.errors import FormatError, ViterbioWarning
+from viterbio.errors import FormatError, ViterbioWarning, suggest
 from viterbio.formats.interval_labels import Interval
 from viterbio.formats.rows import Choices, Intervals, format_rows
 from viterbio.formats.text import BYTE_ORDER_MARK
-from viterbio.model.checks import suggest
 
 HEADER = b"##gff-version 3\n"
 

@@ -9,8 +9,7 @@ from urllib.parse import unquote
 
 from viterbio.errors import FormatError
 from viterbio.formats.gff3 import read_features
-from viterbio.genes.gene import Gene
-from viterbio.genes.phases import phased_exons
+from viterbio.genes.gene import Gene, phased_exons
 
 _Span: TypeAlias = tuple[int, int]
 

@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Collection, Sequence
 
-from viterbio.errors import FormatError
+from viterbio.errors import FormatError, suggest
 from viterbio.inference.labelling import UNKNOWN_LABEL
-from viterbio.model.checks import suggest
 
 # Beyond this, the names in a file are those of its intervals, and a confusion table would fill the memory.
 MOST_FOUND_LABELS = 1000

@@ -5,9 +5,8 @@ from collections.abc import Collection, Iterable, Mapping
 from itertools import islice, pairwise
 
 from viterbio.errors import ViterbioError
-from viterbio.genes.gene import Gene
+from viterbio.genes.gene import Gene, phased_exons
 from viterbio.genes.genetic_code import STOP, coding_sequence, translate_codons
-from viterbio.genes.phases import phased_exons
 from viterbio.kinds import require_each
 
 MIN_INTRON = 15

@@ -1,6 +1,7 @@
 """Coding genes and splice sites. Coordinates are 0-based and half-open, and count along the plus strand."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple, NoReturn
 
@@ -55,3 +56,12 @@ class Gene:
 
     def _refuse(self, reason: str) -> NoReturn:
         raise ViterbioError(f"gene{f' {self.name!r}' if self.name else ''} on {self.record!r}: {reason}")
+
+
+def phased_exons(spans: Iterable[tuple[int, int]], strand: str, phase: int = 0) -> tuple[Exon, ...]:
+    """Return (start, end) pairs as exons by ascending position. `phase` is that of the first on `strand`."""
+    exons = []
+    for start, end in sorted(spans, reverse=strand == "-"):
+        exons.append(Exon(start, end, phase))
+        phase = (phase - (end - start)) % 3
+    return tuple(exons if strand == "+" else reversed(exons))

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from viterbio.errors import ModelError, ViterbioError
+from viterbio.errors import ModelError, ViterbioError, suggest
 from viterbio.formats.output import write_file
 from viterbio.formats.text import PathLike, name_input, open_text
 from viterbio.genes.kernels.layout import (
@@ -26,7 +26,6 @@ from viterbio.genes.scores import KNOTS, Weights
 from viterbio.genes.sites import Design, Signal, SiteModel
 from viterbio.kernels.rings import Floats
 from viterbio.kinds import require_kind
-from viterbio.model.checks import suggest
 from viterbio.model.read_only import ReadOnlyDict, read_only
 
 FORMAT = 1

@@ -5,10 +5,10 @@ from itertools import product
 
 import numpy as np
 
-from viterbio.errors import SequenceError, SymbolError
+from viterbio.errors import SymbolError
 from viterbio.genes.kernels.layout import ACCEPTOR, DONOR, MASKED, START, STOP, UNKNOWN, Bytes, Whole
 from viterbio.genes.kernels.scan import find_motif, read_strand
-from viterbio.inference.encoding import SequenceLike, symbol_encoder
+from viterbio.inference.encoding import symbol_encoder
 from viterbio.kernels.symbols import translate
 from viterbio.model.alphabet import DNA
 
@@ -16,15 +16,6 @@ SEPARATOR = b"r"  # Reads as unknown, but joins no gap.
 
 _INVALID = 255
 _CODONS = ["".join(codon) for codon in product("ACGT", repeat=3)]
-
-
-def as_bytes(sequence: SequenceLike, index: int = 0) -> bytes:
-    sequence = getattr(sequence, "seq", getattr(sequence, "sequence", sequence))
-    if isinstance(sequence, str):
-        return sequence.encode()
-    if not (isinstance(sequence, bytes | bytearray) or hasattr(sequence, "__bytes__")):
-        raise SequenceError(f"{type(sequence).__name__} is not text or a sequence record", None, index)
-    return bytes(sequence)
 
 
 def encode(text: bytes, index: int = 0) -> Bytes:

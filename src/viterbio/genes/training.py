@@ -12,6 +12,7 @@ import numpy as np
 
 from viterbio import parallel
 from viterbio.errors import ViterbioError
+from viterbio.formats.record import as_bytes
 from viterbio.genes.evaluation import GeneAccuracy, evaluate_genes
 from viterbio.genes.examples import usable_genes
 from viterbio.genes.gene import Gene
@@ -23,7 +24,6 @@ from viterbio.genes.predict import as_genes
 from viterbio.genes.scores import Weights
 from viterbio.genes.sensors import N_FOLDS, fit_sensors
 from viterbio.genes.species import Species
-from viterbio.genes.strands import as_bytes
 from viterbio.genes.tuning import Example, first_weights, tune
 from viterbio.inference.arguments import whole_number
 from viterbio.inference.encoding import SequenceLike

@@ -8,8 +8,9 @@ import numpy as np
 
 from viterbio import parallel
 from viterbio.formats.gaps import find_gaps
+from viterbio.formats.record import as_bytes
 from viterbio.genes.kernels.layout import OUTSIDE, PAD, Bytes, Whole
-from viterbio.genes.strands import SEPARATOR, as_bytes, encode_joined
+from viterbio.genes.strands import SEPARATOR, encode_joined
 from viterbio.inference.encoding import SequenceLike
 
 WINDOW = 1_000_000

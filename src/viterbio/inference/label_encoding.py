@@ -6,12 +6,11 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.errors import SequenceError, ViterbioError
+from viterbio.errors import SequenceError, ViterbioError, suggest
 from viterbio.inference.encoding import Encoder, Symbols
 from viterbio.inference.labelling import UNKNOWN_LABEL, Labelling
 from viterbio.kernels.layout import Codes
 from viterbio.kernels.symbols import translate
-from viterbio.model.checks import suggest
 from viterbio.model.hmm import HMM
 
 # A `Labelling` or `StatePath`, a str or list of names, an integer array with -1 for unknown, or None if all

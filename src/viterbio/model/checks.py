@@ -2,8 +2,7 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
-from difflib import get_close_matches
+from collections.abc import Callable, Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
@@ -23,14 +22,6 @@ _NOISE = 1e-6  # Covers rows computed in single precision.
 _RESCALED = 0.01
 
 MAX_PROBABILITY = 1 + _RESCALED
-
-
-def suggest(wrong: str, names: Collection[str]) -> str:
-    """Return a sentence that offers the name closest to a misspelt one, or else lists the names."""
-    by_lower_case = {name.lower(): name for name in names}
-    for match in get_close_matches(wrong.lower(), by_lower_case, 1):
-        return f"Did you mean {by_lower_case[match]!r}?"
-    return f"Choose from {', '.join(list(names)[:20])}{', ...' * (len(names) > 20)}"
 
 
 def check_size(n_states: int, alphabet: Alphabet, order: int) -> None:

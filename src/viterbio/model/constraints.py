@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.errors import ModelError
-from viterbio.model.checks import suggest
+from viterbio.errors import ModelError, suggest
 
 if TYPE_CHECKING:
     from viterbio.model.hmm import HMM

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from viterbio.errors import ModelError
+from viterbio.errors import ModelError, suggest
+from viterbio.formats.file_names import stem
 from viterbio.formats.output import write_file
 from viterbio.formats.text import PathLike, name_input, open_text
 from viterbio.kinds import require_kind
-from viterbio.model.checks import suggest
 from viterbio.model.hmm import HMM
 from viterbio.model.parse import parse_model
 from viterbio.model.unparse import unparse_model
@@ -37,7 +37,7 @@ def load(name_or_path: PathLike) -> HMM:
         hint = suggest(source, built_in_models())
         raise ModelError(f"{source} is neither a file nor a built-in model. {hint}") from None
     try:
-        return parse_model(text, Path(path).name.removesuffix(".gz").removesuffix(".toml"))
+        return parse_model(text, stem(path))
     except ModelError as error:
         raise ModelError(f"{source}: {error}") from None
 

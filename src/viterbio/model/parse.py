@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.errors import ModelError
+from viterbio.errors import ModelError, suggest
 from viterbio.model import checks
 from viterbio.model.alphabet import Alphabet
 from viterbio.model.constraints import read_frozen, read_tied
@@ -60,7 +60,7 @@ def _edges(states: Mapping[str, StateTable]) -> Edges:
     for name, state in states.items():
         for target in state.next:
             if target not in numbers:
-                reason = f"there is no state {target!r}. {checks.suggest(target, states)}"
+                reason = f"there is no state {target!r}. {suggest(target, states)}"
                 raise fault_at(["states", name, "next"], reason)
     rows = [state.next for state in states.values()]
     return Edges(
@@ -111,7 +111,7 @@ def _fill_row(cells: NDArray[np.float64], row: Row, alphabet: Alphabet, keys: Se
 def _code(symbol: str, alphabet: Alphabet, keys: Sequence[str]) -> int:
     code = alphabet.codes.get(symbol.lower())
     if code is None:
-        raise fault_at(keys, f"{symbol!r} is not in the alphabet. {checks.suggest(symbol, alphabet.symbols)}")
+        raise fault_at(keys, f"{symbol!r} is not in the alphabet. {suggest(symbol, alphabet.symbols)}")
     if code >= len(alphabet):
         raise fault_at(keys, f"{symbol!r} stands for several symbols: give each of them instead")
     return code

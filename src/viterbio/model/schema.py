@@ -5,8 +5,8 @@ from typing import Annotated, Any, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from viterbio.errors import ModelError
-from viterbio.model.checks import MAX_PROBABILITY, suggest
+from viterbio.errors import ModelError, suggest
+from viterbio.model.checks import MAX_PROBABILITY
 from viterbio.model.hmm import Method
 from viterbio.model.toml_text import toml_key
 

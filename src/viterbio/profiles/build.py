@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from viterbio.errors import ModelError, SymbolError, ViterbioError
 from viterbio.formats.alignment_type import GAPS, Alignment
+from viterbio.formats.record import as_bytes
 from viterbio.inference.encoding import SequenceLike
 from viterbio.kinds import require_kind
 from viterbio.model.alphabet import PROTEIN
@@ -110,11 +111,7 @@ def build_profile_from_sequence(
     `sequence` is text, a Biopython `Seq` or `SeqRecord`, or a record from `read_sequences`, whose name is the
     default. Gaps and a final * are dropped. The options are those of `build_profile`.
     """
-    letters: Any = getattr(sequence, "seq", getattr(sequence, "sequence", sequence))
-    if not (isinstance(letters, str | bytearray) or hasattr(letters, "__bytes__")):
-        raise ViterbioError(f"give the sequence as text or as a record, not as {type(letters).__name__}")
-    text = letters.encode("ascii", "replace") if isinstance(letters, str) else bytes(letters)
-    text = text.translate(None, GAPS).rstrip(b"*")
+    text = as_bytes(sequence).translate(None, GAPS).rstrip(b"*")
     coding = residues.coding(alphabet or residues.guess_alphabet(text))
     _check_length(len(text))
     try:

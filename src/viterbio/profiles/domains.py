@@ -15,7 +15,7 @@ from viterbio.profiles.kernels.layout import STOP, SUMS, Bytes
 from viterbio.profiles.kernels.regions import find_regions
 from viterbio.profiles.kernels.traces import expected_bias, trace_steps
 from viterbio.profiles.matrix import matrix_for
-from viterbio.profiles.scoring import Scorer
+from viterbio.profiles.scoring import Scorer, null_score
 
 _LOG_BIAS_PRIOR = math.log(1 / 256)
 _BIT = math.log(2)
@@ -35,13 +35,10 @@ class Analyser:
 
     def __init__(self, scorer: Scorer, codes: Bytes, place: str) -> None:
         self._scorer, self._codes, self._place = scorer, codes, place
-        self._null = -len(codes) * math.log1p(1 / len(codes)) - math.log1p(len(codes))
+        self._null = float(null_score(len(codes)))
         self._bias = np.zeros(len(codes))  # Each residue's log odds under its domain's own composition.
-        self._earned, self._earned_bias, self._covered = (
-            0.0,
-            0.0,
-            0,
-        )  # Of the domains that outscore their bias.
+        # Of the domains that outscore their bias.
+        self._earned, self._earned_bias, self._covered = 0.0, 0.0, 0
 
     def run(self, forward_score: float) -> Analysis:
         expected, regions = find_regions(SUMS, self._scorer.weights, self._codes)

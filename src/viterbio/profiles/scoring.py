@@ -2,7 +2,7 @@
 
 import math
 from functools import cache
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -15,10 +15,14 @@ from viterbio.profiles.kernels.tables import UNITS, make_tables
 from viterbio.profiles.profile import Profile, background
 
 
+def null_score(length: Any) -> Any:
+    """Return the log probability that the null model stops after this length, or each of an array."""
+    return -np.log1p(1 / length) * length - np.log1p(length)
+
+
 def as_targets(codes: Bytes, starts: Spans, lengths: Spans) -> Targets:
     sizes = lengths.astype(np.float64)
-    nulls = -np.log1p(1 / sizes) * sizes - np.log1p(sizes)
-    return Targets(codes, starts, lengths, nulls, np.rint(UNITS * np.log(sizes / 3 + 1)))
+    return Targets(codes, starts, lengths, null_score(sizes), np.rint(UNITS * np.log(sizes / 3 + 1)))
 
 
 class Scorer:

@@ -14,7 +14,7 @@ from viterbio import parallel
 from viterbio.errors import SequenceError, ViterbioError, ViterbioWarning
 from viterbio.formats.alignment_type import GAPS
 from viterbio.formats.fasta import read_fasta
-from viterbio.formats.record import Record
+from viterbio.formats.record import Record, as_bytes
 from viterbio.formats.sequences import parse_sequences, read_sequences
 from viterbio.formats.text import PathLike, as_text, name_input, open_bytes
 from viterbio.inference.encoding import symbol_encoder
@@ -217,26 +217,23 @@ def _encoded(records: list[Record], source: str | None, alphabet: Alphabet, firs
 
 def _records(targets: Iterable[Any]) -> Iterable[Record]:
     if isinstance(targets, Mapping):
-        return (_record(sequence, str(name)) for name, sequence in targets.items())
+        return (_record(one, str(name), index) for index, (name, one) in enumerate(targets.items()))
     if (
         isinstance(targets, bytes)
         or hasattr(getattr(targets, "seq", targets), "transcribe")
         or not isinstance(targets, Iterable)
     ):
         raise ViterbioError("targets must be a file, a list or a mapping; put a single sequence in [ ]")
-    return (_record(item, None, number) for number, item in enumerate(targets, 1))
+    return (_record(item, None, index) for index, item in enumerate(targets))
 
 
-def _record(item: Any, name: str | None, number: int = 0) -> Record:
+def _record(item: Any, name: str | None, index: int) -> Record:
     """Return a record, under another name if one is given."""
     if isinstance(item, Record):
         return Record(name or item.name, item.description, item.sequence)
     if hasattr(item, "seq"):
         return Record(name or item.id, item.description.removeprefix(item.id).strip(), bytes(item.seq))
-    name = name or f"seq{number}"
-    if not (isinstance(item, str | bytes | bytearray) or hasattr(item, "transcribe")):
-        raise ViterbioError(f"target {name!r} is {type(item).__name__}, not text or a sequence record")
-    return Record(name, "", item.encode() if isinstance(item, str) else bytes(item))
+    return Record(name or f"seq{index + 1}", "", as_bytes(item, index))
 
 
 @cache

@@ -1,6 +1,7 @@
 """A model to start training from.
 
 Each label has a block of states: a chain that enforces its minimum length, and then a fully connected body
+from viterbio.errors import suggest
 from which other labels are reached. A directed label has a block for each label that may come before it.
 """
 
@@ -10,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.errors import ModelError
+from viterbio.errors import ModelError, suggest
 from viterbio.inference.arguments import random_generator
 from viterbio.model import checks
 from viterbio.model.alphabet import Alphabet, AlphabetLike
@@ -137,7 +138,7 @@ def count_states(states: int | Mapping[str, int], found: Sequence[str] | None) -
 def _check_settings(labels: Sequence[str], *settings: Mapping[str, float], whole: bool = True) -> None:
     for label, value in (pair for setting in settings for pair in setting.items()):
         if label not in labels:
-            raise ModelError(f"there is no label {label!r}. {checks.suggest(label, labels)}")
+            raise ModelError(f"there is no label {label!r}. {suggest(label, labels)}")
         if not 1 <= value < np.inf or (whole and not isinstance(value, int | np.integer)):
             kind = "whole number" if whole else "mean length"
             raise ModelError(f"label {label!r} needs a {kind} of at least 1, not {value}")

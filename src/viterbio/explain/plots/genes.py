@@ -4,13 +4,12 @@ import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from viterbio.errors import ViterbioError
+from viterbio.errors import ViterbioError, suggest
 from viterbio.explain.plots import style
 from viterbio.formats.gene_annotation import read_genes
 from viterbio.formats.text import PathLike, name_input
 from viterbio.genes.gene import Gene
 from viterbio.kinds import require_each
-from viterbio.model.checks import suggest
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

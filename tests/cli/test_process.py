@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 from subprocess import PIPE
 
 import numba
@@ -77,3 +78,15 @@ def test_progress_shows_only_on_a_terminal(on_terminal, capsys, monkeypatch):
     with terminal.working():
         progress.report(0.5)
     assert ("50%" in capsys.readouterr().err) == on_terminal
+
+
+@pytest.mark.parametrize(
+    "command", ["decode gc-toy -s GCAT", "profile search examples/pfam.hmm -s MKVLAAGIW"]
+)
+def test_a_run_from_the_cache_does_not_import_the_compiler(command):
+    line = [sys.executable, "-X", "importtime", "-m", "viterbio", *command.split()]
+    *_, warm = (
+        subprocess.run(line, cwd=Path(__file__).parents[2], capture_output=True, check=True) for _ in range(2)
+    )
+    assert b" numba.core.dispatcher" in warm.stderr
+    assert b" numba.np.arraymath" not in warm.stderr

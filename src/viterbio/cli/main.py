@@ -48,6 +48,7 @@ def main(args: Sequence[str] | None = None) -> NoReturn:
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
         sys.setswitchinterval(1e-4)  # A thread that leaves a kernel should not wait long for the GIL.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its threads, unused here, spin on import.
     # Leaving by an exception lets a partly written file be removed.
     endings = [one for one in _ENDINGS if signal.getsignal(one) != signal.SIG_IGN]  # nohup ignores SIGHUP.
     previous = {one: signal.signal(one, lambda number, _: sys.exit(128 + number)) for one in endings}

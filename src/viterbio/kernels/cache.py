@@ -59,8 +59,10 @@ class KernelCache(NullCache):  # type: ignore[misc]
             _warn_once("there is no home folder. Set VITERBIO_CACHE_DIR")
         else:
             path = self._root / self._entry(signature, compiled.target_context)
+            # An environment without constants serves only object mode, and to load it imports the compiler.
+            *code, environments = compiled._reduce()
             try:
-                _write(path, serialize.dumps(compiled._reduce()))
+                _write(path, serialize.dumps((*code, [one for one in environments if one.consts])))
             except OSError as error:
                 _warn_once(f"{self._root}: {error.strerror}. Set VITERBIO_CACHE_DIR to another folder")
 

@@ -94,6 +94,23 @@ def test_names_are_escaped_in_latex():
     assert text.isascii()
 
 
+@pytest.mark.parametrize(
+    ("name", "written"),
+    [
+        ("α-helix", r"$\alpha$-helix"),  # noqa: RUF001
+        ("λΩ", r"$\lambda$$\Omega$"),
+        ("5\N{PRIME}", "5$'$"),
+        ("5''", "5'{}'"),
+        ("Ångström", "Ångström"),
+        ("e\N{COMBINING ACUTE ACCENT}", "é"),
+        ("þ中", "(U+00FE)(U+4E2D)"),
+    ],
+)
+def test_latex_holds_only_what_its_default_fonts_have(name, written):
+    model = vb.HMM.from_arrays([1], [[1]], [[0.25] * 4], "dna", [name])
+    assert f"\n{written} & " in explain_sequence(model, "A").render("latex")
+
+
 def test_names_are_escaped_in_a_notebook():
     text = vb.trellis(AWKWARD, "ab")._repr_html_()
     first_cells = re.findall(r"<tr><td>(.*?)</td>", text)

@@ -2,6 +2,7 @@
 
 import html
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
@@ -33,13 +34,22 @@ class Table(NamedTuple):
 
 Block: TypeAlias = Heading | Lines | Table
 
+
+def _greek_command(letter: str) -> str:
+    name = unicodedata.name(letter).split()[-1].replace("LAMDA", "LAMBDA")
+    return f"$\\{name.lower() if letter.islower() else name.title()}$"
+
+
 _TEXT_WIDTH, _LATEX_WIDTH = 100, 72  # In characters. A wider table goes on below.
+_GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
+_BEYOND_LATEX = re.compile("[^ -ž]|[«»ÐÞðþĄąĐđĘęĦħĮįĸĿŀŉŊŋŦŧŲų]")  # Its default fonts lack these.
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "#$%&_{}"}
     | {character: f"{{{character}}}" for character in "[]*`"}  # Or they could join what stands before them.
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", '"': r'\texttt{"}'}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
-    | {"×": r"$\times$", "←": r"$\leftarrow$", "→": r"$\rightarrow$"}
+    | {"×": r"$\times$", "←": r"$\leftarrow$", "→": r"$\rightarrow$", "\N{PRIME}": "$'$"}
+    | {letter: _greek_command(letter) for letter in _GREEK}
 )
 
 
@@ -114,7 +124,9 @@ def _as_markdown(block: Block) -> str:
 
 
 def _escape_latex(text: str) -> str:
-    text = re.sub(r"-(?=-)", "-{}", _printable(text).translate(_LATEX))
+    text = _printable(unicodedata.normalize("NFC", text)).translate(_LATEX)
+    text = _BEYOND_LATEX.sub(lambda found: f"(U+{ord(found[0]):04X})", text)
+    text = re.sub(r"([-'])(?=\1)", r"\1{}", text)  # A pair would become a dash or a quotation mark.
     return re.sub(r"(?<![^ (])-(?=[ \d]|inf)", "$-$", text)
 
 

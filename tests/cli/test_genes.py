@@ -176,12 +176,30 @@ def test_a_bad_record_is_named_and_leaves_no_file(cli, dna, tmp_path, command):
     assert [path.name for path in tmp_path.iterdir()] == ["in.fa"]
 
 
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("command", ["splice", "genes predict"])
+def test_records_keep_their_names_across_batches_and_runs(cli, dna, monkeypatch, command, threads):
+    short = (dna[start : start + 900] for start in range(20_000, 60_000, 900))
+    records = ["A", "N" * 300, *short, dna[:9000], "AT"]
+    text = "".join(f">r{number}\n{record}\n" for number, record in enumerate(records))
+    arguments = (*command.split(), "in.fa", "--species", "arabidopsis", "--threads", threads)
+    Path("in.fa").write_text(text)
+    whole = cli(*arguments).rows
+    assert len({row[0] for row in whole}) > 5
+    monkeypatch.setattr("viterbio.cli.batches.BATCH_RECORDS", 4)
+    monkeypatch.setattr("viterbio.genes.windows.WINDOW", 3000)
+    assert cli(*arguments).rows == whole
+    Path("in.fa").write_text(f"{text}>bad\nACGTE\n{text}")
+    assert "in.fa, record 'bad', position 5" in cli(*arguments).err
+
+
 @pytest.mark.parametrize(
     ("command", "message"),
     [
         ("genes predict in.fa --species human --proteins in.fa", "is an input"),
         ("genes predict in.fa --species humna", "human"),
         ("splice in.fa --species human -o in.fa", "is an input"),
+        ("splice in.fa --species human --min-score nan", "must be a number"),
         ("genes train in.fa", "not GenBank"),
         ("genes train in.fa in.gff3 -o absent/x.json", "absent/x.json"),
         ("genes train in.fa in.gff3 --genetic-code 27", "genetic code 27"),

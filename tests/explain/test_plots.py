@@ -88,6 +88,12 @@ def test_trellis_passes_through_a_silent_state():
     assert [line.tolist() for line in best] == [[[1, 0], [1.5, 1]], [[1.5, 1], [2, 2]]]
 
 
+def test_trellis_follows_the_best_path_through_a_silent_state_to_the_end():
+    model = vb.HMM.from_arrays([1, 0], [[0.5, 0.5], [0, 0]], [[0.25] * 4, [0] * 4], end=[0, 1])
+    best = vb.plot_trellis(model, "AC").axes[0].collections[1].get_segments()
+    assert [line.tolist() for line in best] == [[[1, 0], [2, 0]], [[2, 0], [2.5, 1]]]
+
+
 def test_tracks_show_posteriors_and_segments():
     model, sequence = vb.load("donor-toy"), "CTTCATGTGAAAGCAGACGTAAGTCA"
     heights, bar = track(vb.plot_posteriors(model, sequence), 1, np.arange(1, 27))

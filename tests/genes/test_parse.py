@@ -236,6 +236,13 @@ def test_no_gene_is_lost_where_work_is_divided(monkeypatch, window, margin):
     assert [[exon[:3] for exon in gene.exons] for gene in vb.predict_genes(species, {"x": HUMAN})] == whole
 
 
+@pytest.mark.parametrize("records", [[], [""], ["", "N" * 100, ""], ["n" * 99], ["A", "AT", "N" * 100 + "C"]])
+def test_records_with_next_to_no_bases_have_no_genes(records):
+    assert (
+        vb.predict_genes(vb.load_species("human"), [("x", text) for text in records], posteriors=True) == []
+    )
+
+
 @pytest.mark.parametrize("length", [40, 300, 2500])
 def test_records_that_share_a_task_do_not_affect_each_other(length):
     species, text = vb.load_species("arabidopsis"), HUMAN[20_000:60_000]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -79,7 +79,7 @@ def _best_labels(batch: Batch, _: Floats) -> Part[Labelling]:
 
 
 def _sample_compositions(data: Data) -> Floats:
-    """Return the base counts of evenly spread windows, in order of GC."""
+    """Return the base counts of evenly spread windows."""
     for batch in data.batches:
         batch.require_symbols("segmentation")
     starts = np.cumsum([0, *(len(batch.codes) for batch in data.batches)]).tolist()
@@ -94,7 +94,7 @@ def _sample_compositions(data: Data) -> Floats:
     counts = counts[counts.any(axis=1)] if len(counts) else counts
     if not len(counts):
         raise ViterbioError("there are too few A, C, G and T to segment")
-    return counts[np.argsort(_gc(counts), kind="stable")]
+    return counts
 
 
 def _first_guess(compositions: Floats, n: int) -> Floats:
@@ -122,10 +122,10 @@ def _fit(data: Data, model: HMM, cost: float) -> Fit:
         "switch_cost": cost,
         "symbols": int(data.n_symbols),
     }
-    fit = Fit(
-        model, settings, tuple(history), (), 0, converged, 0, history[-1], n * n + 3 * n - 1, data.n_symbols
+    rounds, parameters = len(history) - 1, n * n + 3 * n - 1
+    return Fit(
+        model, settings, tuple(history), (), rounds, converged, 0, history[-1], parameters, data.n_symbols
     )
-    return replace(fit, best_round=len(history) - 1)
 
 
 def _model(emissions: Floats, cost: float, start: Floats | None = None, moves: Floats | None = None) -> HMM:

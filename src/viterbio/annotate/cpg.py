@@ -130,9 +130,8 @@ def _runs_above(
 ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     edges, inside = [np.zeros(0, np.intp)], False
     for low in range(0, len(forward), _BLOCK):
-        above = np.add(forward[low : low + _BLOCK], backward[low : low + _BLOCK], dtype=np.uint16) > int(
-            least
-        )
+        sums = np.add(forward[low : low + _BLOCK], backward[low : low + _BLOCK], dtype=np.uint16)
+        above = sums > int(least)
         edges.append(low + np.flatnonzero(np.diff(above, prepend=inside)))
         inside = above[-1]
     found = np.concatenate([*edges, np.full(int(inside), len(forward))])

@@ -95,9 +95,9 @@ def explain(
         training = Batch(None, model.alphabet, [], [])
         for batch in read_batches(seqs, sequence, model.alphabet):
             if kinds or n_best:
-                for name, symbols in zip(batch.names, batch.sequences, strict=True):
+                for number in range(len(batch.names)):
                     # A list, so that a record that fails leaves no heading behind.
-                    yield from list(explain_record(Batch(batch.source, batch.alphabet, [name], [symbols])))
+                    yield from list(explain_record(batch.part(number, number + 1)))
             if baum_welch:
                 training.source = batch.source
                 training.names += batch.names

@@ -83,11 +83,8 @@ def predict(
     found = _genes_by_record(batches, species, penalty, posteriors, threads, executor)
     features: Iterable[bytes] = with_header(HEADERS[layout], starmap(format_record, found))
     # These are formatted only after `features` has filled their lists.
-    sides = [
-        (path, format_fasta(found))
-        for path, found in ((proteins, protein_records), (cds, cds_records))
-        if path
-    ]
+    wanted = ((proteins, protein_records), (cds, cds_records))
+    sides = [(path, format_fasta(records)) for path, records in wanted if path]
     with working():
         if sides and output == "-":  # Files are written before standard output.
             features = list(features)

@@ -67,7 +67,7 @@ record = click.option("--record", metavar="NAME", help="Which record to draw, if
 
 def choose_record(seqs: str | None, sequence: str | None, alphabet: "Alphabet", name: str | None) -> "Batch":
     """Return a batch of the record called `name`, or of the only one."""
-    from viterbio.cli.batches import Batch, read_batches
+    from viterbio.cli.batches import read_batches
 
     chosen, source = None, None
     seen: list[str] = []
@@ -78,7 +78,7 @@ def choose_record(seqs: str | None, sequence: str | None, alphabet: "Alphabet", 
             raise ViterbioError(f"{source} holds several records: choose one, as in --record {seen[0]}")
         if name is None or name in batch.names:
             place = 0 if name is None else batch.names.index(name)
-            chosen = Batch(source, alphabet, [batch.names[place]], [batch.sequences[place]])
+            chosen = batch.part(place, place + 1)
             if name is not None:
                 break
     if chosen:

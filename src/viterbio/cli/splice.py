@@ -55,10 +55,8 @@ def splice(
     check_outputs(output, seqs, species_name)
     species = viterbio.load_species(species_name)
     least = DEFAULT_MIN_SCORE if min_score is None else min_score
-    work, batches = (
-        partial(_rows, species, least, log_odds, threads),
-        read_batches(seqs, sequence, DNA, 1 << 20),
-    )
+    work = partial(_rows, species, least, log_odds, threads)
+    batches = read_batches(seqs, sequence, DNA, 1 << 20)
     with working():
         write_results(output, spread_batches(work, batches, threads, executor))
 

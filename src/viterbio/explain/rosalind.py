@@ -76,9 +76,8 @@ class _DataSet:
     def __init__(self, problem: str, text: str) -> None:
         layout, blocks = _LAYOUTS[problem], list[list[list[str]]]([[]])
         for words in filter(None, map(str.split, text.splitlines())):
-            in_alignment = layout[-1] == "alignment" and len(blocks) == len(
-                layout
-            )  # Whose rows may be all gaps.
+            # An alignment's rows may be all gaps.
+            in_alignment = layout[-1] == "alignment" and len(blocks) == len(layout)
             if len(words) == 1 and set(words[0]) == {"-"} and not in_alignment:
                 blocks.append([])
             else:
@@ -157,27 +156,22 @@ def _baum_welch(model: HMM, string: str, iterations: int) -> HMM:
 
 
 def _solve_profile(problem: str, given: _DataSet) -> str:
-    settings = (
-        [*given.numbers("threshold", 1), 0.0]
-        if problem == "ba10e"
-        else given.numbers("threshold and pseudocount", 2)
-    )
+    if problem == "ba10e":
+        threshold, pseudocount = given.numbers("threshold", 1)[0], 0.0
+    else:
+        threshold, pseudocount = given.numbers("threshold and pseudocount", 2)
     symbols = given.words("alphabet")
-    states, transitions, emissions = profile_tables(
-        given.words("alignment"), symbols, settings[0], settings[1]
-    )
+    states, transitions, emissions = profile_tables(given.words("alignment"), symbols, threshold, pseudocount)
     if problem != "ba10g":
         return _tables(states, symbols, transitions, emissions) + "\n"
     model = profile_model(states, symbols, transitions, emissions)
-    return (
-        " ".join(model.states[state] for state in viterbi(model, given.joined("string")).full_states) + "\n"
-    )
+    path = viterbi(model, given.joined("string"))
+    return " ".join(model.states[state] for state in path.full_states) + "\n"
 
 
 def _probability(log: float) -> str:
-    return (
-        "0" if log == -math.inf else f"{Decimal(log).exp():.11e}"
-    )  # A float would underflow on long strings.
+    """A float would underflow on long strings."""
+    return "0" if log == -math.inf else f"{Decimal(log).exp():.11e}"
 
 
 def _parameters(model: HMM) -> str:

@@ -93,6 +93,23 @@ def trellis(
     return bounded_trellis(model, sequence, kind, window, MAX_CELLS)
 
 
+def winning_cells(table: Trellis) -> set[tuple[int, int]]:
+    """Return the rows and states of the best path, with the silent ones between its symbols."""
+    if table.path is None or table.pointers is None:
+        return set()
+    winners = set(enumerate(table.path.tolist()))
+    sources = table.pointers[np.arange(1, len(table.path)), table.path[1:]].tolist()
+    if table.end == table.length and table.model.has_end:
+        with np.errstate(divide="ignore"):
+            sources.append(int((table.logs[-1] + np.log(table.model.end)).argmax()))
+    for row, source in enumerate(sources):
+        state = source
+        while table.model.silent[state]:
+            winners.add((row, state))
+            state = int(table.pointers[row, state])
+    return winners
+
+
 def check_size(count: int, most: int, things: str) -> None:
     if count > most:
         raise ViterbioError(

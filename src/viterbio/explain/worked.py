@@ -2,12 +2,18 @@
 
 from collections.abc import Iterable, Iterator
 
-import numpy as np
-
 from viterbio.explain import arithmetic as cells
 from viterbio.explain.document import Block, Explanation, Heading, Lines, Marked, Table
 from viterbio.explain.notation import Notation
-from viterbio.explain.trellis import Kind, Trellis, Window, bounded_trellis, check_size, trellis
+from viterbio.explain.trellis import (
+    Kind,
+    Trellis,
+    Window,
+    bounded_trellis,
+    check_size,
+    trellis,
+    winning_cells,
+)
 from viterbio.inference.encoding import SequenceLike
 from viterbio.inference.likelihood import log_likelihood
 from viterbio.inference.n_best import n_best as find_n_best
@@ -68,7 +74,7 @@ def explain_paths(
 
 
 def table_blocks(table: Trellis, notation: Notation) -> Iterator[Block]:
-    names, winners = table.model.states, _winning_cells(table)
+    names, winners = table.model.states, winning_cells(table)
     rows = [["", *(f"{place} {symbol}" for place, symbol in enumerate(table.symbols, table.start + 1))]]
     for state, name in enumerate(names):
         rows.append([name])
@@ -82,23 +88,6 @@ def table_blocks(table: Trellis, notation: Notation) -> Iterator[Block]:
     if table.path is not None:
         notes.insert(0, f"Best path: {_spell(table.model, table.path)}")
     yield Lines(notes)
-
-
-def _winning_cells(table: Trellis) -> set[tuple[int, int]]:
-    """Return the rows and states of the best path, with the silent ones between its symbols."""
-    if table.path is None or table.pointers is None:
-        return set()
-    winners = set(enumerate(table.path.tolist()))
-    sources = table.pointers[np.arange(1, len(table.path)), table.path[1:]].tolist()
-    if table.end == table.length and table.model.has_end:
-        with np.errstate(divide="ignore"):
-            sources.append(int((table.logs[-1] + np.log(table.model.end)).argmax()))
-    for row, source in enumerate(sources):
-        state = source
-        while table.model.silent[state]:
-            winners.add((row, state))
-            state = int(table.pointers[row, state])
-    return winners
 
 
 def _extent(table: Trellis) -> str:

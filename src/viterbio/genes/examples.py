@@ -7,9 +7,9 @@ from itertools import islice, pairwise
 from viterbio.errors import ViterbioError
 from viterbio.genes.gene import Gene, phased_exons
 from viterbio.genes.genetic_code import STOP, coding_sequence, translate_codons
+from viterbio.genes.scores import SHORTEST_INTRON
 from viterbio.kinds import require_each
 
-MIN_INTRON = 15
 MIN_LOCI = 50
 
 
@@ -60,8 +60,8 @@ def _checked(gene: Gene, sequences: Mapping[str, bytes], amino_acids: str) -> Ge
         return "partial"
     if gene.end > len(sequence):
         return "beyond the end of its record"
-    if any(right.start - left.end < MIN_INTRON for left, right in pairwise(gene.exons)):
-        return f"an intron under {MIN_INTRON} bases"
+    if any(right.start - left.end < SHORTEST_INTRON for left, right in pairwise(gene.exons)):
+        return f"an intron under {SHORTEST_INTRON} bases"
     coding = coding_sequence(gene, sequence)
     if not coding.startswith(b"ATG"):
         return "no ATG at the start"

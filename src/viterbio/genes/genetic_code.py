@@ -10,6 +10,7 @@ from viterbio.genes.gene import Gene
 from viterbio.kinds import require_kind
 
 STOP = "*"
+CODONS = ["".join(codon) for codon in product("ACGT", repeat=3)]
 
 _UPPER_DNA = bytes(range(256)).upper().replace(b"U", b"T")
 _COMPLEMENT = bytes.maketrans(b"ACGTRYKMBDHV", b"TGCAYRMKVHDB")
@@ -25,9 +26,7 @@ def amino_acids(code: int) -> str:
     if code not in fixed:
         fault = "has codons that are stops only in some places" if code in tables else "is not one of NCBI's"
         raise ViterbioError(f"genetic code {code} {fault}. Choose from {', '.join(map(str, sorted(fixed)))}")
-    return "".join(
-        tables[code].forward_table.get("".join(codon), STOP) for codon in product("ACGT", repeat=3)
-    )
+    return "".join(tables[code].forward_table.get(codon, STOP) for codon in CODONS)
 
 
 def coding_sequence(gene: Gene, sequence: Any) -> bytes:
@@ -36,9 +35,8 @@ def coding_sequence(gene: Gene, sequence: Any) -> bytes:
     if (end := max(exon.end for exon in require_kind(gene, Gene, "the gene").exons)) > len(letters):
         raise ViterbioError(f"the gene ends at {end:,}, and the sequence has {len(letters):,} bases")
     parts = (letters[exon.start : exon.end] for exon in gene.exons)
-    joined = b"".join(part.encode() if isinstance(part, str) else bytes(part) for part in parts).translate(
-        _UPPER_DNA
-    )
+    text = b"".join(part.encode() if isinstance(part, str) else bytes(part) for part in parts)
+    joined = text.translate(_UPPER_DNA)
     return joined if gene.strand == "+" else joined.translate(_COMPLEMENT)[::-1]
 
 

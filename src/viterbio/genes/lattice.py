@@ -47,7 +47,7 @@ class Sensors(NamedTuple):
     content: Floats  # as `sum_content` takes it
 
     def lattice(self, codes: Bytes, mask_penalty: float = 0.0, contigs: Whole | None = None) -> Lattice:
-        """`contigs` are as `spaced` gives them; by default the codes are one."""
+        """`contigs` are as `Task.spaced` gives them; by default the codes are one."""
         contigs = np.array([[0, len(codes)]]) if contigs is None else contigs
         gc, mask_penalty = local_gc(codes, contigs), check_mask_penalty(mask_penalty)
         plus = self._read(Strand(codes, False), contigs, gc, mask_penalty)
@@ -73,18 +73,9 @@ class Sensors(NamedTuple):
         kinds = np.array(_ORDER, np.uint8).repeat([len(part) for part, _ in found])
         minus, shifts, classes = np.zeros((3, n), np.uint8)
         frames, carries = np.empty((2, n, 3), np.int32)
-        sums = np.empty(n), np.empty((n, 3))
-        sites = Lattice(
-            positions.take(order),
-            kinds.take(order),
-            minus,
-            shifts,
-            classes,
-            signals.take(order),
-            *sums,
-            frames,
-            carries,
-        )
+        introns, coding = np.empty(n), np.empty((n, 3))
+        positions, kinds, signals = positions.take(order), kinds.take(order), signals.take(order)
+        sites = Lattice(positions, kinds, minus, shifts, classes, signals, introns, coding, frames, carries)
         stops = stop_marks(self.amino_acids)
         sum_content(strand.bases, strand.words, gc, self.gc_classes, self.content, stops, mask_penalty, sites)
         return sites

@@ -37,7 +37,7 @@ def roles_of(sites: Lattice, nodes: Whole) -> NDArray[np.uint8]:
     return np.where(sites.minus[nodes // 3], LAST_KIND - kinds, kinds)
 
 
-def exon_nodes(sites: Lattice, nodes: Whole) -> tuple[Whole, Whole]:
+def _exon_nodes(sites: Lattice, nodes: Whole) -> tuple[Whole, Whole]:
     roles = roles_of(sites, nodes)
     opening = np.flatnonzero((roles >= EXON_IN) & (roles <= ACCEPTOR))
     return nodes[opening], nodes[opening + 1]
@@ -47,14 +47,11 @@ def best_exons(
     sites: Lattice, site_scores: Floats, costs: Costs, posteriors: bool = False
 ) -> NDArray[np.void]:
     best = recurse(BEST, sites, site_scores, costs)
-    lefts, rights = exon_nodes(sites, trace(best.last, best.previous))
+    lefts, rights = _exon_nodes(sites, trace(best.last, best.previous))
     exons = np.empty(len(lefts), EXON)
     exons["start"], exons["end"] = sites.positions[lefts // 3], sites.positions[rights // 3]
-    exons["minus"], exons["left"], exons["right"] = (
-        sites.minus[lefts // 3],
-        roles_of(sites, lefts),
-        roles_of(sites, rights),
-    )
+    exons["minus"] = sites.minus[lefts // 3]
+    exons["left"], exons["right"] = roles_of(sites, lefts), roles_of(sites, rights)
     exons["phase"] = -np.where(exons["minus"], rights, lefts) % 3
     edges = np.flatnonzero((sites.kinds == INTRON_IN) & (sites.minus == 0))  # Each contig's first site.
     exons["contig"] = edges.searchsorted(lefts // 3, "right") - 1
@@ -70,10 +67,8 @@ def best_exons(
         contigs = exons["contig"]
         is_first, is_last = np.diff(contigs, prepend=-1) != 0, np.diff(contigs, append=-1) != 0
         follows = (exons["left"] == ACCEPTOR) & ~is_first
-        exons["probability"], exons["log_step"] = (
-            np.exp(marginal).clip(max=1),
-            np.where(follows, given, marginal),
-        )
+        exons["probability"] = np.exp(marginal).clip(max=1)
+        exons["log_step"] = np.where(follows, given, marginal)
         # A gene that runs off an edge in an intron has no further exon on that side.
         best_before, sum_before = (
             np.append(parses.values[3 * edges] - site_scores[edges], parses.total)

@@ -15,6 +15,7 @@ from viterbio.genes.strands import encode
 
 _SHORTEST, _MOST_GENES = 100_000, 12
 _LONGEST_FLANK = 50_000
+_EDGES_OF_KIND = {START: slice(1), DONOR: slice(1, -1, 2), ACCEPTOR: slice(2, None, 2), STOP: slice(-1, None)}
 
 
 class Piece(NamedTuple):
@@ -24,6 +25,10 @@ class Piece(NamedTuple):
     genes: list[Gene]
     is_lone: bool
 
+    def span(self) -> tuple[int, int]:
+        """Return where its first gene starts and its last one ends."""
+        return self.genes[0].start, max(gene.end for gene in self.genes)
+
     def chains(self, minus: bool) -> Iterator[Whole]:
         """Yield the boundaries of each transcript's exons on one strand, counted along that strand."""
         for gene in self.genes:
@@ -32,12 +37,8 @@ class Piece(NamedTuple):
                 yield len(self.codes) - edges[::-1] if minus else edges
 
     def true_sites(self, kind: int, minus: bool) -> Whole:
-        part = {START: slice(1), DONOR: slice(1, -1, 2), ACCEPTOR: slice(2, None, 2), STOP: slice(-1, None)}[
-            kind
-        ]
-        return np.unique(
-            np.concatenate([np.zeros(0, np.int64), *(chain[part] for chain in self.chains(minus))])
-        )
+        edges = (chain[_EDGES_OF_KIND[kind]] for chain in self.chains(minus))
+        return np.unique(np.concatenate([np.zeros(0, np.int64), *edges]))
 
     def labels(self, minus: bool) -> Bytes:
         """Return what each base of a strand is, for `count_words`."""
@@ -60,14 +61,12 @@ def cut_pieces(sequences: Mapping[str, bytes], genes: Iterable[Gene]) -> list[Pi
     for index, (record, text) in enumerate(sequences.items()):
         if record not in by_record:
             continue
-        groups, reach = [[]], 0  # type: tuple[list[list[Gene]], int]
+        groups: list[list[Gene]] = [[]]
+        reach = 0
         for gene in sorted(by_record[record], key=lambda gene: gene.start):
             group = groups[-1]
-            if (
-                group
-                and gene.start >= reach
-                and (reach - group[0].start >= _SHORTEST or len(group) >= _MOST_GENES)
-            ):
+            is_full = group and (reach - group[0].start >= _SHORTEST or len(group) >= _MOST_GENES)
+            if is_full and gene.start >= reach:
                 groups.append([])
             groups[-1].append(gene)
             reach = max(reach, gene.end)

@@ -17,7 +17,7 @@ from viterbio.genes.kernels.layout import START, STOP, Bytes
 from viterbio.genes.lattice import check_mask_penalty
 from viterbio.genes.parse import best_exons
 from viterbio.genes.species import Species
-from viterbio.genes.windows import Run, Task, Windows, runs_of
+from viterbio.genes.windows import Run, Task, Windows, equal_stretches, runs_of
 from viterbio.inference.encoding import SequenceLike
 from viterbio.kinds import require_kind
 from viterbio.parallel import Executor
@@ -30,6 +30,8 @@ Exons: TypeAlias = NDArray[np.void]
 
 
 class _Parsed(NamedTuple):
+    """A window's parse, which takes over from that of the window before at `holds_from`."""
+
     start: int
     end: int
     exons: Exons
@@ -76,7 +78,8 @@ def iter_exons(
     """Yield the number and the exons of each record that has any. Records are read as they are needed."""
     require_kind(species, Species, "the species")
     penalty = species.mask_penalty if mask_penalty is None else check_mask_penalty(mask_penalty)
-    work, waiting = partial(_parse, species, penalty, posteriors), deque[tuple[Run, Windows, int]]()
+    work = partial(_parse, species, penalty, posteriors)
+    waiting = deque[tuple[Run, Windows, int]]()  # Each with its number of tasks.
 
     def tasks() -> Iterator[Task]:
         for run in runs_of(sequences):
@@ -95,7 +98,7 @@ def iter_exons(
         records = run.bounds.searchsorted(exons["start"], "right") - 1
         exons["start"] -= run.bounds[records]
         exons["end"] -= run.bounds[records]
-        for low, high in pairwise([*np.flatnonzero(np.diff(records, prepend=-1)).tolist(), len(exons)]):
+        for low, high in equal_stretches(records):
             yield run.first + int(records[low]), exons[low:high]
 
 
@@ -115,7 +118,8 @@ def _merged(exons: Exons, windows: Windows, codes: Bytes, parse: Callable[[Task]
     """Return one parse of each contig, given those of its windows."""
     owners = windows.owners
     is_cut = np.bincount(owners)[owners] > 1
-    parts, edges = [exons[~is_cut[exons["contig"]]]], exons["contig"].searchsorted(np.arange(len(owners) + 1))
+    parts = [exons[~is_cut[exons["contig"]]]]
+    edges = exons["contig"].searchsorted(np.arange(len(owners) + 1))
     for _, numbers in groupby(np.flatnonzero(is_cut).tolist(), owners.__getitem__):
         kept: list[_Parsed] = []
         for number in numbers:

@@ -1,12 +1,15 @@
 """Splice sites on both strands, scored by a species' site models alone."""
 
+import math
 from functools import partial
+from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from viterbio import parallel
+from viterbio.errors import ViterbioError
 from viterbio.genes.kernels.layout import ACCEPTOR, DONOR, PAD, Whole
 from viterbio.genes.species import Species
 from viterbio.genes.strands import Strand
@@ -51,6 +54,8 @@ def sites_along(
     run: Run, species: Species, min_score: float, threads: int | None, executor: Executor = None
 ) -> SpliceSites:
     """Return the sites of a run's records, with `starts` along the run."""
+    if not isinstance(min_score, Real) or math.isnan(min_score):
+        raise ViterbioError(f"the least score must be a number, not {min_score!r}")
     windows = Windows.of(run.records(), PAD)
     tasks = [(task, windows.cores[task.first :][: len(task.spans)]) for task in windows.tasks(run.codes)]
     nothing = SpliceSites(*(np.zeros(0, kind) for kind in (np.int64, bool, bool, float, float)))

@@ -1,11 +1,11 @@
 """DNA as the gene model reads it: codes, and each strand's words and candidate sites."""
 
 from functools import cache
-from itertools import product
 
 import numpy as np
 
 from viterbio.errors import SymbolError
+from viterbio.genes.genetic_code import CODONS
 from viterbio.genes.kernels.layout import ACCEPTOR, DONOR, MASKED, START, STOP, UNKNOWN, Bytes, Whole
 from viterbio.genes.kernels.scan import find_motif, read_strand
 from viterbio.inference.encoding import symbol_encoder
@@ -15,7 +15,6 @@ from viterbio.model.alphabet import DNA
 SEPARATOR = b"r"  # Reads as unknown, but joins no gap.
 
 _INVALID = 255
-_CODONS = ["".join(codon) for codon in product("ACGT", repeat=3)]
 
 
 def encode(text: bytes, index: int = 0) -> Bytes:
@@ -59,7 +58,7 @@ class Strand:
 @cache
 def _motif(kind: int, amino_acids: str) -> tuple[Bytes, int]:
     """Return which triples mark a site, and how far into them it lies."""
-    stops = [codon for codon, letter in zip(_CODONS, amino_acids, strict=True) if letter == "*"]
+    stops = [codon for codon, letter in zip(CODONS, amino_acids, strict=True) if letter == "*"]
     triples, offset = {
         START: (["ATG"], 0),
         ACCEPTOR: ([f"AG{base}" for base in "ACGTN"], 2),

@@ -89,7 +89,7 @@ def train_species(
     weights = tune(
         first_weights([pieces[n] for n in tuned_on]), [examples[n] for n in tuned_on], seed, threads
     )
-    accuracy = measure(weights, pieces[::N_FOLDS], examples[::N_FOLDS])
+    accuracy = _measure(weights, pieces[::N_FOLDS], examples[::N_FOLDS])
     species = Species(
         name, f"Trained on {used:,} transcripts", genetic_code, mask_penalty, sensors[-1], weights
     )
@@ -101,12 +101,12 @@ def _example(sensors: list[Sensors], mask_penalty: float, task: tuple[Piece, int
     return Example.of(piece, sensors[fold], mask_penalty, trims)
 
 
-def measure(weights: Weights, pieces: list[Piece], examples: list[Example]) -> GeneAccuracy:
+def _measure(weights: Weights, pieces: list[Piece], examples: list[Example]) -> GeneAccuracy:
     """In the flanks of a lone gene, where the annotation is silent, predictions do not count."""
     costs, known, found = weights.costs(), list[Gene](), list[Gene]()
     for number, (piece, (sites, *_)) in enumerate(zip(pieces, examples, strict=True)):
         known += [replace(gene, record=str(number)) for gene in piece.genes]
-        low, high = piece.genes[0].start, max(gene.end for gene in piece.genes)
+        low, high = piece.span()
         genes = as_genes(str(number), best_exons(sites, weights.site_scores(sites), costs))
         found += [gene for gene in genes if not piece.is_lone or (gene.start < high and gene.end > low)]
     return evaluate_genes(known, found)

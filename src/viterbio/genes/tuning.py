@@ -43,15 +43,8 @@ _HOPE, _FEAR = 3.0, 0.5
 _GENE_END_WORTH = 4.0  # Against a splice site. With 1, neighbouring genes are often fused.
 _TRUSTED_FLANK = 150
 _RATES = Weights(*map(np.array, (0.3, 0.04, 0.4, 0.03, 0.4, 0.4, 0.1, 0.03, [1e-4, 5e-5])))
-
-
-def _blur(width: float) -> Floats:
-    """Return a matrix that spreads each knot over its neighbours, by the log of their lengths."""
-    matrix: Floats = np.exp(-0.5 * (np.log(KNOTS[:, None] / KNOTS) / width) ** 2)
-    return matrix
-
-
-_NEIGHBOURS = _blur(0.6)
+# Spreads each knot over its neighbours, by the log of their lengths.
+_NEIGHBOURS = np.exp(-0.5 * (np.log(KNOTS[:, None] / KNOTS) / 0.6) ** 2)
 
 
 class Example(NamedTuple):
@@ -81,11 +74,8 @@ class Example(NamedTuple):
         truth[(truth > 0) & np.isin(sites.kinds, (START, STOP))] = _GENE_END_WORTH
         truth[(sites.kinds < START) | (sites.kinds > STOP)] = 0
         if piece.is_lone:
-            low, high = (
-                piece.genes[0].start - _TRUSTED_FLANK,
-                max(gene.end for gene in piece.genes) + _TRUSTED_FLANK,
-            )
-            truth[(sites.positions < low) | (sites.positions > high)] = 0
+            low, high = piece.span()
+            truth[(sites.positions < low - _TRUSTED_FLANK) | (sites.positions > high + _TRUSTED_FLANK)] = 0
         return cls(sites, truth, len({gene.locus for gene in piece.genes}))
 
 

@@ -70,8 +70,15 @@ class Windows(NamedTuple):
     def tasks(self, codes: Bytes) -> list[Task]:
         starts, ends = self.spans.T
         shares = (starts + PAD * np.arange(len(starts))) // (WINDOW // 2)
-        edges = pairwise([*np.flatnonzero(np.diff(shares, prepend=-1)).tolist(), len(starts)])
-        return [Task(low, self.spans[low:high], codes[starts[low] : ends[high - 1]]) for low, high in edges]
+        return [
+            Task(low, self.spans[low:high], codes[starts[low] : ends[high - 1]])
+            for low, high in equal_stretches(shares)
+        ]
+
+
+def equal_stretches(numbers: Whole) -> Iterator[tuple[int, int]]:
+    """Yield the start and end of each stretch of equal numbers, none of which is negative."""
+    return pairwise([*np.flatnonzero(np.diff(numbers, prepend=-1)).tolist(), len(numbers)])
 
 
 def runs_of(sequences: Iterable[SequenceLike]) -> Iterator[Run]:

@@ -79,10 +79,8 @@ def build_profile(
     }
     masked = np.array(list(alignment.column_notes.get("MM", "." * alignment.width))) == "m"
 
-    prior, null = (
-        PROTEIN_PRIOR if coding.alphabet == PROTEIN else NUCLEOTIDE_PRIOR,
-        background(coding.alphabet),
-    )
+    prior = PROTEIN_PRIOR if coding.alphabet == PROTEIN else NUCLEOTIDE_PRIOR
+    null = background(coding.alphabet)
     counts = count_paths(coding.hide(codes, masked), coding, weights, spans, is_match)
     effective = estimation.find_effective_count(counts, len(codes), prior, null)
     arrays = estimation.estimate(counts, effective / len(codes), prior)

@@ -15,7 +15,7 @@ Window: TypeAlias = tuple[int, int]
 
 # Okabe and Ito's colours for colour-blind readers, with indigo and grey for their yellow and black.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#332288", "#999999")
-BLUE, ORANGE, GREEN, PURPLE, SKY, RED, INDIGO, GREY = COLOURS
+BLUE, ORANGE, GREEN, _, _, RED, _, GREY = COLOURS
 INK, PALE = "#222222", "#F1F1F1"
 WIDTH = 9.0  # Inches.
 SMALL = 8  # Points.

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
+from viterbio.explain.notation import Notation
 from viterbio.explain.plots import style
-from viterbio.explain.trellis import Trellis, trellis
+from viterbio.explain.trellis import Trellis, trellis, winning_cells
 from viterbio.inference.encoding import SequenceLike
 from viterbio.kinds import require_kind
 from viterbio.model.hmm import HMM
@@ -46,7 +47,7 @@ def plot_trellis(
     title = f"Viterbi trellis of {model.name}: {'natural logs' if logs else 'probabilities'}"
     figure, axes = style.new_axes(max(width, 6), 1.7 + (0.55 if len(names) < 9 else 0.36) * len(names), title)
 
-    winning = _winning_cells(table)
+    winning = winning_cells(table)
     _draw_pointers(axes, table, cells, winning, 0.5 - 0.16 / step)
     for cell, text in texts.items():
         fill, edge, line = (_WINNING_FILL, style.RED, 1.6) if cell in winning else ("white", style.GREY, 0.8)
@@ -67,12 +68,7 @@ def plot_trellis(
 
 
 def _format_cell(log: float, logs: bool) -> str:
-    if logs:
-        return f"{log:.2f}".replace("-", "−")
-    if log > -700:
-        return f"{math.exp(log):.5g}"
-    exponent, rest = divmod(log / math.log(10), 1)  # The probability itself would underflow.
-    return f"{10**rest:.4g}e{exponent:.0f}"
+    return f"{log:.2f}".replace("-", "−") if logs else Notation(digits=5).number(log)
 
 
 def _place(table: Trellis, cell: Cell) -> Point:
@@ -84,17 +80,6 @@ def _previous(table: Trellis, cell: Cell) -> Cell | None:
     assert table.pointers is not None
     position, state = cell[0] - (not table.model.silent[cell[1]]), int(table.pointers[cell])
     return (position, state) if min(position, state) >= 0 else None
-
-
-def _winning_cells(table: Trellis) -> set[Cell]:
-    """Return the best path up to the window's last symbol, with the silent states on the way."""
-    assert table.path is not None
-    cell: Cell | None = (len(table.path) - 1, int(table.path[-1]))
-    cells = set()
-    while cell:
-        cells.add(cell)
-        cell = _previous(table, cell)
-    return cells
 
 
 def _route(begin: Point, end: Point, reach: float) -> list[Point]:

@@ -76,13 +76,10 @@ def exon_type(one: int, other: int) -> int:
 @inline
 def exon_score(sites: Lattice, costs: Costs, left: int, right: int) -> float:
     """Return the score of the exon between two nodes."""
-    length, kind = (
-        peek(sites.positions, right // 3) - peek(sites.positions, left // 3),
-        peek(sites.kinds, right // 3),
-    )
+    length = peek(sites.positions, right // 3) - peek(sites.positions, left // 3)
     content, held = peek(sites.coding, right) - peek(sites.coding, left), min(length, TABLE - 1)
     content = -content if peek(sites.minus, right // 3) else content
-    cell = exon_type(peek(sites.kinds, left // 3), kind) * TABLE + held
+    cell = exon_type(peek(sites.kinds, left // 3), peek(sites.kinds, right // 3)) * TABLE + held
     size = peek(costs.exons, cell) + (length - held) * costs.exon_slope
     return float(size + content * peek(costs.coding_weights, cell))
 

@@ -35,10 +35,8 @@ UNKNOWN_CODON = 64
 @kernel
 def read_strand(codes: Bytes, minus: bool) -> tuple[Bytes, Words]:
     """Return the strand's codes between margins, and its words."""
-    bases, words = (
-        np.full(len(codes) + 2 * MARGIN, OUTSIDE, np.uint8),
-        np.zeros(len(codes) + 2 * PAD, np.uint16),
-    )
+    bases = np.full(len(codes) + 2 * MARGIN, OUTSIDE, np.uint8)
+    words = np.zeros(len(codes) + 2 * PAD, np.uint16)
     for position in range(len(codes)):
         code = peek(codes, len(codes) - 1 - position if minus else position)
         poke(bases, MARGIN + position, code ^ (3 if minus and not code & UNKNOWN else 0))
@@ -74,11 +72,8 @@ def local_gc(codes: Bytes, contigs: Whole) -> Bytes:
 
 @inline
 def codon_at(bases: Bytes, position: int) -> int:
-    a, b, c = (
-        peek(bases, MARGIN + position),
-        peek(bases, MARGIN + position + 1),
-        peek(bases, MARGIN + position + 2),
-    )
+    first = MARGIN + position
+    a, b, c = peek(bases, first), peek(bases, first + 1), peek(bases, first + 2)
     return UNKNOWN_CODON if (a | b | c) & UNKNOWN else int((a & 3) << 4 | (b & 3) << 2 | c & 3)
 
 
@@ -97,9 +92,8 @@ def find_motif(bases: Bytes, wanted: Bytes, offset: int) -> Whole:
 def score_sites(words: Words, positions: Whole, lookups: Whole, weights: NDArray[np.float32]) -> Floats:
     """Each of `lookups` is where a word ends, a mask that shortens it, and where its weights start."""
     scores = np.full(len(positions), np.float64(weights[-1]))
-    for first in range(
-        0, len(positions), 64
-    ):  # Sites innermost, so that their sums do not wait for each other.
+    # Sites innermost, so that their sums do not wait for each other.
+    for first in range(0, len(positions), 64):
         for lookup in range(len(lookups)):
             end, mask, origin = PAD + lookups[lookup, 0], lookups[lookup, 1], lookups[lookup, 2]
             for site in range(first, min(first + 64, len(positions))):
@@ -128,10 +122,8 @@ def sum_content(
     stops_a = stops_b = stops_c = position = 0
     for site in range(len(sites.positions)):
         while position < sites.positions[site]:
-            word, cost = (
-                peek(words, PAD + position),
-                penalty if peek(bases, MARGIN + position) & MASKED else 0.0,
-            )
+            word = peek(words, PAD + position)
+            cost = penalty if peek(bases, MARGIN + position) & MASKED else 0.0
             if word & IMPURE:
                 a, b, c, stopped = c - cost, a - cost, b - cost, peek(stops, codon_at(bases, position - 2))
             else:
@@ -148,9 +140,8 @@ def sum_content(
         sites.gc_classes[site] = class_of[gc[position - (bases[MARGIN + position] == OUTSIDE)]]
         sites.coding[site, 0], sites.coding[site, 1], sites.coding[site, 2] = a, b, c
         for phase, passed in enumerate((stops_a - (kind == STOP), stops_b, stops_c)):
-            cut = (
-                phase > 0 and kind <= ACCEPTOR and stops[codon_at(bases, position - phase)]
-            )  # Not in the exon.
+            # A stop codon that the site cuts is not in the exon.
+            cut = phase > 0 and kind <= ACCEPTOR and stops[codon_at(bases, position - phase)]
             sites.frames[site, phase] = passed + cut
             sites.carries[site, phase] = _carries(bases, stops, position, kind, phase)
 

@@ -27,9 +27,8 @@ def find_effective_count(counts: Counts, rows: int, prior: Prior, background: ND
     target = max(prior.least_bits, (_TOTAL_BITS + math.log2(nodes * (nodes + 1) / 2)) / nodes)
 
     def excess(effective: float) -> float:
-        return (
-            mean_relative_entropy(_match_means(counts.match * (effective / rows), prior), background) - target
-        )
+        match = _match_means(counts.match * (effective / rows), prior)
+        return mean_relative_entropy(match, background) - target
 
     return float(rows) if excess(rows) <= 0 else bisect(excess, 0, rows, tolerance=0.01)
 

@@ -67,6 +67,14 @@ def test_files_that_do_not_fit_are_refused(cli, calls, options, message):
     assert message in run.err
 
 
+@pytest.mark.parametrize("command", ["evaluate none none", "init --alphabet dna --labels none"])
+@pytest.mark.parametrize("text", ["", ">chr1\n", ">chr1\n??\n", "chr1\t0\t2\t?\n"])
+def test_a_file_without_labels_is_named(cli, command, text):
+    Path("none").write_text(text)
+    run = cli(*command.split())
+    assert (run.status, run.err.splitlines()[-1]) == (1, "error: no position of none has a label")
+
+
 def test_makecgi_scores_as_its_data_set_says(cli, shared):
     data = shared / "data/cpg"
     options = ["--background", "sea", "--sequences", data / "test.fa.gz"]

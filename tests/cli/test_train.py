@@ -108,3 +108,17 @@ def test_ctrl_c_saves_the_best_model_so_far(tmp_path):
         assert "interrupted: saved round" in process.stderr.read()
     assert process.returncode == 130
     assert vb.load(tmp_path / "m").training["rounds"] > 0
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--weights", "heavy"], "heavy, line 1: expected a name and a weight from 0 to 1e+100"),
+        (["--pseudocount", "1e308"], "pseudocount may be at most 1e+100"),
+    ],
+)
+def test_amounts_that_would_overflow_get_one_error(cli, options, message):
+    Path("heavy").write_text("sequence 1e308\n")
+    run = cli("train", "gc-toy", "-s", "GCAT", *options)
+    assert (run.status, run.err.count("\n")) == (1, 1)
+    assert message in run.err

@@ -65,6 +65,18 @@ def test_other_spellings(read, text):
     assert read(text, features=FEATURES) == EXPECTED
 
 
+@pytest.mark.parametrize(
+    "odd", ["", "#a\t0\t9\tintron", "track name=x", "a  1  2  exon", " a\t 1\t2 \texon "]
+)
+def test_a_long_bed_keeps_its_rows_and_line_numbers_around_an_odd_line(read, odd):
+    size = 20_000
+    lines = [f"a\t{start}\t{start + 1}\t{NAMES[start % 2]}" for start in range(size)]
+    lines.insert(size // 2, odd)
+    assert read("\n".join(lines), {"a": size}) == {"a": "se" * (size // 2)}
+    with pytest.raises(vb.FormatError, match=f"'sea' on line {size // 2 + 2} and 'exon' on line {size + 2}"):
+        read("\n".join([*lines, f"a\t{size // 2}\t{size // 2 + 1}\texon"]), {"a": size})
+
+
 def test_earlier_features_win(read):
     assert read(GFF3, features={"gene": "intron", "CDS": "exon"})["a"] == "ssiiiiis"
 
@@ -144,6 +156,8 @@ def test_doubtful_files_warn(read):
         (BED + "b\t0\t1\tCpG: 5\n", {}, "line 3: 'CpG: 5' is not a label.*--interval-label"),
         ("a\t0\t1\n", {}, "line 1: .*--interval-label"),
         (BED + "a,0,1,exon\n", {}, "line 3: 'a,0,1,exon' is not BED"),
+        (BED + "b\t0\t1.5\texon\n", {}, "line 3: 'b 0 1.5 exon' is not BED"),
+        (BED + "b\t0\t1\t \n", {}, "line 3: there is no label"),
         (BED.encode("utf-16"), {}, "UTF-16"),
         (BED, {"records": None}, "pass `records`"),
         (BED, {"records": ["ACGT"]}, "by name"),

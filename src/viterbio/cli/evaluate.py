@@ -52,6 +52,7 @@ def evaluate(
     """
     import viterbio
     from viterbio.formats.tsv import format_line
+    from viterbio.training.label_examples import labels_used
 
     check_outputs(output, label_file.path, predicted, seqs)
     if [label_file.path, predicted, seqs].count("-") > 1:
@@ -61,6 +62,7 @@ def evaluate(
     runs = truth.runs(layout), guess.runs(layout)
     for one, other in ((truth, guess), (guess, truth)):
         one.check_all_fitted(label_file.skip_unmatched, f"those of {seqs or other.source}")
+    labels_used(runs[0], truth.source)  # Refuses a file without labels by its name.
     result = viterbio.evaluate(*runs)
     accuracy, confusion = list(_accuracy_rows(result)), list(_confusion_rows(result))
     rows = {"accuracy": accuracy, "confusion": confusion, None: [*accuracy, [], *confusion]}[table]
@@ -118,7 +120,7 @@ def _accuracy_rows(result: "Evaluation") -> Iterator[list[str]]:
 
 
 def _confusion_rows(result: "Evaluation") -> Iterator[list[str]]:
-    columns = [*result.by_label, *"?" * bool(result.confusion[:, -1].any())]
+    columns = [*result.by_label, *(["?"] if result.confusion[:, -1].any() else [])]
     yield ["true/predicted", *columns]
     for label, counts in zip(result.by_label, result.confusion.tolist(), strict=True):
         yield [label, *map(str, counts[: len(columns)])]

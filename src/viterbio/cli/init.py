@@ -77,6 +77,7 @@ def init(
       viterbio init --alphabet dna --states 2 --mean-length 5000 -o start.toml
     """
     import viterbio
+    from viterbio.formats.text import name_input
     from viterbio.model.unparse import unparse_model
     from viterbio.training.label_examples import labels_used
     from viterbio.training.starting_model import count_states
@@ -89,10 +90,13 @@ def init(
     symbols = [symbol.strip() for symbol in alphabet.split(",")]
     letters = viterbio.Alphabet.of(symbols if symbols[1:] else alphabet, missing)
     labels = [label for label in states if label is not None]
-    layout, examples, counts = None, None, _for_each(states, labels)
+    counts = _for_each(states, labels)
+    layout, examples = None, None
     if label_file.path is not None:
+        source = name_input(label_file.path)
         layout, examples = _read_examples(label_file, seqs, letters, labels)
-        counts = _for_each(states, labels := labels_used(examples))
+        labels = labels_used(examples, source)
+        counts = _for_each(states, labels)
     elif not labels:
         counts = count_states(states[None], None)
         labels = list(counts)
@@ -111,7 +115,7 @@ def init(
         )
     except SequenceError as error:
         assert layout is not None
-        place = f"{label_file.path}, record {layout.records[error.index or 0]!r}"
+        place = f"{source}, record {layout.records[error.index or 0]!r}"
         raise ViterbioError(error.describe(place)) from None
     write_results(output, map(str.encode, unparse_model(model)))
     sizes = ", ".join(f"{label} {model.labels.count(label):,}" for label in model.label_names[:10])

@@ -91,10 +91,8 @@ def train(
     model, report = viterbio.load(model_name), _Report(settings["restarts"])
 
     def fit_model() -> "Fit":
-        examples, held = (
-            Examples.read(model.alphabet, seqs, sequence, label_file.open(model.label_names)),
-            None,
-        )
+        examples = Examples.read(model.alphabet, seqs, sequence, label_file.open(model.label_names))
+        held = None
         if hold_out:
             examples, held = examples.hold_out(hold_out, settings["seed"])
         elif validation:

@@ -1,14 +1,24 @@
 """BED: 0-based, half-open intervals with a name each."""
 
-from collections.abc import Iterable, Iterator
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from typing import Any, TextIO
 
 import numpy as np
 from numpy.typing import NDArray
 
 from viterbio.errors import FormatError
-from viterbio.formats.interval_labels import Interval
-from viterbio.formats.rows import Choices, Intervals, format_rows
+from viterbio.formats.interval_table import MOST_DIGITS, Block
+from viterbio.formats.rows import Choices, Integers, Intervals, format_rows
 from viterbio.formats.text import BYTE_ORDER_MARK
+
+_BLOCK_SIZE = 1 << 16  # Characters; the strings of so many stay in the processor's cache.
+_COLUMNS = [("record", object), ("start", np.int64), ("end", np.int64), ("name", object)]
+_NUMBER = r"[^\S\t]*[-+]?([0-9]+)[^\S\t]*"
+_TABBED = re.compile(rf"[^\t]*\t{_NUMBER}\t{_NUMBER}(?:\t|$)")
 
 
 def format_bed(
@@ -25,27 +35,26 @@ def format_bed(
     return format_rows(*intervals, names, scores, *([] if extra is None else [Choices(["."], zeros), extra]))
 
 
-def read_bed(lines: Iterable[tuple[int, str]], source: str, label: str | None = None) -> Iterator[Interval]:
-    """Yield the intervals of numbered lines, each with `label`, or else with its name as its label."""
-    for number, line in lines:
-        line = line.removeprefix(BYTE_ORDER_MARK)
-        if line.startswith("#"):
-            continue
-        fields = line.split("\t", 4)
-        try:
-            start, end = int(fields[1]), int(fields[2])
-        except (IndexError, ValueError):
-            if is_preamble(line):
-                continue
-            fields = line.split()
-            start, end = _coordinates(fields, f"{source}, line {number}")
-        name = label or (fields[3].strip() if len(fields) > 3 else "")
-        if not name:
+def read_bed(
+    first_line: str, rest: TextIO, source: str, line_number: int, label: str | None = None
+) -> Iterator[Block]:
+    """Yield the intervals of a stream whose line `line_number` has just been read.
+
+    Each has `label`, or else its name as its label.
+    """
+    while text := first_line + rest.read(_BLOCK_SIZE) + rest.readline():
+        lines = text.replace(BYTE_ORDER_MARK, "").removesuffix("\n").split("\n")
+        rows, numbers = _read_lines(lines, source, line_number, named=not label)
+        first_line = ""
+        line_number += len(lines)
+        names = [label] * len(rows) if label else [*map(str.strip, rows["name"].tolist())]
+        if not all(names):
             raise FormatError(
-                f"{source}, line {number}: there is no label in the fourth column. "
+                f"{source}, line {numbers[names.index('')]}: there is no label in the fourth column. "
                 "If every interval has one label, name it with --interval-label"
             )
-        yield number, fields[0].strip(), start, end, name, 0
+        records = [*map(str.strip, rows["record"].tolist())]
+        yield Block(numbers, records, rows["start"], rows["end"], names, np.zeros(len(rows), np.uint8))
 
 
 def is_preamble(line: str) -> bool:
@@ -56,11 +65,33 @@ def is_preamble(line: str) -> bool:
     return len(words) > 2 and words[1].endswith("start") and words[2].endswith(("end", "stop"))
 
 
-def _coordinates(fields: list[str], place: str) -> tuple[int, int]:
-    try:
-        return int(fields[1]), int(fields[2])
-    except (IndexError, ValueError):
-        raise FormatError(
-            f"{place}: {' '.join(fields)[:60]!r} is not BED, which has a record, two whole numbers and a "
-            "label, with tabs between. Give labels as BED, GFF3 or FASTA"
-        ) from None
+def _read_lines(lines: list[str], source: str, first: int, named: bool) -> tuple[NDArray[Any], Integers]:
+    """Return the rows among lines that count from `first`, and their numbers. Most need no tidying."""
+    numbers = np.arange(first, first + len(lines))
+    columns = _COLUMNS[: 3 + named]
+    load = partial(
+        np.loadtxt, dtype=columns, comments=None, delimiter="\t", usecols=range(3 + named), ndmin=1
+    )
+    if min(lines)[:1] > "#":  # No line is blank or a comment: those might load without an error.
+        # Before 2.3, NumPy cuts 1.5 to 1 with only a warning.
+        with suppress(ValueError), warnings.catch_warnings(action="error"):
+            return load(lines), numbers
+    tidied = [_tidy(line, source, number) for number, line in enumerate(lines, first)]
+    return load(tidied) if any(tidied) else np.empty(0, columns), numbers[[*map(bool, tidied)]]
+
+
+def _tidy(line: str, source: str, number: int) -> str:
+    """Return a line with tabs and a fourth column, or empty if it holds no interval."""
+    if line.startswith("#"):
+        return ""
+    if not (found := _TABBED.match(line)):
+        if is_preamble(line):
+            return ""
+        if not (found := _TABBED.match(line := "\t".join(line.split()))):
+            raise FormatError(
+                f"{source}, line {number}: {' '.join(line.split())[:60]!r} is not BED, which has a record, "
+                "two whole numbers and a label, with tabs between. Give labels as BED, GFF3 or FASTA"
+            )
+    if len(found[1]) > MOST_DIGITS or len(found[2]) > MOST_DIGITS:
+        raise FormatError(f"{source}, line {number}: the interval lies outside any sequence")
+    return line + "\t"

@@ -6,7 +6,7 @@ from typing import Any
 
 from viterbio.errors import FormatError
 from viterbio.formats.genbank import read_entries
-from viterbio.formats.interval_labels import LAST_POSITION
+from viterbio.formats.interval_table import LAST_POSITION
 from viterbio.formats.record import Record
 from viterbio.formats.text import Rewound
 from viterbio.genes.gene import Gene, phased_exons

@@ -10,14 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from viterbio.errors import FormatError, ViterbioWarning, suggest
-from viterbio.formats.interval_labels import Interval
+from viterbio.formats.interval_table import MOST_DIGITS, Interval
 from viterbio.formats.rows import Choices, Intervals, format_rows
 from viterbio.formats.text import BYTE_ORDER_MARK
 
 HEADER = b"##gff-version 3\n"
 
 SOURCE, _TYPE = "viterbio", "region"
-_MOST_DIGITS = 18  # Of a position.
 _NAME = re.compile(r"(?:^|;)\s*Name=([^;]+)")
 _RESERVED_IN_SEQID = re.compile(r"[^a-zA-Z0-9.:^*$@!+_?|-]")
 _RESERVED_IN_VALUE = re.compile(r"[\x00-\x1f\x7f%;=&,]")
@@ -111,7 +110,7 @@ def read_features(lines: Iterable[tuple[int, str]], source: str) -> Iterator[tup
                 f"{source}, line {number}: {line[:60]!r} is not GFF3, which has nine columns with tabs "
                 "between, and whole numbers in the fourth and fifth"
             )
-        if len(fields[3]) > _MOST_DIGITS or len(fields[4]) > _MOST_DIGITS:
+        if len(fields[3]) > MOST_DIGITS or len(fields[4]) > MOST_DIGITS:
             raise FormatError(f"{source}, line {number}: the feature lies outside any sequence")
         yield number, fields
 

@@ -1,33 +1,18 @@
 """Labels that come as intervals: overlaps resolved, and the rest of each record filled in."""
 
 import warnings
-from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from viterbio.errors import FormatError, ViterbioWarning
 from viterbio.formats.annotation import ABSENT, Annotation
+from viterbio.formats.interval_table import Block, Table, tabulate
 from viterbio.formats.label_names import LabelNames
-from viterbio.formats.layout import Layout, Runs, sorted_union
+from viterbio.formats.layout import Layout, Runs
 from viterbio.formats.rows import Integers
-
-LAST_POSITION = 1 << 40
-
-# Line number, record, 0-based start, end, label as written, and rank: where ranks differ, the lower wins.
-Interval: TypeAlias = tuple[int, str, int, int, str, int]
-
-
-class _Table(NamedTuple):
-    lines: NDArray[np.int64]
-    records: NDArray[np.int64]
-    starts: NDArray[np.int64]
-    ends: NDArray[np.int64]
-    codes: NDArray[np.int64]
-    ranks: NDArray[np.int64]
 
 
 @dataclass(eq=False, kw_only=True)
@@ -58,14 +43,13 @@ class IntervalLabels(Annotation):
 
     def runs(self, layout: Layout) -> Runs:
         runs = self._gather(layout).split(layout.gaps.ravel())
-        uncovered = runs.codes == len(self.names)
-        in_gap = layout.gaps.ravel().searchsorted(runs.edges[:-1], "right") % 2 == 1
-        runs.codes[uncovered & in_gap] = len(self.names) - 1
-        uncovered &= ~in_gap
+        uncovered = np.flatnonzero(runs.codes == len(self.names))
+        in_gap = layout.gaps.ravel().searchsorted(runs.edges[uncovered], "right") % 2 == 1
+        runs.codes[uncovered[in_gap]] = len(self.names) - 1
         if self.background is not None:
-            runs.codes[uncovered] = self.background
-        elif uncovered.any():
-            raise self._uncovered_error(layout, int(runs.edges[uncovered.argmax()]))
+            runs.codes[uncovered[~in_gap]] = self.background
+        elif not in_gap.all():
+            raise self._uncovered_error(layout, int(runs.edges[uncovered[in_gap.argmin()]]))
         return runs.merged()
 
     def _gather(self, layout: Layout) -> Runs:
@@ -81,9 +65,13 @@ class IntervalLabels(Annotation):
         origins = offsets[numbers]
         first = edges.searchsorted(origins)
         counts = edges.searchsorted(np.minimum(origins + lengths, offsets[numbers + 1])) - first
-        taken = np.arange(counts.sum()) + np.repeat(first - counts.cumsum() + counts, counts)
-        starts = edges[taken] + np.repeat(layout.offsets[:-1] - origins, counts)
-        return Runs(np.append(starts, layout.offsets[-1]), codes[taken], self.names, layout.offsets)
+        taken = np.repeat(first - counts.cumsum() + counts, counts)
+        taken += np.arange(len(taken))
+        gathered = np.repeat(
+            np.append(layout.offsets[:-1] - origins, layout.offsets[-1]), np.append(counts, 1)
+        )
+        gathered[:-1] += edges[taken]
+        return Runs(gathered, codes[taken], self.names, layout.offsets)
 
     def _uncovered_error(self, layout: Layout, position: int) -> FormatError:
         record = layout.records[layout.record_at(position)]
@@ -96,10 +84,10 @@ class IntervalLabels(Annotation):
 
 
 def collect_intervals(
-    intervals: Iterable[Interval], source: str, labels: LabelNames, background: str | None
+    blocks: Iterable[Block], source: str, labels: LabelNames, background: str | None
 ) -> IntervalLabels:
     """Return the labels of a file's intervals, which may come in any order."""
-    table, records, texts = _tabulate(intervals, source)
+    table, records, texts = tabulate(blocks, source)
     if not records:
         warnings.warn(f"{source} holds no intervals", ViterbioWarning, stacklevel=1)
     matched = labels.match(
@@ -108,7 +96,8 @@ def collect_intervals(
         advice="if every interval has one label, name it with --interval-label",
     )
     names = labels.names
-    table = table._replace(codes=np.array([*map(names.index, matched)], np.int64)[table.codes])
+    recode = np.array([*map(names.index, matched)], np.min_scalar_type(len(names)))
+    table = table._replace(codes=recode[table.codes])
     extents, last_lines = np.zeros((2, len(records)), np.int64)
     np.maximum.at(extents, table.records, table.ends)
     furthest = table.ends == extents[table.records]
@@ -125,48 +114,54 @@ def collect_intervals(
     )
 
 
-def _tabulate(intervals: Iterable[Interval], source: str) -> tuple[_Table, dict[str, int], dict[str, int]]:
-    """Return the intervals as columns, with the numbers that stand for their records and labels."""
-    cells = array("q")
-    records: dict[str, int] = {}
-    texts: dict[str, int] = {}
-    for line, record, start, end, text, rank in intervals:
-        if not 0 <= start <= end <= LAST_POSITION:
-            fault = "ends before it starts" if start > end else "lies outside any sequence"
-            raise FormatError(f"{source}, line {line}, record {record!r}: the interval {fault}")
-        number, code = records.setdefault(record, len(records)), texts.setdefault(text, len(texts))
-        cells.fromlist([line, number, start, end, code, rank])
-    return _Table(*np.frombuffer(cells, np.int64).reshape(-1, len(_Table._fields)).T), records, texts
+def _overlay(table: Table, layout: Layout, names: tuple[str, ...], source: str) -> Runs:
+    """Return the runs that show when the intervals of each rank are laid over those of later ranks.
 
-
-def _overlay(table: _Table, layout: Layout, names: tuple[str, ...], source: str) -> Runs:
-    """Return the runs that show when the intervals of each rank are laid over those of later ranks."""
-    origins = layout.offsets[table.records]
-    table = table._replace(starts=table.starts + origins, ends=table.ends + origins)
-    edges = sorted_union(layout.offsets, table.starts, table.ends)
-    codes = np.full(len(edges) - 1, len(names), np.min_scalar_type(len(names)))
+    To spare copies of its columns, `table` is used up.
+    """
+    for positions in (table.starts, table.ends):
+        positions += layout.offsets[table.records]
+    nothing = np.full(len(layout.offsets) - 1, len(names), table.codes.dtype)
+    shown = Runs(layout.offsets, nothing, names, layout.offsets)
     filled = table.starts < table.ends
     for rank in np.flatnonzero(np.bincount(table.ranks[filled]))[::-1]:
-        rows = np.flatnonzero(filled & (table.ranks == rank))
-        rows = rows[np.argsort(table.starts[rows], kind="stable")]
-        reach = np.maximum.accumulate(table.ends[rows])
-        _refuse_conflicts(table, rows, reach, layout, names, source)
-        # Intervals that overlap have one label, so the latest to start speaks for them all.
-        latest = table.starts[rows].searchsorted(edges[:-1], "right") - 1
-        inside = (latest >= 0) & (edges[:-1] < reach[latest])
-        codes[inside] = table.codes[rows[latest[inside]]]
-    return Runs(edges, codes, names, layout.offsets).merged()
+        layer = _in_order(table, filled & (table.ranks == rank))
+        np.maximum.accumulate(layer.ends, out=layer.ends)
+        _refuse_conflicts(layer, layout, names, source)
+        below, shown = shown, _as_runs(layer, layout, names).split(shown.edges)
+        uncovered = np.flatnonzero(shown.codes == len(names))
+        shown.codes[uncovered] = below.codes[below.at(shown.edges[uncovered])]
+        shown = shown.merged()
+    return shown
 
 
-def _refuse_conflicts(
-    table: _Table, rows: Integers, reach: Integers, layout: Layout, names: Sequence[str], source: str
-) -> None:
-    """`rows` are in order of their starts, and `reach` is the furthest end so far."""
-    clashes = (table.starts[rows[1:]] < reach[:-1]) & (np.diff(table.codes[rows]) != 0)
+def _in_order(table: Table, chosen: NDArray[np.bool_]) -> Table:
+    """Return the `chosen` rows by their starts: `table` itself, if that changes nothing."""
+    if not chosen.all():
+        table = Table._make(column[chosen] for column in table)
+    if (table.starts[1:] < table.starts[:-1]).any():
+        order = np.argsort(table.starts, kind="stable")
+        for column in table:
+            column[:] = column[order]
+    return table
+
+
+def _refuse_conflicts(layer: Table, layout: Layout, names: tuple[str, ...], source: str) -> None:
+    """`layer` is in order of its starts, and each of its ends is the furthest so far."""
+    clashes = (layer.starts[1:] < layer.ends[:-1]) & (layer.codes[1:] != layer.codes[:-1])
     for before in np.flatnonzero(clashes)[:1].tolist():
-        pair = sorted([rows[reach.searchsorted(reach[before])], rows[before + 1]])
-        first, second = (f"{names[table.codes[row]]!r} on line {table.lines[row]}" for row in pair)
+        pair = sorted([layer.ends.searchsorted(layer.ends[before]), before + 1], key=layer.lines.item)
+        first, second = (f"{names[layer.codes[row]]!r} on line {layer.lines[row]}" for row in pair)
         raise FormatError(
-            f"{source}, {layout.place(int(table.starts[rows[before + 1]]))} has two labels: "
+            f"{source}, {layout.place(int(layer.starts[before + 1]))} has two labels: "
             f"{first} and {second}. Trim one of the intervals"
         )
+
+
+def _as_runs(layer: Table, layout: Layout, names: tuple[str, ...]) -> Runs:
+    """Fill the holes of a layer with the code `len(names)`. The runs may still cross the records' ends."""
+    # Intervals that overlap have one label, so each can stop where the next starts.
+    places = np.flatnonzero(np.r_[layer.starts[0] > 0, layer.ends[:-1] < layer.starts[1:], True])
+    holes = np.where(places > 0, layer.ends[places - 1], 0)
+    edges = np.insert(layer.starts, np.append(places, places[-1]), np.append(holes, layout.offsets[-1]))
+    return Runs(edges, np.insert(layer.codes, places, len(names)), names, layout.offsets)

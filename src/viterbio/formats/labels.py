@@ -8,6 +8,7 @@ from viterbio.formats import bed, gff3
 from viterbio.formats.annotation import Annotation
 from viterbio.formats.fasta import BLOCK_SIZE
 from viterbio.formats.interval_labels import collect_intervals
+from viterbio.formats.interval_table import in_blocks
 from viterbio.formats.label_fasta import read_label_fasta
 from viterbio.formats.label_names import LabelNames
 from viterbio.formats.layout import Layout, RecordsLike
@@ -75,12 +76,12 @@ def read_annotation(
             number, is_gff3 = number + 1, is_gff3 or line.startswith("##gff-version")
         if line.lstrip().startswith(">") and not is_gff3:
             return read_label_fasta(line.lstrip(), stream, source, labels, background)
-        lines = enumerate(chain([line], stream), number)
         if is_gff3 or gff3.is_feature(line):
-            intervals = gff3.read_gff3(lines, source, features, interval_label)
+            lines = enumerate(chain([line], stream), number)
+            blocks = in_blocks(gff3.read_gff3(lines, source, features, interval_label))
         else:
-            intervals = bed.read_bed(lines, source, interval_label)
-        return collect_intervals(intervals, source, labels, background)
+            blocks = bed.read_bed(line, stream, source, number, interval_label)
+        return collect_intervals(blocks, source, labels, background)
 
 
 def _precedes_labels(line: str) -> bool:

@@ -59,27 +59,44 @@ class Runs(NamedTuple):
     @classmethod
     def of_codes(cls, codes: Integers, names: tuple[str, ...], offsets: NDArray[np.int64]) -> "Runs":
         """Return the segments of a code for each position."""
-        is_edge = np.zeros(len(codes) + 1, bool)
-        np.not_equal(codes[1:], codes[:-1], out=is_edge[1:-1])
-        is_edge[offsets] = True
-        edges = np.flatnonzero(is_edge)
+        edges = np.flatnonzero(_is_edge(codes, offsets))
         return cls(edges, codes[edges[:-1]], names, offsets)
+
+    def at(self, positions: Integers) -> NDArray[np.intp]:
+        """Return the segment that holds each of the sorted `positions`."""
+        first, last = self.edges.searchsorted(positions[[0, -1]], "right") if len(positions) else (0, 0)
+        segments: NDArray[np.intp] = self.edges[first:last].searchsorted(positions, "right") + (first - 1)
+        return segments
 
     def merged(self) -> "Runs":
         """Return the segments with neighbours of one label joined."""
-        joined = Runs.of_codes(self.codes, self.names, self.edges.searchsorted(self.offsets))
-        return self._replace(edges=self.edges[joined.edges], codes=joined.codes)
+        kept = _is_edge(self.codes, self.edges.searchsorted(self.offsets))
+        return self if kept.all() else self._replace(edges=self.edges[kept], codes=self.codes[kept[:-1]])
 
     def split(self, cuts: Integers) -> "Runs":
         """Return the segments with further edges at `cuts`."""
-        edges = sorted_union(self.edges, cuts)
-        return self._replace(edges=edges, codes=self.codes[self.edges.searchsorted(edges[:-1], "right") - 1])
+        segments = self.at(cuts := sorted_union(cuts))
+        if not (is_new := self.edges[segments] != cuts).any():
+            return self
+        segments = segments[is_new]
+        return self._replace(
+            edges=np.insert(self.edges, segments + 1, cuts[is_new]),
+            codes=np.insert(self.codes, segments + 1, self.codes[segments]),
+        )
 
 
 def sorted_union(*parts: Integers) -> NDArray[np.int64]:
     """Return the distinct values in order. On parts that are sorted this is far quicker than `np.unique`."""
     values = np.sort(np.concatenate(parts, dtype=np.int64), kind="stable")
     return values[np.diff(values, prepend=-1) > 0]
+
+
+def _is_edge(codes: Integers, offsets: Integers) -> NDArray[np.bool_]:
+    """Return (codes + 1,): where the code changes, and the `offsets`."""
+    is_edge = np.zeros(len(codes) + 1, bool)
+    np.not_equal(codes[1:], codes[:-1], out=is_edge[1:-1])
+    is_edge[offsets] = True
+    return is_edge
 
 
 def _named(record: Any) -> tuple[str, Any]:

@@ -5,6 +5,8 @@ import math
 from viterbio.errors import FormatError
 from viterbio.formats.text import BYTE_ORDER_MARK, PathLike, name_input, open_text
 
+MAX_WEIGHT = 1e100  # Sums of weighted counts, and their squares, stay finite.
+
 
 def read_weights(path: PathLike) -> dict[str, float]:
     """Return each record's weight. A tab, spaces, a comma or a semicolon comes before it."""
@@ -23,9 +25,10 @@ def read_weights(path: PathLike) -> dict[str, float]:
             if row == 0 and rest and all(map(str.isidentifier, rest)):
                 continue  # A header.
             weight = math.nan
-        if not 0 <= weight < math.inf:
+        if not 0 <= weight <= MAX_WEIGHT:
             raise FormatError(
-                f"{place}: expected a name and a weight from 0 up, such as 'chr1 0.5', not {line[:60]!r}"
+                f"{place}: expected a name and a weight from 0 to {MAX_WEIGHT:g}, such as 'chr1 0.5', "
+                f"not {line[:60]!r}"
             )
         if weights.setdefault(name, weight) != weight:
             raise FormatError(f"{place}: record {name!r} has two weights")

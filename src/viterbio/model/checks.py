@@ -24,10 +24,14 @@ _RESCALED = 0.01
 MAX_PROBABILITY = 1 + _RESCALED
 
 
-def check_size(n_states: int, alphabet: Alphabet, order: int) -> None:
-    """Refuse a model beyond the limits. Call this before allocating its tables."""
+def check_state_count(n_states: int) -> None:
     if not 0 < n_states <= MAX_STATES:
         raise ModelError(f"a model needs 1 to {MAX_STATES:,} states, not {n_states:,}")
+
+
+def check_size(n_states: int, alphabet: Alphabet, order: int) -> None:
+    """Refuse a model beyond the limits. Call this before allocating its tables."""
+    check_state_count(n_states)
     if not isinstance(order, int | np.integer) or not 0 <= order <= MAX_ORDER:
         raise ModelError(f"emissions can depend on 0 to {MAX_ORDER} previous symbols, not {order!r}")
     cells = max(n_states, _FEWEST_COLUMNS) * alphabet.count_contexts(order) * len(alphabet.letters)

@@ -41,6 +41,11 @@ def read_frozen(frozen: Mapping[str, Iterable[str]], states: Mapping[str, Any]) 
     }
 
 
+def tied_states(model: "HMM", kind: str) -> list[list[int]]:
+    """Return the groups that are tied in "emit" or "next", as numbers of states."""
+    return [[model.state_numbers[name] for name in group] for group in model.tied.get(kind, ())]
+
+
 def exits(model: "HMM", state: int) -> NDArray[np.intp]:
     """Return a state's ways out as ties match them: itself, the other states in order, then the end.
 
@@ -60,20 +65,19 @@ def check_tied_rows(model: "HMM") -> None:
         if kind == "emit":
             return (model.orders[state],), model.emission_table[state]
         ways = exits(model, state)
-        loops = (
-            ways[0] < len(model.edges.targets) and model.edges.targets[ways[0]] == state if len(ways) else 0
-        )
-        return (len(ways), bool(loops), bool(model.end[state])), leaving[ways]
+        loops = state in model.edges.targets[ways[ways < len(model.edges.targets)][:1]]
+        return (len(ways), loops, bool(model.end[state])), leaving[ways]
 
-    for kind, groups in model.tied.items():
-        for first, *others in groups:
-            shape, values = row(kind, model.state_numbers[first])
+    for kind in model.tied:
+        for first, *others in tied_states(model, kind):
+            shape, values = row(kind, first)
             for other in others:
-                other_shape, other_values = row(kind, model.state_numbers[other])
+                other_shape, other_values = row(kind, other)
                 if shape != other_shape or not np.allclose(values, other_values, rtol=1e-9, atol=0):
                     how = " (to itself, to the other states in order, to the end)" * (kind == "next")
                     raise ModelError(
-                        f"tied.{kind}: {other!r} must have the same probabilities as {first!r}{how}"
+                        f"tied.{kind}: {model.states[other]!r} must have the same probabilities as "
+                        f"{model.states[first]!r}{how}"
                     )
 
 

@@ -105,8 +105,8 @@ class HMM:
             frozen=ReadOnlyDict(constraints.read_frozen(self.frozen, self.state_numbers)),
         )
         constraints.check_tied_rows(self)
-        for group in self.tied.get("emit", ()):  # To the last bit, since a file holds only the first.
-            first, *others = (self.state_numbers[name] for name in group)
+        # To the last bit, since a file holds only the first.
+        for first, *others in constraints.tied_states(self, "emit"):
             self.emission_table[others] = self.emission_table[first]
         _ = self.silent_order  # Refuses a cycle now rather than at first use.
         for array in (self.start, self.end, self.emission_table, self.orders, *self.edges):

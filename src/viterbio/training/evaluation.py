@@ -1,18 +1,21 @@
 """How well predicted labels agree with true ones, by position and by segment."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from viterbio.errors import SequenceError, ViterbioError
-from viterbio.formats.layout import Runs
+from viterbio.formats.layout import Runs, sorted_union
 from viterbio.formats.rows import Integers
 from viterbio.inference.labelling import UNKNOWN_LABEL
 from viterbio.model.checks import MAX_STATES
 from viterbio.training.label_runs import Labellings, as_runs
+
+_BLOCK_SEGMENTS = 1 << 14  # Of each side. The temporaries of so many stay in the processor's cache.
 
 
 @dataclass(frozen=True)
@@ -78,31 +81,11 @@ def evaluate(true: Labellings, predicted: Labellings) -> Evaluation:
     if unknown > MAX_STATES:  # The confusion matrix grows with the square.
         raise ViterbioError(f"there are {unknown:,} different labels, and the limit is {MAX_STATES:,}")
     truth, guess = _recoded(truth, labels), _recoded(guess, labels)
-
-    # A piece is where one true segment meets one predicted segment.
-    pieces = truth.split(guess.edges)
-    starts, sizes, known = pieces.edges[:-1], np.diff(pieces.edges), pieces.codes != unknown
-    if not known.any():
+    if (truth.codes == unknown).all():
         raise ViterbioError("no position has a true label, so there is nothing to score")
-    true_of, guess_of = _segments_at(truth, starts), _segments_at(guess, starts)
-    guessed = guess.codes[guess_of]
-    agreed = known & (pieces.codes == guessed)
-
-    cells = pieces.codes[known].astype(np.intp) * (unknown + 1) + guessed[known]
-    confusion = (
-        np.bincount(cells, sizes[known], unknown * (unknown + 1)).astype(np.int64).reshape(unknown, -1)
-    )
+    confusion, by_segment, overlap = _compare(truth, guess)
     hits = confusion.diagonal()
     by_position = np.array([confusion.sum(axis=1), confusion.sum(axis=0)[:unknown], hits, hits])
-    chosen = [
-        (truth, true_of[known]),
-        (guess, guess_of[known]),
-        (truth, true_of[agreed]),
-        (guess, guess_of[agreed]),
-    ]
-    by_segment = np.array([_count_segments(runs, segments)[:unknown] for runs, segments in chosen])
-    clipped = pieces._replace(codes=np.where(known, guessed, unknown)).merged()
-    overlap = _segment_overlap(truth, clipped, starts[agreed], sizes[agreed])[:, :unknown]
 
     def scores(codes: list[int]) -> Scores:
         positions, segments, (earned, possible) = (
@@ -144,29 +127,55 @@ def _recoded(runs: Runs, labels: list[str]) -> Runs:
     return runs._replace(codes=recode[runs.codes], names=names).merged()
 
 
-def _segments_at(runs: Runs, positions: Integers) -> Integers:
-    return runs.edges.searchsorted(positions, "right") - 1
+def _compare(truth: Runs, guess: Runs) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float64]]:
+    """Return the confusion matrix, the counts of an `Agreement` of segments, and SOV's sum and normaliser.
 
-
-def _count_segments(runs: Runs, segments: Integers) -> Integers:
-    """Return, by label, how many distinct segments there are among the sorted `segments`."""
-    distinct = segments[np.diff(segments, prepend=-1) > 0]
-    return np.bincount(runs.codes[distinct], minlength=len(runs.names))
-
-
-def _segment_overlap(truth: Runs, guess: Runs, starts: Integers, shared: Integers) -> NDArray[np.float64]:
-    """Return (2, labels): the sum and the normaliser of SOV (Zemla et al. 1999).
-
-    `starts` and `shared` give the place and size of each overlap between two segments of one label.
+    Each has a column for each of the names, of which the last is unknown.
     """
-    true_of, true_sizes = _segments_at(truth, starts), np.diff(truth.edges)
-    size, other_size = true_sizes[true_of], np.diff(guess.edges)[_segments_at(guess, starts)]
-    span = size + other_size - shared
-    allowance = np.minimum.reduce([span - shared, shared, size // 2, other_size // 2])
-    earned = np.bincount(truth.codes[true_of], size * ((shared + allowance) / span), len(truth.names))
+    width = len(truth.names)
+    is_known = truth.codes != width - 1
+    # For SOV, an unknown stretch breaks a predicted segment.
+    clipped = guess.split(np.append(truth.edges[:-1][~is_known], truth.edges[1:][~is_known]))
+    confusion, overlap = np.zeros((width - 1, width), np.int64), np.zeros((2, width))
+    is_found = np.zeros(len(truth.codes), bool)
+    is_scored, is_right = np.zeros((2, len(guess.codes)), bool)
+    for starts, sizes in _pieces(truth, guess):
+        true_of, guess_of = truth.at(starts), guess.at(starts)
+        codes, guessed, known = truth.codes[true_of].astype(np.intp), guess.codes[guess_of], is_known[true_of]
+        np.add.at(confusion.ravel(), (codes * width + guessed)[known], sizes[known])
+        is_scored[guess_of[known]] = True
+        agreed = np.flatnonzero(known & (codes == guessed))
+        true_of, guess_of, codes = true_of[agreed], guess_of[agreed], codes[agreed]
+        is_found[true_of] = is_right[guess_of] = True
+        size = _sizes(truth, true_of)
+        other_size = _sizes(clipped, guess_of if clipped is guess else clipped.at(starts[agreed]))
+        overlap[0] += np.bincount(codes, _overlap_score(size, other_size, sizes[agreed]), width)
+        overlap[1] += np.bincount(codes, size, width)
     # A true segment weighs once for each partner, and once if it has none.
-    weights = true_sizes * np.bincount(true_of, minlength=len(true_sizes)).clip(1)
-    return np.array([earned, np.bincount(truth.codes, weights, len(truth.names))])
+    missed = np.flatnonzero(~is_found)
+    overlap[1] += np.bincount(truth.codes[missed], _sizes(truth, missed), width)
+    chosen = (truth.codes, guess.codes[is_scored], truth.codes[is_found], guess.codes[is_right])
+    return confusion, np.array([np.bincount(codes, minlength=width) for codes in chosen]), overlap
+
+
+def _pieces(truth: Runs, guess: Runs) -> Iterator[tuple[Integers, Integers]]:
+    """Yield in blocks the starts and sizes of the stretches that one true and one predicted segment share."""
+    cuts = sorted_union(truth.edges[::_BLOCK_SEGMENTS], guess.edges[::_BLOCK_SEGMENTS], truth.edges[-1:])
+    for first, last in pairwise(cuts.tolist()):
+        sides = (side.edges[slice(*side.edges.searchsorted([first, last]))] for side in (truth, guess))
+        starts = sorted_union(*sides)
+        yield starts, np.diff(starts, append=last)
+
+
+def _sizes(runs: Runs, segments: Integers) -> Integers:
+    return runs.edges[1:][segments] - runs.edges[segments]
+
+
+def _overlap_score(size: Integers, other_size: Integers, shared: Integers) -> NDArray[np.float64]:
+    """Return what true segments earn in SOV (Zemla et al. 1999) from overlaps with ones of their label."""
+    span = size + other_size - shared
+    allowance = np.minimum(np.minimum(span - shared, shared), np.minimum(size, other_size) // 2)
+    return np.asarray(size * ((shared + allowance) / span))
 
 
 def _share(part: float, whole: float) -> float:

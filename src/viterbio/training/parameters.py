@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from viterbio.errors import ModelError
 from viterbio.kernels.rings import Floats
 from viterbio.kinds import require_kind
-from viterbio.model.constraints import exits
+from viterbio.model.constraints import exits, tied_states
 from viterbio.model.hmm import HMM, Edges
 from viterbio.training.counts import Counts
 
@@ -82,14 +82,10 @@ def _leaders(model: HMM) -> NDArray[np.intp]:
     """Return, for each entry, the one that stands for all that must equal it."""
     n, n_contexts, n_symbols = model.emission_table.shape
     leaving, emitters = np.arange(len(model.edges.sources) + n), np.arange(n)
-    for first, *others in (
-        [model.state_numbers[name] for name in group] for group in model.tied.get("next", ())
-    ):
+    for first, *others in tied_states(model, "next"):
         for other in others:
             leaving[exits(model, other)] = exits(model, first)
-    for first, *others in (
-        [model.state_numbers[name] for name in group] for group in model.tied.get("emit", ())
-    ):
+    for first, *others in tied_states(model, "emit"):
         emitters[others] = first
     contexts = np.array([model.context_sources(order) for order in range(model.order + 1)])[model.orders]
     cells = ((emitters[:, None] * n_contexts + contexts) * n_symbols)[:, :, None] + np.arange(n_symbols)

@@ -1,7 +1,6 @@
 """A model to start training from.
 
 Each label has a block of states: a chain that enforces its minimum length, and then a fully connected body
-from viterbio.errors import suggest
 from which other labels are reached. A directed label has a block for each label that may come before it.
 """
 
@@ -130,8 +129,7 @@ def count_states(states: int | Mapping[str, int], found: Sequence[str] | None) -
         return {**states} | {label: 1 for label in found or () if label not in states}
     if not isinstance(states, int | np.integer):
         raise ModelError(f"states must be a whole number, or a mapping from labels to those, not {states!r}")
-    if not 0 < states <= checks.MAX_STATES:
-        raise ModelError(f"a model needs 1 to {checks.MAX_STATES:,} states, not {states:,}")
+    checks.check_state_count(states)
     return dict.fromkeys(map(str, range(states)), 1) if found is None else dict.fromkeys(found, states)
 
 

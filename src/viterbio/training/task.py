@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from viterbio.errors import ViterbioError
+from viterbio.formats.weights import MAX_WEIGHT
 from viterbio.kernels.rings import Floats
 from viterbio.model.hmm import HMM
 from viterbio.training.data import Data
@@ -39,3 +40,5 @@ def check_amount(name: str, value: float, least: float = 0, whole: bool = False)
     kinds = (int, np.integer) if whole else (int, float, np.integer, np.floating)
     if not (isinstance(value, kinds) and least <= value < np.inf):
         raise ViterbioError(f"{name} must be a {'whole ' * whole}number from {least} up, not {value!r}")
+    if not whole and value > np.float64(MAX_WEIGHT):
+        raise ViterbioError(f"{name} may be at most {MAX_WEIGHT:g}, not {value!r}")

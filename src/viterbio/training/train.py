@@ -101,17 +101,14 @@ def train(
         Called after each round with the fit under way, and the best fit so far.
     """
     _check_method(method, labels is not None, batch_size is not None)
-    for name, amount in {
-        "tolerance": tolerance,
-        "pseudocount": pseudocount,
-        "learning_rate": learning_rate,
-    }.items():
-        check_amount(name, amount)
-    for name, amount in {"max_iterations": max_iterations, "restarts": restarts, "seed": seed}.items():
-        check_amount(name, amount, whole=True)
-    for name, amount in {"batch_size": 1 if batch_size is None else batch_size, "patience": patience}.items():
-        check_amount(name, amount, least=1, whole=True)
-
+    check_amount("tolerance", tolerance)
+    check_amount("pseudocount", pseudocount)
+    check_amount("learning_rate", learning_rate)
+    check_amount("max_iterations", max_iterations, whole=True)
+    check_amount("restarts", restarts, whole=True)
+    check_amount("seed", seed, whole=True)
+    check_amount("batch_size", 1 if batch_size is None else batch_size, least=1, whole=True)
+    check_amount("patience", patience, least=1, whole=True)
     if batch_size and executor is not None:
         raise ViterbioError(
             "mini-batches follow each other, so they cannot be spread: leave out the batch size"
@@ -121,7 +118,8 @@ def train(
     if not data.n_symbols:
         raise ViterbioError("there are no symbols to train on")
     validate = _validator(model, method, validation, validation_labels, threads, executor)
-    parameters, rng = Parameters(model, data.batches[0].log_scores is None), np.random.default_rng(seed)
+    parameters = Parameters(model, emissions=data.batches[0].log_scores is None)
+    rng = np.random.default_rng(seed)
     task = Task(data, parameters, pseudocount, max_iterations, batch_size or 0, learning_rate, rng)
     settings: dict[str, str | int | float | bool] = {"method": method, "labelled": data.labelled}
     settings |= {"sequences": len(data.lengths), "symbols": int(data.lengths.sum())}

@@ -4,6 +4,7 @@ import random
 import shutil
 import subprocess
 import sys
+import weakref
 from collections import Counter
 from itertools import pairwise, product
 from pathlib import Path
@@ -12,6 +13,8 @@ import pytest
 from Bio.Seq import Seq, reverse_complement
 
 import viterbio as vb
+from viterbio.cli.batches import Batch
+from viterbio.cli.genes_predict import _genes_by_record
 from viterbio.cli.main import main
 from viterbio.genes.gene import phased_exons
 from viterbio.genes.splice import DEFAULT_MIN_SCORE
@@ -324,3 +327,20 @@ def test_the_wrong_genetic_code_is_pointed_out(cli, ciliate):
 
 def test_help_gives_the_default_least_score(cli):
     assert f"[default: {DEFAULT_MIN_SCORE:g}]" in " ".join(cli("splice", "--help").out.split())
+
+
+def test_records_without_genes_are_not_held(monkeypatch):
+    monkeypatch.setattr("viterbio.genes.windows.WINDOW", 1000)
+    read, most_held = [], 0
+
+    def batches():
+        nonlocal most_held
+        for number in range(100):
+            batch = Batch("in.fa", vb.Alphabet.of("dna"), [f"s{number}"], [b"TAA" * 400], first=number)
+            read.append(weakref.ref(batch))
+            most_held = max(most_held, sum(held() is not None for held in read))
+            yield batch
+
+    found = _genes_by_record(batches(), vb.load_species("human"), None, False, 1, None)
+    assert not any(genes for genes, _ in found)
+    assert most_held < 10

@@ -94,7 +94,7 @@ def predict(
 def _genes_by_record(
     batches: Iterable["Batch"], species: "Species", *settings: Any
 ) -> "Iterator[tuple[list[Gene], bytes]]":
-    """Yield the genes of each record that has any, with its sequence."""
+    """Yield the genes of records, among them all that have any, with the sequence of each."""
     from viterbio.genes.predict import as_genes, iter_exons
 
     held = deque["Batch"]()  # Those that have been read, and may still have genes to come.

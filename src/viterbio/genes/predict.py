@@ -75,7 +75,10 @@ def iter_exons(
     threads: int | None,
     executor: Executor,
 ) -> Iterator[tuple[int, Exons]]:
-    """Yield the number and the exons of each record that has any. Records are read as they are needed."""
+    """Yield the number and the exons of each record that has any. Records are read as they are needed.
+
+    Where none has for long, one comes without, so that the caller can let go of those before it.
+    """
     require_kind(species, Species, "the species")
     penalty = species.mask_penalty if mask_penalty is None else check_mask_penalty(mask_penalty)
     work = partial(_parse, species, penalty, posteriors)
@@ -98,6 +101,8 @@ def iter_exons(
         records = run.bounds.searchsorted(exons["start"], "right") - 1
         exons["start"] -= run.bounds[records]
         exons["end"] -= run.bounds[records]
+        if not len(exons):
+            yield run.first, exons
         for low, high in equal_stretches(records):
             yield run.first + int(records[low]), exons[low:high]
 

@@ -118,12 +118,14 @@ def _draw(
 
 
 def _labelled(model: "HMM", names: list[str], samples: "Many[Sample]", by_state: bool) -> "Labelled":
+    import numpy as np
+
     from viterbio.cli.batches import Batch
     from viterbio.cli.labelled import Labelled
     from viterbio.inference.state_path import StatePath
 
     # Samples have no assembly gaps, so only their lengths matter here.
-    batch = Batch(None, model.alphabet, names, [bytes(len(one.path)) for one in samples])
+    batch = Batch(None, model.alphabet, names, [*map(bytes, (np.diff(samples.bounds) - 1).tolist())])
     states = samples.joined()
     return Labelled(batch, states if by_state else StatePath(model, states, 0.0).labelling().codes)
 

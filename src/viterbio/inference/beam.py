@@ -21,10 +21,10 @@ from viterbio.inference.plan import SINGLE, Indices
 from viterbio.inference.results import Many
 from viterbio.inference.state_path import StatePath
 from viterbio.inference.tables import Tables
-from viterbio.kernels.beam import Beam, Pruning, search
+from viterbio.kernels.beam import Beam, Pruning, search, search_each
 from viterbio.kernels.exits import Exits
 from viterbio.kernels.layout import EDGE
-from viterbio.kernels.rings import BEST
+from viterbio.kernels.rings import BEST, Floats
 from viterbio.model.hmm import HMM
 from viterbio.parallel import Executor
 
@@ -79,7 +79,7 @@ def _search_batch(batch: Batch, width: int, margin: float) -> Paths:
     searcher, log_probs = _Searcher(batch, width, margin), batch.log_offsets.copy()
 
     def work(indices: Indices) -> None:
-        log_probs[indices] += [searcher.run(index) for index in indices.tolist()]
+        log_probs[indices] += searcher.run(indices)
 
     shares = batch.bounds[:-1] * searcher.pruning.width // _TASK_CELLS
     tasks = np.split(np.arange(len(batch)), np.flatnonzero(np.diff(shares)) + 1)
@@ -109,15 +109,27 @@ class _Searcher:
         tables, graph = batch.tables, batch.tables.graph(BEST)
         if tables not in _exits:
             _exits[tables] = exits_of(tables, graph.weights)
-        self.batch, self.exits, self.emitter = batch, _exits[tables], batch.emitter(BEST)
+        self.batch = batch
         self.pruning = Pruning(min(width, tables.n_emitting), margin, graph.rounder)
         self.path = np.empty(len(batch.codes), tables.state_dtype)
         self.first_beam = Beam(np.array([tables.boundary], np.int32), np.zeros(1))
+        self.leg_size = min(_LEG_CELLS // self.pruning.width, _LONGEST_LEG)
+        self.recursion = SINGLE[BEST], _exits[tables], batch.emitter(BEST), self.pruning
 
-    def run(self, index: int) -> float:
-        """Write the path of a sequence, and return its log probability."""
+    def run(self, indices: Indices) -> Floats:
+        """Write the paths of some sequences, and return their log probabilities."""
+        starts, ends = self.batch.bounds[indices], self.batch.bounds[indices + 1]
+        windows = np.column_stack(np.broadcast_arrays(starts, ends, EDGE, EDGE, indices))
+        log_probs = np.full(len(indices), -np.inf)
+        if (short := ends - starts <= self.leg_size).any():
+            log_probs[short] = search_each(*self.recursion, windows[short], self.first_beam, self.path)
+        for place in np.flatnonzero(log_probs == -np.inf).tolist():  # Long, or lost: this says where.
+            log_probs[place] = self._run_in_legs(int(indices[place]))
+        return log_probs
+
+    def _run_in_legs(self, index: int) -> float:
         first, end = self.batch.bounds[index : index + 2].tolist()
-        size = max(min(_LEG_CELLS // self.pruning.width, _LONGEST_LEG), 2 * math.isqrt(end - first))
+        size = max(self.leg_size, 2 * math.isqrt(end - first))
         legs: list[_Leg] = []
         for start in range(first, end, size):
             stop, entry = min(start + size, end), legs[-1].leaving if legs else self.first_beam
@@ -134,15 +146,7 @@ class _Searcher:
     def _search(self, index: int, start: int, stop: int, horizon: int, entry: Beam, wanted: int) -> _Leg:
         window = np.array([[start, horizon, EDGE, EDGE, index]])
         survived, leaving, log_gain, entry_place, leaving_place = search(
-            SINGLE[BEST],
-            self.exits,
-            self.emitter,
-            self.pruning,
-            window,
-            stop - start,
-            entry,
-            wanted,
-            self.path,
+            *self.recursion, window, stop - start, entry, wanted, self.path
         )
         if start + survived < horizon:
             raise self._lost(index, start + survived)

@@ -120,6 +120,27 @@ def search(
     return steps, leaving, gain, place, leaving_place
 
 
+@kernel
+def search_each(
+    single: Lanes,
+    exits: Exits,
+    emitter: Emitter,
+    pruning: Pruning,
+    windows: Windows,
+    entry: Beam,
+    path: Codes,
+) -> Floats:
+    """Search windows that are whole sequences. Return their log probabilities, or -inf where one is lost."""
+    log_probs = np.empty(len(windows))
+    for index in range(len(windows)):
+        window, steps = windows[index : index + 1], length(windows, index)
+        survived, _, gain, _, _ = search(
+            single, exits, emitter, pruning, window, steps, entry, np.int64(-1), path
+        )
+        log_probs[index] = gain if survived == steps else -np.inf
+    return log_probs
+
+
 @inline
 def _spread(exits: Exits, slot: int, score: float, place: int, reached: _Reached, found: int) -> int:
     """Follow the edges out of a slot, and return how many slots have now been reached."""

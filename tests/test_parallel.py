@@ -1,5 +1,7 @@
+import gc
 import threading
 import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -42,6 +44,53 @@ def test_work_spread_from_within_shares_the_same_threads():
 
     assert list(parallel.spread(outer, range(20), 3)) == [sum(range(count)) for count in range(20)]
     assert len(seen) <= 3
+
+
+@pytest.mark.parametrize("busy", [0, 1])
+def test_the_caller_is_one_of_the_threads_and_helps_with_the_tasks_of_another(busy):
+    both = threading.Barrier(2, timeout=10)
+
+    def meet(_):
+        both.wait()
+        return threading.get_ident()
+
+    def outer(number):
+        both.wait()
+        return set(parallel.spread(meet, range(2), 2)) if number == busy else set()
+
+    seen = set().union(*parallel.spread(outer, range(2), 2))
+    assert len(seen) == 2
+    assert threading.get_ident() in seen
+
+
+def test_ctrl_c_in_a_task_taken_from_another_thread_leaves_no_thread_waiting():
+    both, before = threading.Barrier(2, timeout=10), threading.active_count()
+
+    def inner(_):
+        both.wait()
+        if threading.current_thread() is threading.main_thread():
+            raise KeyboardInterrupt
+
+    def outer(_):
+        both.wait()
+        if threading.current_thread() is not threading.main_thread():
+            parallel.run_all(inner, range(2), 2)
+
+    with pytest.raises(KeyboardInterrupt):
+        parallel.run_all(outer, range(2), 2)
+    assert threading.active_count() <= before
+
+
+def test_finished_work_is_freed_without_the_garbage_collector():
+    table = np.zeros(10)
+    held = weakref.ref(table)
+    gc.disable()
+    try:
+        parallel.run_all(table.item, range(10), 2)
+        del table
+        assert held() is None
+    finally:
+        gc.enable()
 
 
 @pytest.mark.parametrize("threads", [1, 4])
@@ -107,7 +156,9 @@ def test_parcels_change_no_result_beyond_rounding(reads, monkeypatch):
         np.testing.assert_allclose(found, expected, rtol=1e-10)
 
 
-def test_a_list_and_an_iterator_are_cut_alike(reads, monkeypatch):
+@pytest.mark.parametrize("at_once", [1, 7, 100])
+def test_a_list_and_an_iterator_are_cut_alike(reads, monkeypatch, at_once):
+    monkeypatch.setattr(parcels, "_WEIGHED_AT_ONCE", at_once)
     monkeypatch.setattr(parcels, "_MOST_SYMBOLS", 500)
     model = vb.load("gc-toy")
     firsts = [

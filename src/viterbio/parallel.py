@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from concurrent import futures
 from contextlib import closing, contextmanager
 from functools import partial
+from queue import SimpleQueue
 from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 
 from viterbio import progress
@@ -20,9 +21,9 @@ _Result = TypeVar("_Result")
 
 
 class _Place(threading.local):
-    """Where the current thread works: in which of our pools, and with how many threads by default."""
+    """Where the current thread works: in which crew, and with how many threads by default."""
 
-    pool: futures.ThreadPoolExecutor | None = None
+    crew: "_Crew | None" = None
     threads: int | None = None
 
 
@@ -126,11 +127,18 @@ def gather(items: Iterable[_Task], weigh: Callable[[_Task], int], enough: int) -
 
 def run_as_worker(work: Callable[[_Task], _Result], task: _Task) -> _Result:
     """Run a task for an executor, whose other workers have the other cores."""
-    before, _place.threads = _place.threads, 1
-    try:
+    with _working(1, None):
         return work(task)
+
+
+@contextmanager
+def _working(threads: int, crew: "_Crew | None") -> Iterator[None]:
+    before = _place.threads, _place.crew
+    _place.threads, _place.crew = threads, crew
+    try:
+        yield
     finally:
-        _place.threads = before
+        _place.threads, _place.crew = before
 
 
 def _listed(work: Callable[[Any], Any], task: Any) -> list[Any]:
@@ -212,48 +220,72 @@ class _Pool:
         pass
 
 
-class _Threads(_Pool):
-    """A pool of threads. Work that is spread from within it joins it, so that no more cores are used."""
+class _Crew:
+    """A pool of threads that is one short, since the thread that makes it works too.
+
+    With more threads than cores, one would lose its core while it holds the GIL, and stop the rest.
+    """
+
+    def __init__(self, size: int) -> None:
+        self.size, self.pool, self.is_closed = size, futures.ThreadPoolExecutor(size - 1), False
+        self.makers_offers = SimpleQueue[Callable[[], None]]()
+
+    def take(self, offered: list[tuple[futures.Future[Any], Callable[[], Any]]]) -> None:
+        """Run the one task in the list, unless another thread has taken it."""
+        try:
+            future, task = offered.pop()
+        except IndexError:
+            return
+        if not future.set_running_or_notify_cancel():
+            return
+        try:
+            with _working(self.size, self), progress.reporting(self._give_up_if_closed):
+                result = task()
+        except BaseException as error:  # Another thread may be waiting for this task, even at Ctrl-C.
+            future.set_exception(error)
+            if not isinstance(error, Exception):
+                raise
+        else:
+            future.set_result(result)
+
+    def close(self) -> None:
+        self.is_closed = True
+        self.pool.shutdown(cancel_futures=True)
+
+    def _give_up_if_closed(self, _: float) -> None:
+        """Ctrl-C waits for the running tasks, so a long one must notice."""
+        if self.is_closed:
+            raise futures.CancelledError
+
+
+class _Threads:
+    """Work that is spread from within a crew joins it, so that no more cores are used.
+
+    Each task is offered to the crew's pool, to its maker and to the caller, who takes tasks while it waits.
+    """
 
     def __init__(self, work: Callable[[Any], Any], size: int) -> None:
-        def enter() -> None:
-            _place.pool, _place.threads = pool, size
-            progress.listen(give_up_if_closed)
+        self._work, self._size, self._is_nested = work, size, _place.crew is not None
+        self._crew = _place.crew or _Crew(size)
+        self._offers = SimpleQueue[Callable[[], None]]() if self._is_nested else self._crew.makers_offers
 
-        def give_up_if_closed(_: float) -> None:
-            """Ctrl-C waits for the running tasks, so a long one must notice."""
-            if closed.is_set():
-                raise futures.CancelledError
-
-        self._closed = closed = threading.Event()
-        pool = _place.pool or futures.ThreadPoolExecutor(size, initializer=enter)
-        super().__init__(pool, work, size)
-        self._is_nested = pool is _place.pool
-        self._tasks: deque[Any] = deque()
+    def count(self) -> int:
+        return self._size
 
     def submit(self, task: Any) -> futures.Future[Any]:
-        if self._is_nested:
-            self._tasks.append(task)
-        return super().submit(task)
+        future, wake = futures.Future[Any](), self._offers.put
+        future.add_done_callback(lambda _: wake(lambda: None))
+        offer = partial(self._crew.take, [(future, partial(self._work, task))])
+        self._crew.pool.submit(offer)
+        for offers in {self._offers, self._crew.makers_offers}:
+            offers.put(offer)
+        return future
 
     def collect(self, waiting: deque[futures.Future[Any]]) -> Any:
-        if self._is_nested:
-            # All threads of the pool may be waiting likewise, so each does what no other has started.
-            for place, task in enumerate(self._tasks):
-                if not waiting[0].done() and waiting[place].cancel():
-                    waiting[place] = self._run_here(task)
-            self._tasks.popleft()
-        return super().collect(waiting)
+        while not waiting[0].done():
+            self._offers.get()()
+        return waiting.popleft().result()
 
     def close(self) -> None:
         if not self._is_nested:
-            self._closed.set()
-            self._executor.shutdown(cancel_futures=True)
-
-    def _run_here(self, task: Any) -> futures.Future[Any]:
-        future: futures.Future[Any] = futures.Future()
-        try:
-            future.set_result(self._work(task))
-        except Exception as error:
-            future.set_exception(error)
-        return future
+            self._crew.close()

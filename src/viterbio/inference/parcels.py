@@ -22,6 +22,7 @@ from viterbio.parallel import Executor, Shared
 _FEWEST_SYMBOLS, _MOST_SYMBOLS = 1 << 17, 1 << 21
 _COST = 50_000_000  # Estimated nanoseconds of one pass.
 _LONG = 1 << 24
+_WEIGHED_AT_ONCE = 2048  # So few that work starts soon, and they are still in the cache when encoded.
 _THREAD_BYTES, _WORKER_BYTES = 1 << 27, 1 << 30
 
 _Result = TypeVar("_Result")
@@ -114,8 +115,13 @@ def _runs(sequences: Iterable[SequenceLike], size: int) -> Iterator[list[Sequenc
         yield from parallel.gather(sequences, _weight, size)
         return
     # The same runs, without a step of Python for each of a million reads.
-    ends, first = (np.fromiter(map(length_hint, sequences), np.int64, len(sequences)) + 1).cumsum(), 0
-    while first < len(sequences):
-        last = int(ends.searchsorted((ends[first - 1] if first else 0) + size)) + 1
-        yield sequences[first:last]
-        first = last
+    first, weight = 0, 0
+    for origin in range(0, len(sequences), _WEIGHED_AT_ONCE):
+        some = sequences[origin : origin + _WEIGHED_AT_ONCE]
+        ends = (np.fromiter(map(length_hint, some), np.int64, len(some)) + 1).cumsum() + weight
+        while (last := int(ends.searchsorted(size))) < len(some):
+            yield sequences[first : origin + last + 1]
+            first, ends = origin + last + 1, ends - ends[last]
+        weight = ends[-1]
+    if first < len(sequences):
+        yield sequences[first:]

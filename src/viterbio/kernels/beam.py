@@ -131,12 +131,10 @@ def search_each(
     path: Codes,
 ) -> Floats:
     """Search windows that are whole sequences. Return their log probabilities, or -inf where one is lost."""
-    log_probs = np.empty(len(windows))
+    log_probs, best = np.empty(len(windows)), int(np.int64(-1))  # A literal would compile `search` again.
     for index in range(len(windows)):
         window, steps = windows[index : index + 1], length(windows, index)
-        survived, _, gain, _, _ = search(
-            single, exits, emitter, pruning, window, steps, entry, np.int64(-1), path
-        )
+        survived, _, gain, _, _ = search(single, exits, emitter, pruning, window, steps, entry, best, path)
         log_probs[index] = gain if survived == steps else -np.inf
     return log_probs
 

@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -250,3 +251,25 @@ def test_an_unreachable_scheduler_is_one_prompt_error():
         run = subprocess.run(command, capture_output=True, text=True, timeout=60)
     assert (run.returncode, run.stdout, len(run.stderr.splitlines())) == (1, "", 1)
     assert run.stderr.startswith(f"error: no Dask scheduler answers at {address}")
+
+
+@pytest.mark.parametrize(("greeting", "reason"), [(b"", "no reply"), (b"SSH-2.0-x\r\n", "not Dask's")])
+def test_a_port_of_another_program_is_one_prompt_error(greeting, reason, monkeypatch):
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 1)
+
+    def greet():
+        with server.accept()[0] as caller:
+            caller.sendall(greeting)
+            done.wait(30)
+
+    done = threading.Event()
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        threading.Thread(target=greet, daemon=True).start()
+        with pytest.raises(vb.ClusterError, match=reason):
+            cluster.connect(f"127.0.0.1:{server.getsockname()[1]}")
+    done.set()
+
+
+def test_a_workers_address_is_refused(client):
+    with pytest.raises(vb.ClusterError, match="this is a Worker"):
+        cluster.connect(next(iter(client.nthreads())))

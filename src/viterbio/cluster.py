@@ -4,6 +4,7 @@ Everything travels as pickles that only workers open, so the scheduler needs no 
 the result of a task, and not scattered, so that Dask can make it again when a worker dies.
 """
 
+import asyncio
 import operator
 import pickle
 import time
@@ -38,11 +39,26 @@ def connect(address: str) -> distributed.Client:
     if not address.strip():  # Dask would start a cluster of its own.
         raise ClusterError("the scheduler's address is empty")
     try:
-        return distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        # A client would wait for ever on a port that listens and says nothing, as the dashboard's does.
+        kind = asyncio.run(asyncio.wait_for(_kind_of_server(address), CONNECT_SECONDS))
+        if kind == "Scheduler":
+            return distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        reason = f"this is a {kind}"
+    except TimeoutError:
+        reason = f"no reply in {CONNECT_SECONDS} seconds"
     except (OSError, ValueError) as error:
-        raise ClusterError(
-            f"no Dask scheduler answers at {address} ({error}). Check the address, and that it is running"
-        ) from None
+        reason = str(error)
+    except (RuntimeError, MemoryError):  # It hung up, or its first bytes were read as a vast length.
+        reason = "the reply is not Dask's"
+    raise ClusterError(
+        f"no Dask scheduler answers at {address} ({reason}). Check the address, and that it is running"
+    )
+
+
+async def _kind_of_server(address: str) -> str:
+    security = distributed.Security().get_connection_args("client")
+    async with distributed.rpc(address, connection_args=security) as server:
+        return str((await server.identity())["type"])
 
 
 class Cluster:

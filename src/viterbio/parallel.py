@@ -7,27 +7,17 @@ from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from concurrent import futures
 from contextlib import closing, contextmanager
 from functools import partial
-from queue import SimpleQueue
 from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 
 from viterbio import progress
 from viterbio.errors import ViterbioError
+from viterbio.threads import Place, Threads, place, run_at
 
 # A `concurrent.futures.Executor`, a Dask `Client`, or None for this process's threads.
 Executor: TypeAlias = Any
 
 _Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
-
-
-class _Place(threading.local):
-    """Where the current thread works: in which crew, and with how many threads by default."""
-
-    crew: "_Crew | None" = None
-    threads: int | None = None
-
-
-_place = _Place()
 
 
 class Shared(Generic[_Result]):
@@ -65,7 +55,7 @@ def count_threads(threads: int | None) -> int:
     """Return `threads`, checked, or the number of cores that this process may use."""
     if threads is None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        return _place.threads or cores or 1
+        return place.get().threads or cores or 1
     if not hasattr(threads, "__index__") or threads < 1:
         raise ViterbioError(f"threads must be a whole number of at least 1, not {threads!r}")
     return threads
@@ -90,7 +80,7 @@ def spread(
     if executor is not None:
         results = _in_order(_workers_of(executor, sent), work, tasks, stays_here)
     elif threads > 1 and count != 1:
-        results = _in_order(_Threads(sent, threads), work, tasks, stays_here)
+        results = _in_order(Threads(sent, threads), work, tasks, stays_here)
     else:
         results = map(work, tasks)
     if not count:
@@ -127,18 +117,8 @@ def gather(items: Iterable[_Task], weigh: Callable[[_Task], int], enough: int) -
 
 def run_as_worker(work: Callable[[_Task], _Result], task: _Task) -> _Result:
     """Run a task for an executor, whose other workers have the other cores."""
-    with _working(1, None):
-        return work(task)
-
-
-@contextmanager
-def _working(threads: int, crew: "_Crew | None") -> Iterator[None]:
-    before = _place.threads, _place.crew
-    _place.threads, _place.crew = threads, crew
-    try:
-        yield
-    finally:
-        _place.threads, _place.crew = before
+    result: _Result = run_at(Place(threads=1), work, task)
+    return result
 
 
 def _listed(work: Callable[[Any], Any], task: Any) -> list[Any]:
@@ -218,74 +198,3 @@ class _Pool:
 
     def close(self) -> None:
         pass
-
-
-class _Crew:
-    """A pool of threads that is one short, since the thread that makes it works too.
-
-    With more threads than cores, one would lose its core while it holds the GIL, and stop the rest.
-    """
-
-    def __init__(self, size: int) -> None:
-        self.size, self.pool, self.is_closed = size, futures.ThreadPoolExecutor(size - 1), False
-        self.makers_offers = SimpleQueue[Callable[[], None]]()
-
-    def take(self, offered: list[tuple[futures.Future[Any], Callable[[], Any]]]) -> None:
-        """Run the one task in the list, unless another thread has taken it."""
-        try:
-            future, task = offered.pop()
-        except IndexError:
-            return
-        if not future.set_running_or_notify_cancel():
-            return
-        try:
-            with _working(self.size, self), progress.reporting(self._give_up_if_closed):
-                result = task()
-        except BaseException as error:  # Another thread may be waiting for this task, even at Ctrl-C.
-            future.set_exception(error)
-            if not isinstance(error, Exception):
-                raise
-        else:
-            future.set_result(result)
-
-    def close(self) -> None:
-        self.is_closed = True
-        self.pool.shutdown(cancel_futures=True)
-
-    def _give_up_if_closed(self, _: float) -> None:
-        """Ctrl-C waits for the running tasks, so a long one must notice."""
-        if self.is_closed:
-            raise futures.CancelledError
-
-
-class _Threads:
-    """Work that is spread from within a crew joins it, so that no more cores are used.
-
-    Each task is offered to the crew's pool, to its maker and to the caller, who takes tasks while it waits.
-    """
-
-    def __init__(self, work: Callable[[Any], Any], size: int) -> None:
-        self._work, self._size, self._is_nested = work, size, _place.crew is not None
-        self._crew = _place.crew or _Crew(size)
-        self._offers = SimpleQueue[Callable[[], None]]() if self._is_nested else self._crew.makers_offers
-
-    def count(self) -> int:
-        return self._size
-
-    def submit(self, task: Any) -> futures.Future[Any]:
-        future, wake = futures.Future[Any](), self._offers.put
-        future.add_done_callback(lambda _: wake(lambda: None))
-        offer = partial(self._crew.take, [(future, partial(self._work, task))])
-        self._crew.pool.submit(offer)
-        for offers in {self._offers, self._crew.makers_offers}:
-            offers.put(offer)
-        return future
-
-    def collect(self, waiting: deque[futures.Future[Any]]) -> Any:
-        while not waiting[0].done():
-            self._offers.get()()
-        return waiting.popleft().result()
-
-    def close(self) -> None:
-        if not self._is_nested:
-            self._crew.close()

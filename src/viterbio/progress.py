@@ -17,6 +17,11 @@ def reporting(listener: Callable[[float], None]) -> Iterator[None]:
         _listener.reset(token)
 
 
+def listen(listener: Callable[[float], None]) -> None:
+    """Do as `reporting` does, for as long as the current context lives."""
+    _listener.set(listener)
+
+
 def report(share_done: float) -> None:
     if listener := _listener.get():
         listener(share_done)

@@ -77,16 +77,6 @@ def _run(args: list[str]) -> int:
         return error.exit_code
     except KeyboardInterrupt:
         return _INTERRUPTED
-    except SystemError as error:
-        # Numba wraps what a signal handler raises while a kernel returns.
-        cause: BaseException = error
-        while cause.__cause__:
-            cause = cause.__cause__
-        if isinstance(cause, KeyboardInterrupt):
-            return _INTERRUPTED
-        if isinstance(cause, SystemExit):
-            raise cause from None
-        raise
     except BrokenPipeError:
         _abandon_stdout()
         return _PIPE_CLOSED

@@ -150,7 +150,7 @@ class _Searcher:
         )
         if start + survived < horizon:
             raise self._lost(index, start + survived)
-        return _Leg(start, stop, entry, entry_place, leaving, leaving_place, log_gain)
+        return _Leg(start, stop, entry, entry_place, Beam(*leaving), leaving_place, log_gain)
 
     def _lost(self, index: int, position: int) -> SequenceError:
         first, end = self.batch.bounds[index : index + 2].tolist()

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from viterbio.kernels.emissions import Feed, fill_feed
 from viterbio.kernels.exits import Exits
-from viterbio.kernels.jit import allocating, inline, kernel
+from viterbio.kernels.jit import Fields, allocating, inline, kernel
 from viterbio.kernels.layout import LANES, START, Codes, Emitter, Windows
 from viterbio.kernels.rings import Floats
 from viterbio.kernels.vector import (
@@ -65,7 +65,7 @@ def search(
     entry: Beam,
     wanted: int,
     path: Codes,
-) -> tuple[int, Beam, float, int, int]:
+) -> tuple[int, Fields, float, int, int]:
     """Take a beam through one window, and write to `path` the states of the first `count` positions.
 
     The path ends in place `wanted` of the last beam or, if that is -1, in its best. Return the steps that
@@ -101,7 +101,7 @@ def search(
         peak, floor, edge = _cutoffs(widened(single), pruning, reached.emitted, found)
         size = _survivors(reached, found, peak, floor, edge, width, beam, history[firsts[step] :])
         if size == 0:
-            return step, leaving, gain, 0, 0
+            return step, leaving[:], gain, 0, 0
         firsts[step + 1] = firsts[step] + size
         gain += peak if step < count else 0.0
         if step + 1 == count:
@@ -117,7 +117,7 @@ def search(
         if step < count:
             poke(path, window[0, START] + step, peek(exits.slot_states, link >> _PLACE_BITS))
         place = link & _PLACE_MASK
-    return steps, leaving, gain, place, leaving_place
+    return steps, leaving[:], gain, place, leaving_place
 
 
 @kernel

@@ -53,6 +53,9 @@ class KernelCache(NullCache):  # type: ignore[misc]
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
+        if _has_named_tuple(compiled.signature.return_type):
+            # Numba looks up the class with Python code, and goes on without it if a signal's handler raises.
+            raise TypeError(f"{self._name} returns a named tuple, which crashes at Ctrl-C: use `returning`")
         if compiled.library.has_dynamic_globals:  # Such as a large array, which should be an argument.
             _warn_once(f"{self._name} holds an address in this process")
         elif self._root is None:
@@ -86,6 +89,12 @@ def _describe(kind: Any) -> Any:
     if isinstance(kind, numba.types.BaseTuple):
         return getattr(kind, "instance_class", None), getattr(kind, "fields", None), [*map(_describe, kind)]
     return str(kind)
+
+
+def _has_named_tuple(kind: Any) -> bool:
+    return isinstance(kind, numba.types.BaseNamedTuple) or (
+        isinstance(kind, numba.types.BaseTuple) and any(map(_has_named_tuple, kind))
+    )
 
 
 @cache

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viterbio.kernels.jit import kernel
+from viterbio.kernels.jit import Fields, kernel, returning
 from viterbio.kernels.layout import EDGE, LEFT, START, STOP, WINDOW_FIELDS, Emitter, Graph
 from viterbio.kernels.rings import Floats
 from viterbio.kernels.step import Pointers, transit
@@ -21,10 +21,11 @@ class Steps(NamedTuple):
     shifts: Floats  # (steps,): what was taken out of both
 
 
+@returning(Steps)
 @kernel
 def keep_steps(
     ring: Lanes, graph: Graph, emitter: Emitter, reverse: bool, assumed: Floats, first: int, count: int
-) -> Steps:
+) -> Fields:
     """Walk the emitter's one sequence in one lane of WIDE or BEST, and keep `count` steps from `first`."""
     work, slots = make_workspace(ring, graph, 2, FEED_STEPS), padded_slots(ring, graph)
     shape = (count, work.columns.shape[1])
@@ -49,4 +50,4 @@ def keep_steps(
         # The window shrinks, so that its steps count from 0 again and the back-pointers need little room.
         rest[0, STOP if reverse else START] += -stride if reverse else stride
         step += stride
-    return kept
+    return kept[:]

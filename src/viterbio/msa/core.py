@@ -65,7 +65,7 @@ def align_core(
             left, right, (left_width, right_width), anchor_shares, _LEAST_LINK * weights[kept]
         )
         columns[in_left], columns[in_right] = maps[0][columns[in_left]], maps[1][columns[in_right]]
-        parts[kept] = joined, in_left | in_right, int(max(maps[0][-1], maps[1][-1])) + 1
+        parts[kept] = Links(*joined), in_left | in_right, int(max(maps[0][-1], maps[1][-1])) + 1
     support = np.zeros(len(codes), np.float32)
     for matches in found:
         add_support(matches, columns, support)

@@ -32,7 +32,7 @@ from viterbio.genes.kernels.layout import (
     Lattice,
     Whole,
 )
-from viterbio.kernels.jit import inline, kernel
+from viterbio.kernels.jit import Fields, inline, kernel, returning
 from viterbio.kernels.rings import Floats
 from viterbio.kernels.vector import Lanes, peek, variant
 
@@ -114,8 +114,9 @@ def intron_score(sites: Lattice, costs: Costs, left: int, right: int) -> float:
     return float(content + size + costs.phases[left % 3])
 
 
+@returning(Parses)
 @kernel
-def recurse(ring: Lanes, sites: Lattice, site_scores: Floats, costs: Costs) -> Parses:
+def recurse(ring: Lanes, sites: Lattice, site_scores: Floats, costs: Costs) -> Fields:
     n = len(site_scores)
     values, previous = np.full(3 * n, -np.inf), np.full(3 * n, -1, np.int32)
     # Nodes that open an exon, by strand and frame.
@@ -176,7 +177,7 @@ def recurse(ring: Lanes, sites: Lattice, site_scores: Floats, costs: Costs) -> P
                 n_closers[queue] += 1
             if role >= STOP:
                 total, last = _join(ring, total, last, values[node], node)
-    return Parses(total, last, values, previous)
+    return total, last, values, previous
 
 
 @inline

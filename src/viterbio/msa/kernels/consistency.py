@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.kernels.jit import allocating, kernel
+from viterbio.kernels.jit import Fields, allocating, kernel
 from viterbio.kernels.rings import Floats
 from viterbio.kernels.vector import peek, poke
 from viterbio.msa.kernels.pairs import Matches
@@ -103,7 +103,7 @@ def place_sequence(
 @kernel
 def join(
     left: Links, right: Links, widths: tuple[int, int], shares: Singles, least: float
-) -> tuple[Numbers, Numbers, Links]:
+) -> tuple[Numbers, Numbers, Fields]:
     """Return the new column of each column of two alignments, and the links above `least` of the result.
 
     `shares` has the weight of each anchor residue's sequence.
@@ -139,7 +139,7 @@ def join(
             poke(sums, column, 0.0)
             count += weight > least
         links.firsts[residue + 1] = count
-    return left_map, right_map, links
+    return left_map, right_map, links[:]
 
 
 @allocating

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.kernels.jit import allocating, inline, kernel
+from viterbio.kernels.jit import Fields, allocating, inline, kernel, returning
 from viterbio.kernels.memory import aligned_empty
 from viterbio.kernels.vector import (
     Lanes,
@@ -61,10 +61,11 @@ class _Group(NamedTuple):
     scales: Singles  # (rows, lanes): what all was multiplied by after each row
 
 
+@returning(Matches)
 @kernel
 def match_posteriors(
     lanes: Lanes, model: PairModel, codes: Bytes, bounds: Whole, first: int, firsts: Whole
-) -> Matches:
+) -> Fields:
     """Pair each of `firsts` with the later ones of the WIDTH sequences from `first` on, longest first."""
     count, size = min(WIDTH, len(bounds) - 1 - first), bounds[first + 1] - bounds[first]
     rows = bounds[firsts[0] + 1] - bounds[firsts[0]]
@@ -102,7 +103,7 @@ def match_posteriors(
             lanes, model, residues, group, share, bounds[sequence], origins, shares, found, n_found
         )
     flush_subnormals(flushed)
-    return _enlarged(found, n_found, n_found)
+    return _enlarged(found, n_found, n_found)[:]
 
 
 @allocating

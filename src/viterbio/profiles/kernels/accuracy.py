@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.kernels.jit import inline, kernel
+from viterbio.kernels.jit import Fields, inline, kernel, returning
 from viterbio.kernels.rings import Floats
 from viterbio.kernels.vector import (
     Lanes,
@@ -56,8 +56,9 @@ class Aligned(NamedTuple):
     usage: Singles  # for each node, padded: the residues that it is expected to match
 
 
+@returning(Aligned)
 @kernel
-def align_domain(ring: Lanes, weights: Weights, codes: Bytes, length: int, matrix: Singles) -> Aligned:
+def align_domain(ring: Lanes, weights: Weights, codes: Bytes, length: int, matrix: Singles) -> Fields:
     """Align `codes`, which are part of a target that has `length` residues."""
     work, outside = aligned_zeros(len(weights.moves), 2 * WIDTH), np.empty((len(codes) + 1, N_FLANKS))
     flanks, usage = single_flanks(length), np.zeros(len(weights.moves) * WIDTH, np.float32)
@@ -75,7 +76,7 @@ def align_domain(ring: Lanes, weights: Weights, codes: Bytes, length: int, matri
             posteriors[position] = outside[position + 1, AFTER]
         _trace_back(weights, matrix, outside, last_row, places, posteriors)
     flush_subnormals(flushed)
-    return Aligned(log_odds, in_range, expected_right, places, posteriors, usage)
+    return log_odds, in_range, expected_right, places, posteriors, usage
 
 
 @inline

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.kernels.jit import allocating, inline, kernel
+from viterbio.kernels.jit import Fields, allocating, inline, kernel, returning
 from viterbio.kernels.memory import aligned_full
 from viterbio.kernels.vector import (
     REGISTER_BYTES,
@@ -39,10 +39,11 @@ class Packed(NamedTuple):
     n_bands: NDArray[np.int64]  # (targets,)
 
 
+@returning(Packed)
 @kernel
 def pack(
     codes: Bytes, starts: NDArray[np.int64], lengths: NDArray[np.int64], order: NDArray[np.intp]
-) -> Packed:
+) -> Fields:
     """Give each target in turn to the emptiest lane. `order` should have the longest first."""
     lanes, first_bands, n_bands = np.empty_like(starts), np.empty_like(starts), np.empty_like(starts)
     filled = np.zeros(_LANES, np.int64)
@@ -58,7 +59,7 @@ def pack(
         start, origin = starts[target], first_bands[target] * _BAND * _LANES + lanes[target]
         for position in range(lengths[target]):
             poke(rows, origin + position * _LANES, peek(codes, start + position))
-    return Packed(rows, lanes, first_bands, n_bands)
+    return rows, lanes, first_bands, n_bands
 
 
 @allocating

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.kernels.jit import inline, kernel
+from viterbio.kernels.jit import Fields, inline, kernel, returning
 from viterbio.kernels.rings import Floats
 from viterbio.kernels.vector import REGISTER_BYTES
 from viterbio.profiles.kernels.diagonals import FLOOR, NODES_AT_ONCE
@@ -27,10 +27,11 @@ class Tables(NamedTuple):
     top_units: int
 
 
+@returning(lambda weights, *rest: Tables(Weights(*weights), *rest))
 @kernel
 def make_tables(
     odds: Floats, logs: Floats, transitions: Floats, composition: Floats, means: Floats
-) -> Tables:
+) -> Fields:
     """`odds` and their `logs` are (nodes, symbols), and `composition` (symbols,) is odds too.
 
     `means` (ambiguity codes, symbols) averages over each code's members. A match averages their logs.
@@ -50,7 +51,7 @@ def make_tables(
             top = max(top, units[node, code])
     entries, entry_units = entry_probabilities(transitions), round(UNITS * math.log(n * (n + 1) / 2))
     weights = make_weights(all_odds, entries, transitions, False)
-    return Tables(weights, all_odds, entries, transitions, composition_odds, units, entry_units, top)
+    return weights[:], all_odds, entries, transitions, composition_odds, units, entry_units, top
 
 
 @inline

@@ -7,6 +7,7 @@ import pytest
 import viterbio as vb
 from viterbio.msa.kernels.pairs import match_posteriors
 from viterbio.msa.pair_model import MAX_LENGTH, pair_model
+from viterbio.msa.selection import choose_core
 from viterbio.profiles.kernels.layout import SUMS
 
 AMINO_ACIDS = list("ACDEFGHIKLMNPQRSTVWY")
@@ -141,3 +142,13 @@ def test_refusals(cli, text, message):
     run = cli("align", "x.fa", "-o", "out")
     assert (run.status, Path("out").exists()) == (1, False)
     assert message in run.err
+
+
+def test_a_relative_with_only_similar_residues_is_near():
+    one, unrelated = np.random.default_rng(0).integers(20, size=(2, 150), dtype=np.uint8)
+    protein = vb.Alphabet.of("protein")
+    swapped = protein.spell(one).translate(str.maketrans("STDNEQFYIVKR", "TSNDQEYFVIRK"))
+    relative = np.array([*map(protein.symbols.index, swapped)], np.uint8)
+    chosen, likeness = choose_core([one, relative, unrelated], 2, protein)
+    assert chosen == [0, 2]
+    assert likeness[1, 0] > 0.9 > 0.2 > likeness[2, 0]

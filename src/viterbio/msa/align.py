@@ -8,7 +8,6 @@ import numpy as np
 from viterbio.errors import SequenceError, ViterbioError
 from viterbio.formats.alignment_type import DELETION, GAPS, PADDING, Alignment
 from viterbio.kernels.rings import Floats
-from viterbio.model.alphabet import PROTEIN
 from viterbio.msa.core import align_core
 from viterbio.msa.pair_model import MAX_LENGTH, pair_model
 from viterbio.msa.placing import Member, Placed, place_beside
@@ -97,7 +96,7 @@ def _place(
         np.zeros((0, 0), np.float32),
     )
     if size < len(sequences):
-        chosen, likeness = choose_core(sequences, size, 3 if letters.alphabet == PROTEIN else 7)
+        chosen, likeness = choose_core(sequences, size, letters.alphabet)
         core, likeness = sorted(chosen), likeness[:, np.argsort(chosen)]
     aligned = align_core([sequences[number] for number in core], model, threads, executor)
     placed = {

@@ -4,18 +4,26 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from viterbio.model.alphabet import PROTEIN, Alphabet
 from viterbio.profiles.kernels.layout import Bytes, Singles
 
 _BITS = 2048
+_PROTEIN_WORD, _NUCLEOTIDE_WORD = 4, 7
+
+# Amino acids that often replace each other count as one, so that remote relatives still share words.
+_GROUPS = ("AST", "C", "DN", "EQ", "FY", "G", "H", "ILMV", "KR", "P", "W")
+_GROUP_OF = np.full(256, len(_GROUPS), np.uint8)
+for _number, _group in enumerate(_GROUPS):
+    _GROUP_OF[[*map(PROTEIN.symbols.index, _group)]] = _number
 
 
-def choose_core(sequences: Sequence[Bytes], count: int, word: int) -> tuple[list[int], Singles]:
+def choose_core(sequences: Sequence[Bytes], count: int, alphabet: Alphabet) -> tuple[list[int], Singles]:
     """Return `count` places in `sequences`: each in turn the one that shares fewest words with any before.
 
     Also return (sequences, count): the share of its words that each sequence has in common with those.
     """
     lengths = np.array([*map(len, sequences)])
-    sketches = np.array([_sketch(codes, word) for codes in sequences])
+    sketches = np.array([_sketch(codes, alphabet) for codes in sequences])
     sizes = np.bitwise_count(sketches).sum(axis=1).clip(1)
     wholeness, distances, chosen = (lengths / np.median(lengths)).clip(max=1), np.ones(len(lengths)), []
     likeness = np.empty((len(lengths), count), np.float32)
@@ -29,8 +37,9 @@ def choose_core(sequences: Sequence[Bytes], count: int, word: int) -> tuple[list
     return chosen, likeness
 
 
-def _sketch(codes: Bytes, word: int) -> np.ndarray:
+def _sketch(codes: Bytes, alphabet: Alphabet) -> np.ndarray:
     """Return a bit for the hash of each word."""
+    codes, word = (_GROUP_OF[codes], _PROTEIN_WORD) if alphabet == PROTEIN else (codes, _NUCLEOTIDE_WORD)
     hashes, bits = np.convolve(codes, 37 ** np.arange(word), "valid") * 40503 >> 5, np.zeros(_BITS, bool)
     bits[hashes % _BITS] = True
     return np.packbits(bits).view(np.uint64)

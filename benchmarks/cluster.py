@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 import corners
+import dask
 from common import SHARED, VITERBIO, print_header, print_row, random_model, run_process, write_sample
 from distributed import LocalCluster
 
@@ -36,20 +37,22 @@ def jobs(folder):
 
 
 if __name__ == "__main__":
+    # Dask would set this here too, for the commands to inherit. It makes allocation slow.
+    dask.config.set({"distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None})
     print_header("job", "threads, s", "cluster, s", "same output")
     with (
         tempfile.TemporaryDirectory() as scratch,
         LocalCluster(
             n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
-        ) as dask,
+        ) as cluster,
     ):
         ways = {
             Path(scratch, "here"): ["--threads", 2],
-            Path(scratch, "there"): ["--scheduler", dask.scheduler_address],
+            Path(scratch, "there"): ["--scheduler", cluster.scheduler_address],
         }
         for name, command in jobs(Path(scratch)).items():
             seconds = [
-                min(run_process(VITERBIO, *command, *way, "-o", output)[0] for _ in range(3))
+                min(run_process(VITERBIO, *command, *way, "-o", output)[0] for _ in range(2))
                 for output, way in ways.items()
             ]
             print_row(name, *(f"{one:.1f}" for one in seconds), filecmp.cmp(*ways, shallow=False))

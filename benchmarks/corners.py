@@ -34,6 +34,7 @@ COMMANDS = [
             "cpg",
             "segment",
             "genes predict --species human",
+            "genes predict --species human --posteriors",
             "splice --species human",
             "score MODEL",
             "decode MODEL",

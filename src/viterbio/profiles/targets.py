@@ -181,10 +181,7 @@ def _parse_fasta(text: bytes, records_before: int) -> Iterator[Record]:
 def _tidy_block(text: bytes, source: str, alphabet: Alphabet, first: int) -> Block | None:
     table, letters = _code_table(alphabet).copy(), np.frombuffer(text, np.uint8)
     table[list(b"\r\n")] = LINE_END
-    codes, (ends, headers) = (
-        np.empty(len(text), np.uint8),
-        np.empty((2, len(text) // 2 + 1), np.int64),
-    )
+    codes, (ends, headers) = np.empty(len(text), np.uint8), np.empty((2, len(text) // 12 + 1), np.int64)
     if not (count := encode_fasta(letters, table, codes, ends, headers)):
         return None
     record = partial(_record_at, text, np.append(headers[:count], len(text)), first)

@@ -39,6 +39,8 @@ from viterbio.kernels.vector import Lanes, peek, variant
 BEST, SUM = Lanes(1, 0), Lanes(1, 1)
 SHORTEST_EXON = 3  # So that no codon spans three exons.
 
+_NEGLIGIBLE = 30  # Nats below the greatest term of a sum.
+
 
 class Parses(NamedTuple):
     """A node is 3 × site + phase. `values` has the score of parses up to each, with its site's own score."""
@@ -50,11 +52,26 @@ class Parses(NamedTuple):
 
 
 @inline
+def _add(
+    ring: Lanes, peak: float, source: int, mass: float, value: float, node: int
+) -> tuple[float, int, float]:
+    """Return the greater value and its node; and for SUM, the sum so far as a multiple of that value's."""
+    if variant(ring) and value > peak - _NEGLIGIBLE:
+        share = math.exp(-abs(value - peak))
+        mass = mass * share + 1 if value > peak else mass + share
+    return (value, node, mass) if value > peak else (peak, source, mass)
+
+
+@inline
+def _settle(ring: Lanes, peak: float, mass: float) -> float:
+    return peak + math.log(mass) if variant(ring) and mass > 1 else peak
+
+
+@inline
 def _join(ring: Lanes, total: float, source: int, value: float, node: int) -> tuple[float, int]:
     """Return the greater value and its node; or for SUM, the log of the sum."""
-    if variant(ring) and abs(total - value) < 30:
-        return max(total, value) + math.log1p(math.exp(-abs(total - value))), node
-    return (value, node) if value > total else (total, source)
+    peak, source, mass = _add(ring, total, source, 1.0, value, node)
+    return _settle(ring, peak, mass), source
 
 
 @inline
@@ -146,7 +163,7 @@ def recurse(ring: Lanes, sites: Lattice, site_scores: Floats, costs: Costs) -> F
                     ring, sites, costs, values, openers[frame, : n_openers[frame]], node
                 )
             elif role in (START, ACCEPTOR, INTRON_OUT):
-                value = -np.inf
+                value, mass = -np.inf, 1.0
                 while n_far[queue] < n_closers[queue]:
                     other = closers[queue, n_far[queue]]
                     if role != INTRON_OUT and position - sites.positions[other // 3] < TABLE:
@@ -155,13 +172,16 @@ def recurse(ring: Lanes, sites: Lattice, site_scores: Floats, costs: Costs) -> F
                     n_far[queue] += 1
                 for bit in range(CARRY_BITS[phase], CARRY_BITS[phase + 1]):
                     if carries >> bit & 1:
-                        value, source = _join(ring, value, source, far[channel, bit], far_nodes[channel, bit])
+                        value, source, mass = _add(
+                            ring, value, source, mass, far[channel, bit], far_nodes[channel, bit]
+                        )
                 value += slope + _long_gap(costs, channel)
                 for index in range(n_far[queue], n_closers[queue]):
                     other = peek(closers, queue * n + index)
                     size = peek(costs.gaps, channel * TABLE + position - peek(sites.positions, other // 3))
                     score = peek(levelled, other) + size if peek(sites.carries, other) & carries else -np.inf
-                    value, source = _join(ring, value, source, score, other)
+                    value, source, mass = _add(ring, value, source, mass, score, other)
+                value = _settle(ring, value, mass)
                 value += content + (0.0 if channel == BETWEEN_GENES else costs.phases[phase])
             if value == -np.inf:
                 continue
@@ -184,7 +204,7 @@ def recurse(ring: Lanes, sites: Lattice, site_scores: Floats, costs: Costs) -> F
 def _over_exons(
     ring: Lanes, sites: Lattice, costs: Costs, values: Floats, openers: NDArray[np.int32], node: int
 ) -> tuple[float, int]:
-    value, source, sign = -np.inf, -1, -1 if peek(sites.minus, node // 3) else 1
+    value, source, mass, sign = -np.inf, -1, 1.0, -1 if peek(sites.minus, node // 3) else 1
     for index in range(len(openers) - 1, -1, -1):
         other = peek(openers, index)
         stops = sign * (peek(sites.frames, node) - peek(sites.frames, other))
@@ -192,10 +212,9 @@ def _over_exons(
         if stops > 0 or length > LONGEST_EXON:
             break
         if length >= SHORTEST_EXON:
-            value, source = _join(
-                ring, value, source, peek(values, other) + exon_score(sites, costs, other, node), other
-            )
-    return value, source
+            score = peek(values, other) + exon_score(sites, costs, other, node)
+            value, source, mass = _add(ring, value, source, mass, score, other)
+    return _settle(ring, value, mass), source
 
 
 @inline

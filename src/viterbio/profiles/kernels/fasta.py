@@ -14,11 +14,13 @@ _HEADER, _NEWLINE, _RETURN = b">\n\r"
 def encode_fasta(text: Bytes, code_of: Bytes, codes: Bytes, ends: Spans, headers: Spans) -> int:
     """Set where each record's header starts and its codes end; return how many there are, or 0 if untidy.
 
-    `text` starts with a header. `codes` has room for all its bytes, and the others for half as many.
+    `text` starts with a header, and fits in `codes`. More records than fit in `ends` count as untidy.
     """
     position = size = count = 0
     while position < len(text):
         if peek(text, position) != _HEADER or (position and peek(text, position - 1) != _NEWLINE):
+            return 0
+        if count == len(ends):
             return 0
         headers[count] = position
         while position < len(text) and peek(text, position) != _NEWLINE:

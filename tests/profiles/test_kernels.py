@@ -130,3 +130,9 @@ def test_every_layout_of_fasta_gives_the_same_blocks(tmp_path, monkeypatch, chan
     ]
     assert found == [(0, "a", 7), (1, "unnamed_2", 4), (2, "d", 80), (3, "e", 0), (4, "f", 2)]
     assert np.concatenate([block.codes for block in blocks])[:8].tolist() == [10, 8, 18, 19, 6, 6, 30, 3]
+
+
+def test_more_records_than_the_quick_reader_has_room_for_are_all_read(tmp_path):
+    (tmp_path / "x").write_text(">a\nMW\n" * 500)
+    (block,) = targets.read_blocks(tmp_path / "x", PROTEIN)
+    assert (block.lengths.tolist(), PROTEIN.spell(block.codes)) == ([2] * 500, "MW" * 500)

@@ -64,21 +64,24 @@ def test_the_caller_is_one_of_the_threads_and_helps_with_the_tasks_of_another(bu
 
 
 def test_ctrl_c_in_a_task_taken_from_another_thread_leaves_no_thread_waiting():
-    both, before = threading.Barrier(2, timeout=10), threading.active_count()
+    both, caller, ended = threading.Barrier(2, timeout=10), threading.get_ident(), []
 
     def inner(_):
         both.wait()
-        if threading.current_thread() is threading.main_thread():
+        if threading.get_ident() == caller:
             raise KeyboardInterrupt
 
     def outer(_):
         both.wait()
-        if threading.current_thread() is not threading.main_thread():
-            parallel.run_all(inner, range(2), 2)
+        if threading.get_ident() != caller:
+            try:
+                parallel.run_all(inner, range(2), 2)
+            except KeyboardInterrupt:
+                ended.append(True)
 
     with pytest.raises(KeyboardInterrupt):
         parallel.run_all(outer, range(2), 2)
-    assert threading.active_count() <= before
+    assert ended
 
 
 def test_finished_work_is_freed_without_the_garbage_collector():

@@ -1,9 +1,10 @@
 """This process's threads, as workers for `parallel.spread`.
 
-They share only `SimpleQueue`s and lists. The locks of `concurrent.futures` are taken in Python code, so
-Ctrl-C can leave one held and the process hung.
+They share only `SimpleQueue`s and lists. `concurrent.futures` and `threading.Thread` keep their locks and
+records in Python code, where Ctrl-C can hang the process or be lost.
 """
 
+import _thread
 import threading
 from collections import deque
 from collections.abc import Callable
@@ -32,7 +33,7 @@ class _Job:
             self._outcome.append((call(), None))
         except BaseException as error:  # Another thread may be waiting for this job, even at Ctrl-C.
             self._outcome.append((None, error))
-            if not isinstance(error, Exception) and threading.current_thread() is threading.main_thread():
+            if not isinstance(error, Exception) and _thread.get_ident() == threading.main_thread().ident:
                 raise
         finally:
             self._wake.put(None)
@@ -60,21 +61,20 @@ class _Crew:
     def __init__(self, size: int) -> None:
         self.makers_offers, self._offers = SimpleQueue[_Job | None](), SimpleQueue[_Job | None]()
         self._vacancies, self._is_closed = iter(range(1, size)), False
-        self._others: list[threading.Thread] = []
+        self._started: list[int] = []
+        self._ended = SimpleQueue[None]()
 
     def offer(self, job: _Job) -> None:
         self._offers.put(job)
         self.makers_offers.put(job)
         if next(self._vacancies, 0):
-            thread = threading.Thread(target=self._serve, daemon=True)
-            thread.start()
-            self._others.append(thread)
+            self._started.append(_thread.start_new_thread(self._serve, ()))
 
     def close(self) -> None:
         self._is_closed = True
         self._offers.put(None)
-        for thread in self._others:
-            thread.join()
+        for _ in self._started:
+            self._ended.get()
 
     def give_up_if_closed(self, _: float) -> None:
         """Ctrl-C waits for the running tasks, so a long one must notice."""
@@ -85,6 +85,7 @@ class _Crew:
         while (job := self._offers.get()) and not self._is_closed:
             job.take()
         self._offers.put(None)  # For the next thread.
+        self._ended.put(None)
 
 
 class Place(NamedTuple):

@@ -72,6 +72,7 @@ def _partial_file(path: PathLike, suffix: str | None = None) -> Iterator[Path]:
             if target.exists():
                 shutil.copymode(target, partial)
             yield partial
+            partial.unlink(missing_ok=True)  # Ctrl-C may come during this too.
         finally:
             partial.unlink(missing_ok=True)
 

@@ -229,3 +229,8 @@ def test_restarts_are_seeded_and_leave_a_saddle():
     assert fit.history[-1] == max(seen) > stuck.history[-1] + 50
     assert fit.restart > 0
     assert fit.model == vb.train(model, sequences, restarts=3, seed=4).model
+
+
+def test_a_weight_has_the_same_limit_as_in_a_file():
+    with pytest.raises(vb.ViterbioError, match=r"at most 1e\+100, not 1e\+308"):
+        vb.expected_counts(vb.load("gc-toy"), ["GCAT"], weights=[1e308])

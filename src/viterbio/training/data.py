@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from viterbio.errors import ViterbioError
+from viterbio.formats.weights import MAX_WEIGHT
 from viterbio.inference.batch import Batch
 from viterbio.inference.encoding import SequenceLike
 from viterbio.inference.label_encoding import LabelsLike
@@ -141,4 +142,6 @@ def _checked(weights: ArrayLike, count: int) -> Floats:
         values = np.array(np.nan)
     if values.shape != (count,) or not ((values >= 0) & (values < np.inf)).all():
         raise ViterbioError(f"weights must be {count:,} finite numbers, one for each sequence, none negative")
+    if values.max(initial=0.0) > MAX_WEIGHT:
+        raise ViterbioError(f"a weight may be at most {MAX_WEIGHT:g}, not {values.max():g}")
     return values

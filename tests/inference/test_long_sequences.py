@@ -45,7 +45,7 @@ def test_these_inputs_are_cut():
     model, codes, _ = problem(CASES[0])
     batch = Batch(model, [codes])
     cut = plan.Plan(batch.tables, batch.bounds)
-    assert cut.n_cuts > plan.LANES
+    assert cut.n_cuts > 20 * plan.LANES // 16
     assert len(cut.tasks(cut.windows)) > 1
 
 

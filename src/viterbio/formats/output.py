@@ -72,7 +72,7 @@ def _partial_file(path: PathLike, suffix: str | None = None) -> Iterator[Path]:
             if target.exists():
                 shutil.copymode(target, partial)
             yield partial
-            partial.unlink(missing_ok=True)  # Ctrl-C may come during this too.
+            partial.unlink(missing_ok=True)  # If Ctrl-C cuts this short, the one below still runs.
         finally:
             partial.unlink(missing_ok=True)
 

@@ -23,7 +23,10 @@ def choose_core(sequences: Sequence[Bytes], count: int, alphabet: Alphabet) -> t
     Also return (sequences, count): the share of its words that each sequence has in common with those.
     """
     lengths = np.array([*map(len, sequences)])
-    sketches = np.array([_sketch(codes, alphabet) for codes in sequences])
+    if alphabet == PROTEIN:
+        sketches = np.array([_sketch(_GROUP_OF[codes], _PROTEIN_WORD) for codes in sequences])
+    else:
+        sketches = np.array([_sketch(codes, _NUCLEOTIDE_WORD) for codes in sequences])
     sizes = np.bitwise_count(sketches).sum(axis=1).clip(1)
     wholeness, distances, chosen = (lengths / np.median(lengths)).clip(max=1), np.ones(len(lengths)), []
     likeness = np.empty((len(lengths), count), np.float32)
@@ -37,9 +40,8 @@ def choose_core(sequences: Sequence[Bytes], count: int, alphabet: Alphabet) -> t
     return chosen, likeness
 
 
-def _sketch(codes: Bytes, alphabet: Alphabet) -> np.ndarray:
+def _sketch(codes: Bytes, word: int) -> np.ndarray:
     """Return a bit for the hash of each word."""
-    codes, word = (_GROUP_OF[codes], _PROTEIN_WORD) if alphabet == PROTEIN else (codes, _NUCLEOTIDE_WORD)
     hashes, bits = np.convolve(codes, 37 ** np.arange(word), "valid") * 40503 >> 5, np.zeros(_BITS, bool)
     bits[hashes % _BITS] = True
     return np.packbits(bits).view(np.uint64)

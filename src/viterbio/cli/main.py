@@ -6,7 +6,8 @@ import os
 import signal
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NoReturn
 
 import click
@@ -49,13 +50,31 @@ def main(args: Sequence[str] | None = None) -> NoReturn:
         atexit.register(gc.freeze)
         sys.setswitchinterval(1e-4)  # A thread that leaves a kernel should not wait long for the GIL.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its threads, unused here, spin on import.
-    # Leaving by an exception lets a partly written file be removed.
+    with (
+        _ending_as_at_ctrl_c() as received,
+        warnings.catch_warnings(action="always", category=ViterbioWarning),
+    ):
+        warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
+        status = _run(sys.argv[1:] if args is None else list(args))
+    sys.exit(128 + received[0] if received else status)
+
+
+@contextmanager
+def _ending_as_at_ctrl_c() -> Iterator[list[int]]:
+    """Make SIGTERM and SIGHUP raise `KeyboardInterrupt`, and yield a list that gains their numbers."""
+    received: list[int] = []
+
+    def interrupt(number: int, _: object) -> None:
+        received.append(number)
+        if (
+            len(received) == 1
+        ):  # `timeout` sends two, and the second must not cut the saving of a model short.
+            raise KeyboardInterrupt
+
     endings = [one for one in _ENDINGS if signal.getsignal(one) != signal.SIG_IGN]  # nohup ignores SIGHUP.
-    previous = {one: signal.signal(one, lambda number, _: sys.exit(128 + number)) for one in endings}
+    previous = {one: signal.signal(one, interrupt) for one in endings}
     try:
-        with warnings.catch_warnings(action="always", category=ViterbioWarning):
-            warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
-            sys.exit(_run(sys.argv[1:] if args is None else list(args)))
+        yield received
     finally:
         for one, handler in previous.items():
             signal.signal(one, handler)

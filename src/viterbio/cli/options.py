@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import click
@@ -88,7 +88,7 @@ pseudocount = setting(
 )
 
 
-def output_format(formats: Mapping[str, Sequence[str]]) -> Callable[[Command], Command]:
+def output_format(formats: Collection[str]) -> Callable[[Command], Command]:
     """Return --format, which arrives as `format_name`, to be passed through `choose_format`."""
     return click.option(
         "--format",

@@ -59,12 +59,12 @@ def align(
 
     targets = profile_options.choose_targets(profile, seqs, sequence)
     check_outputs(output, profile, seqs)
-    format_name = choose_format(format_name, output, ALIGNMENT_FORMATS)
+    format_name = choose_format(_HMMER_NAMES.get(format_name or "", format_name), output, ALIGNMENT_FORMATS)
     with working():
         alignment = align_to_profile(
             choose_profile(profile, name), targets, trim=trim, threads=threads, executor=executor
         )
-        write_results(output, format_alignment(alignment, _HMMER_NAMES.get(format_name, format_name)))
+        write_results(output, format_alignment(alignment, format_name))
 
 
 def choose_profile(path: str, name: str | None) -> "Profile":

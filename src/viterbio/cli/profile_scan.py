@@ -7,9 +7,9 @@ import click
 from viterbio.cli import options
 from viterbio.cli.profile_options import Search, searching
 from viterbio.cli.terminal import working
-from viterbio.formats.file_names import LABEL_FORMATS, choose_format
+from viterbio.formats.file_names import choose_format
 
-_FORMATS = {"tsv": (".tsv",), "gff3": LABEL_FORMATS["gff3"], "alignments": ()}
+_FORMATS = ("tsv", "gff3", "alignments")
 
 
 @click.command()

@@ -9,7 +9,7 @@ import click
 from viterbio.cli import options
 from viterbio.cli.results import check_outputs, with_header, write_results
 from viterbio.cli.terminal import working
-from viterbio.formats.file_names import LABEL_FORMATS, choose_format
+from viterbio.formats.file_names import choose_format
 from viterbio.parallel import Executor
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from viterbio.inference.results import Many
     from viterbio.model.hmm import HMM
 
-_FORMATS = {"fasta": LABEL_FORMATS["fasta"], "tsv": (".tsv",)} | LABEL_FORMATS
+_FORMATS = ("fasta", "tsv", "bed", "gff3")
 
 
 @click.command()
@@ -63,7 +63,7 @@ def structure(
 
     if confidence and format_name not in (None, "tsv"):
         raise click.UsageError("--confidence writes TSV: leave out --format")
-    format_name = "tsv" if confidence else choose_format(format_name, output, _FORMATS)
+    format_name = choose_format("tsv" if confidence else format_name, output, _FORMATS)
     check_outputs(output, seqs, *model_names)
     models = checked_models([viterbio.load(name) for name in model_names] or None)
     writer = None if format_name == "tsv" else LabelWriter(LABELS, format_name)

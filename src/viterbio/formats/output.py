@@ -4,12 +4,14 @@ import errno
 import os
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from itertools import islice
 from pathlib import Path
+from typing import Any, BinaryIO
 
 from xopen import xopen
 
+from viterbio.formats.file_names import compression
 from viterbio.formats.text import PathLike
 
 # Names here stand for descriptors that are already open, perhaps on a regular file.
@@ -18,7 +20,7 @@ _CHUNK_LINES = 4096
 
 
 def write_file(path: PathLike, chunks: Iterable[bytes]) -> None:
-    """Write `chunks` to `path`, compressed if its name ends in .gz, .bz2, .xz or .zst."""
+    """Write `chunks` to `path`, compressed if its name ends in .gz, .bgz, .bz2, .xz or .zst."""
     write_files([(path, chunks)])
 
 
@@ -26,14 +28,24 @@ def write_files(contents: Iterable[tuple[PathLike, Iterable[bytes]]]) -> None:
     """Write several files, none of which appears before all are complete."""
     with ExitStack() as finished:
         for path, chunks in contents:
+            packing = compression(path)
             target = finished.enter_context(_blaming(path) if is_stream(path) else replacing(path))
-            with target.open("ab") as file, xopen(file, "wb", threads=0) as stream:
+            with target.open("ab") as file, _compressing(file, packing) as stream:
                 for chunk in chunks:
                     stream.write(chunk)
 
 
+def _compressing(file: BinaryIO, packing: str) -> AbstractContextManager[Any]:
+    if packing == "bgz":
+        from Bio.bgzf import BgzfWriter
+
+        return BgzfWriter(fileobj=file)
+    return xopen(file, "wb", threads=0, format=packing) if packing else nullcontext(file)
+
+
 def check_writable(path: PathLike) -> None:
     """Raise now, before long work, what writing to `path` would raise. Nothing is left behind."""
+    compression(path)
     if Path(path).is_dir():
         raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), os.fspath(path))
     if not is_stream(path):

@@ -7,8 +7,10 @@ import click
 from viterbio.cli import options
 from viterbio.cli.results import check_outputs, write_all_results
 from viterbio.cli.terminal import working
-from viterbio.formats.file_names import choose_format, name_after
+from viterbio.formats.file_names import check_ending, choose_format, name_after
 from viterbio.parallel import Executor
+
+_FORMATS = ("fasta", "stockholm", "a2m", "clustal")
 
 
 @click.command()
@@ -18,12 +20,7 @@ from viterbio.parallel import Executor
     "--save-confidence", "confidence", metavar="FILE", help="Also write each column's confidence, as TSV."
 )
 @click.option("--save-profile", metavar="FILE", help="Also write the family's profile, as HMMER3 text.")
-@click.option(
-    "--format",
-    "format_name",
-    type=options.choice("fasta", "stockholm", "a2m", "clustal"),
-    help="[default: what the name of -o suggests, else fasta]",
-)
+@options.output_format(_FORMATS)
 @options.output
 @options.threads
 @options.scheduler
@@ -47,13 +44,15 @@ def align(
     import numpy as np
 
     import viterbio
-    from viterbio.formats.alignment import ALIGNMENT_FORMATS, format_alignment
+    from viterbio.formats.alignment import format_alignment
     from viterbio.formats.hmmer3 import format_profile
     from viterbio.formats.rows import format_rows
     from viterbio.formats.tsv import format_line
 
     check_outputs(output, seqs, others={"--save-confidence": confidence, "--save-profile": save_profile})
-    format_name = choose_format(format_name, output, {"fasta": ()} | ALIGNMENT_FORMATS)
+    check_ending(confidence, "tsv")
+    check_ending(save_profile, "hmmer3")
+    format_name = choose_format(format_name, output, _FORMATS)
     with working():
         result = viterbio.align(
             seqs, alphabet=alphabet, confidence=bool(confidence), threads=threads, executor=executor

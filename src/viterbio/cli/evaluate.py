@@ -13,6 +13,7 @@ from viterbio.cli.given_labels import LabelFile, read_layout, reading_options
 from viterbio.cli.results import check_outputs, write_results
 from viterbio.cli.terminal import say
 from viterbio.errors import FormatError, ViterbioWarning
+from viterbio.formats.file_names import check_ending
 
 if TYPE_CHECKING:
     from viterbio.formats.annotation import Annotation
@@ -55,6 +56,7 @@ def evaluate(
     from viterbio.training.label_examples import labels_used
 
     check_outputs(output, label_file.path, predicted, seqs)
+    check_ending(output, "tsv")
     if [label_file.path, predicted, seqs].count("-") > 1:
         raise click.UsageError("only one file can be standard input")
     truth, guess = _read_both(label_file, replace(label_file, path=predicted, interval_label=predicted_label))

@@ -14,7 +14,7 @@ from viterbio.formats.file_names import choose_format
 if TYPE_CHECKING:
     from viterbio.explain.trellis import Kind
 
-_FORMATS = {"text": (".txt",), "markdown": (".md",), "latex": (".tex",), "html": (".html",)}
+_FORMATS = ("text", "markdown", "latex", "html")
 
 
 @click.command()
@@ -77,7 +77,8 @@ def explain(
     if not kinds and (arithmetic or not (n_best or baum_welch)):
         kinds = ("viterbi",)
     check_outputs(output, model_name, seqs)
-    model, chosen_format = viterbio.load(model_name), choose_format(format_name, output, _FORMATS)
+    chosen_format = choose_format(format_name, output, _FORMATS)
+    model = viterbio.load(model_name)
 
     def explain_record(record: Batch) -> Iterator[Explanation]:
         symbols = record.sequences[0]

@@ -8,6 +8,7 @@ import click
 from viterbio.cli import options
 from viterbio.cli.results import check_outputs, write_results
 from viterbio.errors import ViterbioError
+from viterbio.formats.file_names import check_ending
 
 if TYPE_CHECKING:
     from viterbio.genes.evaluation import GeneAccuracy
@@ -34,6 +35,7 @@ def evaluate(reference: str, predicted: str, output: str) -> None:
     if reference == predicted == "-":
         raise click.UsageError("only one file can be standard input")
     check_outputs(output, reference, predicted)
+    check_ending(output, "tsv")
     truth, guess = viterbio.read_genes(reference), viterbio.read_genes(predicted)
     if not truth:
         raise ViterbioError(f"{name_input(reference)} has no CDS features, so there is nothing to find")

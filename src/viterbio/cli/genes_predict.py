@@ -12,7 +12,7 @@ from viterbio.cli import genes_options, options
 from viterbio.cli.results import check_outputs, with_header, write_all_results
 from viterbio.cli.terminal import working
 from viterbio.errors import SequenceError, ViterbioWarning
-from viterbio.formats.file_names import GENE_FORMATS, choose_format
+from viterbio.formats.file_names import GENE_FORMATS, check_ending, choose_format
 from viterbio.parallel import Executor
 
 if TYPE_CHECKING:
@@ -62,6 +62,8 @@ def predict(
     from viterbio.model.alphabet import DNA
 
     check_outputs(output, seqs, species_name, others={"--proteins": proteins, "--cds": cds})
+    check_ending(proteins, "fasta")
+    check_ending(cds, "fasta")
     layout = choose_format(format_name, output, GENE_FORMATS)
     species = viterbio.load_species(species_name)
     penalty = genes_options.mask_penalty(masked) if masked else None

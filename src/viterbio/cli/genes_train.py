@@ -9,7 +9,7 @@ from viterbio.cli import genes_options, options
 from viterbio.cli.results import check_outputs, write_results
 from viterbio.cli.terminal import bars, say, working
 from viterbio.errors import ViterbioError
-from viterbio.formats.file_names import name_after
+from viterbio.formats.file_names import check_ending, name_after
 from viterbio.parallel import Executor
 
 if TYPE_CHECKING:
@@ -59,6 +59,7 @@ def train(
     if seqs == annotation == "-":
         raise click.UsageError("only one file can be standard input")
     check_outputs(output, seqs, annotation)
+    check_ending(output, "json")
     amino_acids(genetic_code)  # Refuses a wrong code before a genome is read.
     with working():
         records, genes = _read(seqs, annotation)

@@ -13,7 +13,7 @@ from typing import NoReturn
 import click
 
 from viterbio.cli.groups import LazyGroup
-from viterbio.cli.terminal import say
+from viterbio.cli.terminal import discard, say
 from viterbio.errors import ViterbioError, ViterbioWarning
 
 # What a shell reports for a program that SIGINT or SIGPIPE ends.
@@ -44,6 +44,9 @@ def viterbio() -> None:
 
 def main(args: Sequence[str] | None = None) -> NoReturn:
     """Run the command line, by default that of this process, and exit."""
+    if sys.stderr is None:  # It is closed, so messages would go to standard output or the next file opened.
+        discard(2)
+        sys.stderr = os.fdopen(2, "w", errors="backslashreplace")
     if args is None:
         # Searching Numba's many lasting objects for cycles, on import and at exit, is slow.
         gc.set_threshold(100_000)
@@ -120,4 +123,4 @@ def _fail(message: str) -> int:
 def _abandon_stdout() -> None:
     """Keep Python from failing again, with a traceback, when it flushes standard output at exit."""
     if sys.stdout is sys.__stdout__:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        discard(1)

@@ -5,8 +5,9 @@ from pathlib import Path
 import click
 
 from viterbio.cli import options
-from viterbio.cli.results import write_results
+from viterbio.cli.results import check_outputs, write_results
 from viterbio.errors import ModelError, suggest
+from viterbio.formats.file_names import check_ending
 
 
 @click.command()
@@ -23,6 +24,8 @@ def models(name: str | None, output: str) -> None:
     from viterbio.formats.tsv import format_line
     from viterbio.model.file import built_in_models, load, locate
 
+    check_outputs(output)
+    check_ending(output, "tsv" if name is None else "toml")
     names = built_in_models()
     if name is None:
         rows = [

@@ -11,7 +11,7 @@ from viterbio.cli.options import Command, choice, parse_window
 from viterbio.cli.results import check_outputs, write_results
 from viterbio.cli.terminal import working
 from viterbio.errors import ViterbioError, suggest
-from viterbio.formats.file_names import ending
+from viterbio.formats.file_names import choose_format, promised_format
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -34,11 +34,11 @@ class Destination:
         cls, output: str, format_name: str | None, *inputs: str | None, formats: tuple[str, ...] = FORMATS
     ) -> "Destination":
         check_outputs(output, *inputs)
-        format_name = format_name or ending(output)[1:]
         context = click.get_current_context(silent=True)
-        if format_name not in formats:
+        if not (format_name or promised_format(output)):
             endings = ", ".join(f".{name}" for name in formats)
             raise click.UsageError(f"give -o a name that ends in one of {endings}, or give --format", context)
+        format_name = choose_format(format_name, output, formats)
         if output == "-" and format_name in ("png", "pdf") and sys.stdout.isatty():
             raise click.UsageError(f"a terminal cannot show {format_name.upper()}: give -o a file", context)
         return cls(output, format_name)

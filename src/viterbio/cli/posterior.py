@@ -15,7 +15,7 @@ from viterbio.parallel import Executor
 if TYPE_CHECKING:
     from viterbio.cli.batches import Batch
 
-FORMATS = {"tsv": (".tsv",), "bedgraph": (".bedgraph", ".bdg", ".bg"), "bigwig": (".bigwig", ".bw")}
+FORMATS = ("tsv", "bedgraph", "bigwig")
 
 
 @click.command()
@@ -64,8 +64,8 @@ def posterior(
     from viterbio.formats import bigwig, tsv
 
     check_outputs(output, model_name, seqs)
-    model = viterbio.load(model_name)
     format_name = choose_format(format_name, output, FORMATS)
+    model = viterbio.load(model_name)
     names = model.label_names if by == "label" else model.states
     columns = options.find_names(only, names, "--only") or list(range(len(names)))
     if format_name != "tsv" and len(columns) != 1:

@@ -13,7 +13,7 @@ from viterbio.cli import options, profile_options
 from viterbio.cli.results import check_outputs, write_results
 from viterbio.cli.terminal import working
 from viterbio.errors import ViterbioError
-from viterbio.formats.file_names import name_after
+from viterbio.formats.file_names import check_ending, name_after
 
 if TYPE_CHECKING:
     from viterbio.formats.record import Record
@@ -51,6 +51,7 @@ def build(
       viterbio profile build --single queries.fa -o queries.hmm
     """
     check_outputs(output, msa)
+    check_ending(output, "hmmer3")
     source = click.get_current_context().get_parameter_source
     given = [key for key in ("hand", "symfrac", "fragthresh") if source(key) is not ParameterSource.DEFAULT]
     if single and given:

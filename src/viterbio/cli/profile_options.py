@@ -12,6 +12,7 @@ import click
 from viterbio.cli import options
 from viterbio.cli.options import Command, choose_sequences
 from viterbio.cli.results import check_outputs, write_all_results
+from viterbio.formats.file_names import HIT_FORMATS, check_ending, choose_format
 from viterbio.parallel import Executor
 
 if TYPE_CHECKING:
@@ -102,7 +103,7 @@ class Search:
     wrap: bool
 
     @classmethod
-    def of(cls, format_name: str, given: dict[str, Any]) -> "Search":
+    def of(cls, format_name: str | None, given: dict[str, Any]) -> "Search":
         if given["noali"] and format_name == "alignments":
             raise _misuse("--noali cannot go with --format alignments")
         profiles, seqs = given["profiles"], given["seqs"]
@@ -110,6 +111,9 @@ class Search:
         named = {"-o": given["output"], "--tblout": given["tblout"], "--domtblout": given["domtblout"]}
         outputs = {option: output for option, output in named.items() if output is not None}
         check_outputs(given["output"], profiles, seqs, others=outputs)
+        format_name = choose_format(format_name, given["output"], HIT_FORMATS)
+        check_ending(given["tblout"], "tblout")
+        check_ending(given["domtblout"], "domtblout")
         filters, wrap = not given["exhaustive"], not given["notextw"]
         return cls(
             profiles,

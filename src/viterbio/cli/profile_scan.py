@@ -7,15 +7,13 @@ import click
 from viterbio.cli import options
 from viterbio.cli.profile_options import Search, searching
 from viterbio.cli.terminal import working
-from viterbio.formats.file_names import choose_format
-
-_FORMATS = ("tsv", "gff3", "alignments")
+from viterbio.formats.file_names import HIT_FORMATS
 
 
 @click.command()
 @searching
 @options.setting("--max-overlap", click.IntRange(0), "N", "Residues that two domains may share.", 0)
-@options.output_format(_FORMATS)
+@options.output_format(HIT_FORMATS)
 def scan(format_name: str | None, max_overlap: int, **given: Any) -> None:
     """For each sequence, find the domains that it is made of.
 
@@ -28,7 +26,7 @@ def scan(format_name: str | None, max_overlap: int, **given: Any) -> None:
       viterbio profile scan Pfam-A.hmm.gz proteins.fa --cut_ga
       viterbio profile scan Pfam-A.hmm.gz proteins.fa --cut_ga -o domains.gff3
     """
-    job = Search.of(choose_format(format_name, given["output"], _FORMATS), given)
+    job = Search.of(format_name, given)
 
     from viterbio.profiles.scan import scan_profiles
 

@@ -7,14 +7,12 @@ import click
 from viterbio.cli import options
 from viterbio.cli.profile_options import Search, searching
 from viterbio.cli.terminal import working
-from viterbio.formats.file_names import choose_format
-
-_FORMATS = {"tsv": (".tsv",), "alignments": ()}
+from viterbio.formats.file_names import HIT_FORMATS
 
 
 @click.command()
 @searching
-@options.output_format(_FORMATS)
+@options.output_format(HIT_FORMATS)
 def search(format_name: str | None, **given: Any) -> None:
     """For each profile, find the sequences that resemble it.
 
@@ -25,9 +23,10 @@ def search(format_name: str | None, **given: Any) -> None:
     Examples:
       viterbio profile search family.hmm proteins.fa.gz -E 1e-5
       viterbio profile search family.hmm proteins.fa.gz --format alignments
+      viterbio profile search repeats.hmm genome.fa.gz -o repeats.gff3
       viterbio profile search Pfam-A.hmm.gz proteins.fa --cut_ga --domtblout hits.txt -o hits.tsv
     """
-    job = Search.of(choose_format(format_name, given["output"], _FORMATS), given)
+    job = Search.of(format_name, given)
 
     from viterbio.formats.hit_reports import reported_rows
     from viterbio.profiles.search import search_profiles

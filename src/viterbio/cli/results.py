@@ -34,6 +34,8 @@ def check_outputs(output: str, *inputs: str | None, others: Mapping[str, str | N
         _protect_inputs(output, inputs, option)
         if output != "-":
             check_writable(output)
+        elif sys.stdout is None:
+            raise ViterbioError(f"standard output is closed: give {option} a file")
         if (place := _identify(output)) and (first := claims.setdefault(place, option)) != option:
             name = "standard output" if "-" in (output, outputs[first]) else output
             raise click.UsageError(

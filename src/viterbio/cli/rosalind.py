@@ -6,6 +6,7 @@ from viterbio.cli import options
 from viterbio.cli.results import check_outputs, write_results
 from viterbio.cli.terminal import working
 from viterbio.errors import SequenceError, ViterbioError
+from viterbio.formats.file_names import check_ending
 
 
 @click.command()
@@ -26,6 +27,7 @@ def rosalind(problem: str, file: str, output: str) -> None:
 
     check_problem(problem)
     check_outputs(output, file)
+    check_ending(output, "text")
     with open_text(file) as stream:
         text = stream.read()
     with working():

@@ -9,7 +9,7 @@ from viterbio.cli import options
 from viterbio.cli.results import check_outputs, write_all_results
 from viterbio.cli.terminal import working
 from viterbio.errors import FormatError
-from viterbio.formats.file_names import LABEL_FORMATS, choose_format
+from viterbio.formats.file_names import LABEL_FORMATS, check_ending, choose_format
 
 if TYPE_CHECKING:
     from viterbio.cli.labelled import Labelled
@@ -74,6 +74,8 @@ def sample(
     from viterbio.cli.labelled import format_labelled
 
     check_outputs(output, model_name, others={"--paths": paths_file})
+    check_ending(output, "fasta")
+    paths_format = choose_format(format_name, paths_file or "-", LABEL_FORMATS)
     model = viterbio.load(model_name)
     for symbol in model.alphabet.symbols:
         if symbol[0] in ">;":
@@ -91,7 +93,6 @@ def sample(
             _labelled(model, *group, by == "state") for group in _draw(model, count, length, seed, threads)
         )
         names = model.states if by == "state" else model.label_names
-        paths_format = choose_format(format_name, paths_file, LABEL_FORMATS)
         contents.append((paths_file, format_labelled(results, names, paths_format)))
     with working():
         write_all_results(contents)

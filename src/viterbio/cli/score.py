@@ -9,6 +9,7 @@ import click
 from viterbio.cli import options
 from viterbio.cli.results import check_outputs, with_header, write_results
 from viterbio.cli.terminal import working
+from viterbio.formats.file_names import check_ending
 from viterbio.parallel import Executor
 
 if TYPE_CHECKING:
@@ -46,6 +47,7 @@ def score(
     from viterbio.formats import tsv
 
     check_outputs(output, model_name, seqs)
+    check_ending(output, "tsv")
     model = viterbio.load(model_name)
     batches = read_batches(seqs, sequence, model.alphabet, batch_size(model))
     with working():

@@ -7,7 +7,7 @@ import click
 from viterbio.cli import options
 from viterbio.cli.results import check_outputs, write_all_results
 from viterbio.cli.terminal import say, working
-from viterbio.formats.file_names import LABEL_FORMATS, choose_format
+from viterbio.formats.file_names import LABEL_FORMATS, check_ending, choose_format
 from viterbio.parallel import Executor
 
 
@@ -65,6 +65,8 @@ def segment(
     from viterbio.model.unparse import unparse_model
 
     check_outputs(output, seqs, others={"--save-model": save_model})
+    check_ending(save_model, "toml")
+    format_name = choose_format(format_name, output, LABEL_FORMATS)
 
     with working():
         genome = Examples.read(DNA, seqs, sequence)
@@ -74,10 +76,9 @@ def segment(
             )
         if states is None:
             say("BIC by number of states: " + ", ".join(f"{n}: {bic:.1f}" for n, bic in result.bic.items()))
-        chosen = choose_format(format_name, output, LABEL_FORMATS)
         labelled = [Labelled(genome, result.labellings.joined())]
         contents: list[tuple[str, Iterable[bytes]]] = [
-            (output, format_labelled(labelled, result.model.label_names, chosen))
+            (output, format_labelled(labelled, result.model.label_names, format_name))
         ]
         if save_model:
             contents.append((save_model, map(str.encode, unparse_model(result.model))))

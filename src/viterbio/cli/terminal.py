@@ -1,5 +1,6 @@
 """Messages and progress, on standard error."""
 
+import os
 import sys
 import time
 from collections.abc import Iterator
@@ -54,8 +55,18 @@ bars = _Bars()
 
 
 def say(message: str) -> None:
-    bars.clear()
-    print(message, file=sys.stderr, flush=True)
+    try:
+        bars.clear()
+        print(message, file=sys.stderr, flush=True)
+    except OSError:  # That nobody can read the messages is no reason to lose the work.
+        discard(2)
+
+
+def discard(descriptor: int) -> None:
+    """Send all that is written to `descriptor` nowhere, even what Python flushes at exit."""
+    if (null := os.open(os.devnull, os.O_WRONLY)) != descriptor:
+        os.dup2(null, descriptor)
+        os.close(null)
 
 
 @contextmanager

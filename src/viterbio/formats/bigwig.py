@@ -4,7 +4,7 @@ import os
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,14 +15,15 @@ from viterbio.formats.output import is_stream, replacing
 from viterbio.formats.rows import Intervals
 from viterbio.formats.text import PathLike
 
+_Block: TypeAlias = tuple[Intervals, NDArray[np.float64]]
+
 _LAST_POSITION = 2**32 - 1
+_MOST_RECORDS = 2**16 - 1  # pybigtools counts them in 16 bits, and writes a corrupt file beyond that.
 _MAGIC_BYTES = 4  # A bigWig starts and ends with the same number.
 _ROW = np.dtype([("record", np.uint32), ("start", np.uint32), ("end", np.uint32), ("value", np.float32)])
 
 
-def write_bigwig(
-    path: PathLike, blocks: Iterable[tuple[Intervals, NDArray[np.float64]]], lengths: Mapping[str, int]
-) -> None:
+def write_bigwig(path: PathLike, blocks: Iterable[_Block], lengths: Mapping[str, int]) -> None:
     """Write blocks of intervals and their values, in order along each record.
 
     `lengths` gives each record's length. It is read only after the last block, so it may fill as they come.
@@ -33,7 +34,7 @@ def write_bigwig(
         raise FormatError("bigWig cannot go to a pipe or a terminal: name a file with -o")
     # The file opens with every record's length, so the rows wait on disk until the input has been read.
     with replacing(path, ".bw") as partial, tempfile.TemporaryFile(dir=partial.parent) as spool:
-        names, covered = _spool(blocks, spool)
+        names, covered = _spool(_within_limits(blocks, lengths, os.fspath(path)), spool)
         if not covered:
             raise FormatError(f"{os.fspath(path)}: there are no values to write, and bigWig cannot be empty")
         try:
@@ -45,6 +46,19 @@ def write_bigwig(
             partial.write_bytes(b"")
         if not _is_complete(partial, covered):
             raise FormatError(f"{os.fspath(path)}: the bigWig could not be written. Is the disk full?")
+
+
+def _within_limits(blocks: Iterable[_Block], lengths: Mapping[str, int], name: str) -> Iterator[_Block]:
+    def check_records() -> None:
+        if len(lengths) > _MOST_RECORDS:
+            raise FormatError(f"{name}: bigWig takes at most {_MOST_RECORDS:,} records. Write bedGraph")
+
+    for intervals, values in blocks:
+        check_records()
+        if intervals[2].max(initial=0) > _LAST_POSITION:
+            raise FormatError(f"{name}: bigWig ends at position {_LAST_POSITION:,}. Write bedGraph")
+        yield intervals, values
+    check_records()  # The last records may have no values.
 
 
 def _is_complete(path: Path, covered: int) -> bool:
@@ -63,15 +77,11 @@ def _is_complete(path: Path, covered: int) -> bool:
         return False
 
 
-def _spool(
-    blocks: Iterable[tuple[Intervals, NDArray[np.float64]]], spool: IO[bytes]
-) -> tuple[list[str], int]:
+def _spool(blocks: Iterable[_Block], spool: IO[bytes]) -> tuple[list[str], int]:
     """Store the rows; return the names that they index and how many positions they cover."""
     names: list[str] = []
     covered = 0
     for (records, starts, ends), values in blocks:
-        if ends.max(initial=0) > _LAST_POSITION:
-            raise FormatError(f"bigWig ends at position {_LAST_POSITION:,}: write bedGraph")
         used, codes = np.unique(records.codes, return_inverse=True)
         spool.write(np.rec.fromarrays([codes + len(names), starts, ends, values], _ROW).tobytes())
         names += [records.texts[code] for code in used.tolist()]

@@ -19,6 +19,8 @@ ENDINGS = {
     "a2m": (".a2m", ".a3m"),
     "clustal": (".aln", ".clw", ".clustal"),
     "hmmer3": (".hmm",),
+    "tblout": (".tblout",),
+    "domtblout": (".domtblout", ".domtbl"),
     "toml": (".toml",),
     "json": (".json",),
     "markdown": (".md", ".markdown"),
@@ -42,21 +44,10 @@ ENDINGS = {
 # The default comes first.
 LABEL_FORMATS = ("bed", "gff3", "fasta")
 GENE_FORMATS = ("gff3", "gtf")
+HIT_FORMATS = ("tsv", "gff3", "alignments")
 
 _COMPRESSED = (".gz", ".bgz", ".bz2", ".xz", ".zst")
-_PACKED_OTHERWISE = (
-    ".zip",
-    ".tar",
-    ".tgz",
-    ".7z",
-    ".rar",
-    ".lz4",
-    ".lzma",
-    ".gzip",
-    ".bzip2",
-    ".bgzf",
-    ".zstd",
-)
+_PACKED_OTHERWISE = (".zip", ".tar", ".tgz", ".7z", ".lz4", ".lzma", ".gzip", ".bzip2", ".bgzf", ".zstd")
 _FORMAT_OF = {end: name for name, ends in ENDINGS.items() for end in ends}
 
 

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, count, groupby
 
-from viterbio.errors import FormatError
 from viterbio.formats import gff3
 from viterbio.formats.file_names import GENE_FORMATS, choose_format
 from viterbio.formats.output import encode_lines, write_file
@@ -45,8 +44,6 @@ class GeneNames:
 def write_genes(genes: Iterable[Gene], path: PathLike, format: str | None = None) -> None:
     """Write "gff3" or "gtf": by default what the name suggests, else GFF3. Unnamed genes are numbered."""
     format = choose_format(format, path, GENE_FORMATS)
-    if format not in HEADERS:
-        raise FormatError(f"genes are written as {' or '.join(HEADERS)}, not {format!r}")
     write_file(path, chain([HEADERS[format]], format_genes(GeneNames().give(genes), format)))
 
 

@@ -86,7 +86,7 @@ def _tsv_line(hit: Hit, domain: Domain | None) -> str:
 
 
 def format_gff3(rows: Rows) -> Iterator[bytes]:
-    """Yield a feature for each domain, scored by its E-value."""
+    """Yield a feature for each domain, scored by its E-value. A hit without a domain has no place to show."""
     from viterbio.formats import gff3
 
     features = (
@@ -101,6 +101,7 @@ def format_gff3(rows: Rows) -> Iterator[bytes]:
                 "Note": hit.profile.description,
                 "accession": hit.profile.accession,
                 "bits": f"{domain.score_bits:.1f}",
+                "significant": "" if domain.included else "no",
             },
         )
         for number, (hit, domain) in enumerate(rows, 1)

@@ -1,14 +1,15 @@
 """A model together with the sequences of one call, checked and ready for the kernels."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
+from viterbio.containers import is_pandas, several
 from viterbio.errors import SequenceError, ViterbioError
-from viterbio.inference.encoding import SequenceLike
-from viterbio.inference.label_encoding import LabelsLike, encode_labels
+from viterbio.inference.encoding import Encoder, SequenceLike
+from viterbio.inference.label_encoding import LabelEncoder, LabelsLike, encode_labels
 from viterbio.inference.tables import Tables
 from viterbio.kernels.layout import Codes, Emitter
 from viterbio.kernels.rings import Floats, factors_from_logs
@@ -22,20 +23,15 @@ MAX_SCORE_CELLS = 2**31  # Kernels address a table with 32 bits, and WIDE double
 NO_LABELS: Codes = np.zeros(0, np.uint8)
 
 
-def check_iterable(sequences: Iterable[SequenceLike], what: str = "sequences") -> None:
-    """One string is refused: it would pass for many of one symbol each."""
-    if isinstance(sequences, Mapping):
-        raise ViterbioError(f"{what} must be a list, not a mapping: pass its values()")
-    is_biopython = hasattr(getattr(sequences, "seq", sequences), "transcribe")
-    if isinstance(sequences, str | bytes) or is_biopython or not isinstance(sequences, Iterable):
-        raise ViterbioError(f"{what} must be a list or other iterable; put a single one in [ ]")
+def as_list(
+    sequences: Iterable[SequenceLike], what: str = "sequences", encoder: Encoder | None = None
+) -> list[SequenceLike]:
+    given = several(sequences, what, encoder.knows) if encoder else several(sequences, what)
+    return given if isinstance(given, list) else list(given)
 
 
-def as_list(sequences: Iterable[SequenceLike], what: str = "sequences") -> list[SequenceLike]:
-    if isinstance(sequences, list):
-        return sequences
-    check_iterable(sequences, what)
-    return list(sequences)
+def as_labels(model: HMM, labels: Iterable[LabelsLike], what: str = "labels") -> list[LabelsLike]:
+    return as_list(labels, what, LabelEncoder(model))
 
 
 def tables_of(model: HMM) -> Tables:
@@ -67,15 +63,15 @@ class Batch:
         self.labels = NO_LABELS
         self.log_scores: Floats | None = None
         self._score_tables: dict[int, Floats] = {}
-        sequences = as_list(sequences)
+        sequences = as_list(sequences, encoder=self.tables.encoder)
         self.log_offsets = np.zeros(len(sequences))  # What was taken out of each sequence's scores.
         try:
             if sequences and _is_score_matrix(sequences[0]):
-                self._take_scores(sequences)
+                self._take_scores([_by_state(one, model.states) for one in sequences])
             else:
                 self.codes, self.bounds = self.tables.encoder.encode(sequences, threads)
             if labels is not None:
-                self.labels = encode_labels(model, as_list(labels, "labels"), self.bounds, threads)
+                self.labels = encode_labels(model, as_labels(model, labels), self.bounds, threads)
         except SequenceError:
             with self.numbering_errors():
                 raise
@@ -143,4 +139,16 @@ class Batch:
 
 
 def _is_score_matrix(sequence: SequenceLike) -> bool:
+    if is_pandas(sequence):
+        return bool(sequence.ndim == 2 and any(dtype.kind == "f" for dtype in sequence.dtypes))
     return isinstance(sequence, np.ndarray) and sequence.ndim == 2 and sequence.dtype.kind == "f"
+
+
+def _by_state(scores: SequenceLike, states: tuple[str, ...]) -> SequenceLike:
+    """Return the values of a DataFrame. Columns that are named after the states may come in any order."""
+    if not is_pandas(scores) or not _is_score_matrix(scores):
+        return scores
+    if len(scores.columns) == len(states) and set(scores.columns) == set(states):
+        scores = scores[list(states)]
+    is_numeric = all(dtype.kind in "iuf" for dtype in scores.dtypes)
+    return scores.to_numpy(np.float64, na_value=np.nan) if is_numeric else scores.to_numpy()

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.inference.batch import Batch, as_list, only
+from viterbio.inference.batch import Batch, as_labels, only
 from viterbio.inference.encoding import SequenceLike
 from viterbio.inference.label_encoding import LabelsLike, encode_labels
 from viterbio.inference.labelling import Labelling
@@ -91,7 +91,7 @@ def _label_codes(
     if isinstance(labellings, Labelling):
         codes = encode_labels(model, [labellings], np.array([0, bounds[-1] - count + 1]), threads)
         return codes if count == 1 else np.insert(codes[:-1], bounds[1:] - np.arange(1, count + 1), codes[-1])
-    return encode_labels(model, as_list(labellings, "labellings"), bounds, threads)
+    return encode_labels(model, as_labels(model, labellings, "labellings"), bounds, threads)
 
 
 def _joined(results: Many[LabelsLike]) -> Many[LabelsLike] | Labelling:

@@ -1,5 +1,6 @@
 """Whatever callers pass as sequences, turned into one array of checked integer codes."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from functools import cached_property, lru_cache
 from typing import Any, NoReturn, TypeAlias
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from viterbio import parallel
+from viterbio.containers import is_pandas
 from viterbio.errors import SequenceError, SymbolError
 from viterbio.kernels.layout import Codes
 from viterbio.kernels.symbols import translate
@@ -18,6 +20,7 @@ from viterbio.model.checks import has_masked
 SequenceLike: TypeAlias = Any
 Symbols: TypeAlias = str | bytes | NDArray[np.int64]
 
+_WHOLE_NUMBER = re.compile("0|-?[1-9][0-9]{0,17}")
 _SHORT = 10_000
 _PIECE = 1 << 19  # Symbols encoded at a time, so that threads share a chromosome and no copy of it is made.
 
@@ -35,6 +38,21 @@ class Encoder:
 
     def code_of(self, name: str) -> int:
         return self.codes.get(name, self.invalid)
+
+    def knows(self, name: str) -> bool:
+        return self.code_of(name) != self.invalid
+
+    @cached_property
+    def has_numbers_for_names(self) -> bool:
+        """Whether a number could mean two things: the name that spells it, and the name at that place."""
+        return any(_WHOLE_NUMBER.fullmatch(name) and int(name) != code for name, code in self.codes.items())
+
+    def read_numbers(self, index: int, numbers: NDArray[Any], is_array: bool) -> NDArray[Any]:
+        """Return whole numbers as codes. In an array they are codes, since results come in that form."""
+        if self.has_numbers_for_names and not is_array:
+            reason = "these numbers could be names or places. Give names as text, or places as a NumPy array"
+            raise SequenceError(reason, None, index)
+        return numbers
 
     def explain(self, symbol: str | int) -> str:
         """Say why a symbol is refused."""
@@ -97,7 +115,10 @@ class Encoder:
         return np.append(np.arange(self.terminator), [self.invalid] * 256).astype(self.dtype)
 
     def _normalise(self, index: int, sequence: SequenceLike) -> Symbols:
-        if not isinstance(sequence, np.ndarray):
+        is_array = isinstance(sequence, np.ndarray)
+        if is_pandas(sequence):
+            sequence = sequence.to_numpy()
+        elif not is_array:
             sequence = getattr(sequence, "seq", getattr(sequence, "sequence", sequence))
             if hasattr(sequence, "__bytes__") or isinstance(sequence, bytearray | memoryview):
                 sequence = bytes(sequence)
@@ -109,7 +130,7 @@ class Encoder:
             if not isinstance(sequence, Iterable) or isinstance(sequence, Set | Mapping):
                 raise SequenceError(f"{type(sequence).__name__} is not a kind of sequence", None, index)
             sequence = list(sequence)
-            if not all(isinstance(item, int | np.integer) for item in sequence):
+            if not _are_integers(sequence):
                 return self._look_up(index, sequence)
             sequence = np.array(sequence)
         if has_masked(sequence):
@@ -117,6 +138,8 @@ class Encoder:
             raise SequenceError(reason, int(np.ma.getmaskarray(sequence).argmax()), index)
         if sequence.ndim == 2 and sequence.shape[1] == 1:  # A column, as hmmlearn takes it.
             sequence = sequence[:, 0]
+        if sequence.ndim == 1 and sequence.dtype.kind == "O" and _are_integers(sequence):
+            sequence = np.array(sequence.tolist())
         if sequence.ndim == 1 and sequence.dtype.kind in "USO":
             return self._look_up(index, sequence.astype(str).tolist())
         if sequence.ndim != 1 or (sequence.dtype.kind not in "iub" and len(sequence)):
@@ -124,7 +147,10 @@ class Encoder:
                 f"an array of {sequence.dtype} with shape {sequence.shape} is not a list of integer codes"
             )
             raise SequenceError(reason, None, index)
-        return np.ascontiguousarray(sequence, np.uint8 if sequence.dtype == np.uint8 else np.int64)
+        numbers: NDArray[Any] = np.ascontiguousarray(
+            sequence, np.uint8 if sequence.dtype == np.uint8 else np.int64
+        )
+        return self.read_numbers(index, numbers, is_array) if len(numbers) else numbers
 
     def _look_up(self, index: int, names: Sequence[Any]) -> NDArray[np.int64]:
         codes = np.array([self.code_of(str(name)) for name in names], np.int64)
@@ -141,6 +167,10 @@ class Encoder:
         raise self.error(self.explain(symbol if isinstance(symbol, str) else int(symbol)), position, index)
 
 
+def _are_integers(items: Iterable[Any]) -> bool:
+    return all(isinstance(item, int | np.integer) for item in items)
+
+
 def _bytes_of(text: str) -> bytes:
     """One byte a character, where "?" is a symbol and so cannot stand for those that do not fit."""
     points = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
@@ -154,6 +184,17 @@ class SymbolEncoder(Encoder):
 
     def code_of(self, name: str) -> int:
         return super().code_of(name.lower())
+
+    def read_numbers(self, index: int, numbers: NDArray[Any], is_array: bool) -> NDArray[Any]:
+        """Where the symbols are numbers, such as the faces of a die, a number is the symbol itself."""
+        if not self.has_numbers_for_names:
+            return numbers
+        known = np.array(sorted(int(name) for name in self.codes if _WHOLE_NUMBER.fullmatch(name)))
+        places = known.searchsorted(numbers).clip(max=len(known) - 1)
+        for position in np.flatnonzero(known[places] != numbers)[:1].tolist():
+            raise self.error(self.explain(str(numbers[position])), position, index)
+        codes: NDArray[Any] = np.array([self.codes[str(number)] for number in known], np.int64)[places]
+        return codes
 
     def explain(self, symbol: str | int) -> str:
         if isinstance(symbol, int):

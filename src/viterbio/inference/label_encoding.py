@@ -29,7 +29,7 @@ def encode_labels(
         Labelling(np.zeros(length, np.uint8), (UNKNOWN_LABEL,)) if one is None else one
         for one, length in zip(labels, lengths.tolist(), strict=True)
     ]
-    codes, label_bounds = _LabelEncoder(model).encode(given, threads)
+    codes, label_bounds = LabelEncoder(model).encode(given, threads)
     for index in np.flatnonzero((counts := np.diff(label_bounds) - 1) != lengths)[:1].tolist():
         raise SequenceError(
             f"there are {lengths[index]:,} symbols, but {counts[index]:,} labels", None, index
@@ -37,7 +37,7 @@ def encode_labels(
     return codes
 
 
-class _LabelEncoder(Encoder):
+class LabelEncoder(Encoder):
     error = SequenceError
 
     def __init__(self, model: HMM) -> None:
@@ -55,10 +55,14 @@ class _LabelEncoder(Encoder):
             sequence = sequence.labelling()
         if isinstance(sequence, Labelling):
             return self._recode(index, sequence)
-        symbols = super()._normalise(index, sequence)
-        if isinstance(symbols, np.ndarray) and symbols.min(initial=0) < 0:
-            return np.where(symbols == -1, self.unknown, symbols)
-        return symbols
+        return super()._normalise(index, sequence)
+
+    def read_numbers(self, index: int, numbers: NDArray[Any], is_array: bool) -> NDArray[Any]:
+        numbers = super().read_numbers(index, numbers, is_array)
+        if numbers.max() >= self.unknown:  # Its own code for an unknown label would hide a count from 1.
+            position = int((numbers >= self.unknown).argmax())
+            raise self.error(self.explain(int(numbers[position])), position, index)
+        return np.where(numbers == -1, self.unknown, numbers) if numbers.min() < 0 else numbers
 
     def _recode(self, index: int, labelling: Labelling) -> NDArray[Any]:
         given = np.ascontiguousarray(labelling.checked_codes())

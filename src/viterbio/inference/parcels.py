@@ -11,8 +11,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from viterbio import parallel
+from viterbio.containers import several
 from viterbio.errors import SequenceError, ViterbioError
-from viterbio.inference.batch import Batch, as_list, check_iterable, tables_of
+from viterbio.inference.batch import Batch, as_labels, as_list, tables_of
 from viterbio.inference.encoding import SequenceLike
 from viterbio.inference.label_encoding import LabelsLike
 from viterbio.inference.plan import lane_cost
@@ -46,9 +47,9 @@ def parcels(
 ) -> Iterator[Batch]:
     """Yield the sequences encoded, in at least one batch. Without labels, an iterator is read lazily."""
     size, first, scored = parcel_size(model), 0, list[bool]()
-    check_iterable(sequences)
+    sequences = several(sequences, is_symbol=tables_of(model).encoder.knows)
     if labels is not None:
-        sequences, labels = as_list(sequences), as_list(labels, "labels")
+        sequences, labels = as_list(sequences), as_labels(model, labels)
         if len(labels) != len(sequences):
             raise ViterbioError(f"there are {len(sequences):,} sequences, but labels for {len(labels):,}")
     for run in _runs(sequences, size):

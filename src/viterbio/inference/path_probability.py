@@ -34,10 +34,11 @@ def _log_prob(batch: Batch, states: SequenceLike) -> float:
 
 def follow_paths(batch: Batch, paths: Iterable[SequenceLike], weights: Floats) -> Usage:
     """Return what full paths use, one for each weight. A batch of no sequences leaves out the emissions."""
-    given = [_states_in(batch.model, path) for path in as_list(paths, "paths")]
+    encoder = _StateEncoder(batch.model)
+    given = [_states_in(batch.model, path) for path in as_list(paths, "paths", encoder)]
     if len(given) != len(weights):
         raise ViterbioError(f"there are {len(weights):,} sequences, but {len(given):,} paths")
-    states, bounds = _StateEncoder(batch.model).encode(given, batch.threads)
+    states, bounds = encoder.encode(given, batch.threads)
     usage = Usage.nothing(batch)
     done = usage.follow(batch, Stretch(states, len(batch.model.states), 0, weights))
     if done < len(states):

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from viterbio.errors import ModelError
+from viterbio.errors import ModelError, suggest
 from viterbio.model import checks, constraints
 from viterbio.model.alphabet import Alphabet, AlphabetLike
 from viterbio.model.read_only import ReadOnlyDict, read_only
@@ -137,15 +137,11 @@ class HMM:
         """
         alphabet = Alphabet.of(alphabet, missing)
         start = checks.as_array(start, "start")
-        longest = checks.as_array(emissions, "emissions")
-        n, order = start.size, max(longest.ndim - 2, 0)
-        checks.check_size(n, alphabet, order)
-        if longest.shape != (expected := (n, *[len(alphabet)] * (order + 1))):
-            raise ModelError(f"emissions must have shape {expected} for {alphabet}, not {longest.shape}")
+        n = start.size
+        emission_fields = _emission_fields(emissions, n, alphabet)
         names = tuple(map(str, range(n) if states is None else states))
         if len(names) != n:
             raise ModelError(f"start has {n} states, but {len(names)} are named")
-        tables = [longest.mean(axis=tuple(range(1, 1 + unknown))) for unknown in range(order, -1, -1)]
         return cls(
             alphabet=alphabet,
             states=names,
@@ -153,15 +149,28 @@ class HMM:
             start=start,
             end=np.zeros(n) if end is None else checks.as_array(end, "end"),
             edges=_edges_of(transitions, n),
-            emission_table=np.concatenate([table.reshape(n, -1, len(alphabet)) for table in tables], axis=1),
-            orders=np.where(longest.reshape(n, -1).any(axis=1), order, 0),
+            **emission_fields,
             name=name,
             method=method,
             normalize=normalize,
         )
 
     def replace(self, **changes: Any) -> "HMM":
-        """Return a copy with some attributes changed, checked as any new model is."""
+        """Return a copy with some attributes changed, checked as any new model is.
+
+        `transitions` and `emissions` are given as for `from_arrays`.
+        """
+        for key in changes.keys() - (known := [*self.__getstate__(), "transitions", "emissions"]):
+            raise ModelError(f"a model has no {key!r} to replace. {suggest(key, known)}")
+        for matrix, stored in (("transitions", "edges"), ("emissions", "emission_table")):
+            if matrix in changes and stored in changes:
+                raise ModelError(f"give {matrix} or {stored}, not both")
+        n = len(changes.get("states", self.states))
+        if "transitions" in changes:
+            changes["edges"] = _edges_of(changes.pop("transitions"), n)
+        if "emissions" in changes:
+            alphabet = Alphabet.of(changes.get("alphabet", self.alphabet))
+            changes = _emission_fields(changes.pop("emissions"), n, alphabet) | changes
         return replace(self, **changes)
 
     @cached_property
@@ -277,6 +286,18 @@ class HMM:
         self.end[:] /= divisors
         emitted = np.where(self.silent[:, None], 1.0, table.sum(axis=2))
         table /= checks.row_divisors(emitted.ravel(), name_emissions).reshape(*emitted.shape, 1)
+
+
+def _emission_fields(emissions: Any, n: int, alphabet: Alphabet) -> dict[str, Any]:
+    longest = checks.as_array(emissions, "emissions")
+    checks.check_size(n, alphabet, order := max(longest.ndim - 2, 0))
+    if longest.shape != (expected := (n, *[len(alphabet)] * (order + 1))):
+        raise ModelError(f"emissions must have shape {expected} for {alphabet}, not {longest.shape}")
+    tables = [longest.mean(axis=tuple(range(1, 1 + unknown))) for unknown in range(order, -1, -1)]
+    return {
+        "emission_table": np.concatenate([table.reshape(n, -1, len(alphabet)) for table in tables], axis=1),
+        "orders": np.where(longest.reshape(n, -1).any(axis=1), order, 0),
+    }
 
 
 def _edges_of(transitions: Any, n: int) -> Edges:

@@ -1,6 +1,5 @@
 """The one way in which work is spread: over this process's threads, or the workers of an executor."""
 
-import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
@@ -10,6 +9,7 @@ from functools import partial
 from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 
 from viterbio import progress
+from viterbio.cores import available_cores
 from viterbio.errors import ViterbioError
 from viterbio.threads import Place, Threads, place, run_at
 
@@ -54,8 +54,7 @@ class Workers(Protocol):
 def count_threads(threads: int | None) -> int:
     """Return `threads`, checked, or the number of cores that this process may use."""
     if threads is None:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        return place.get().threads or cores or 1
+        return place.get().threads or available_cores()
     if not hasattr(threads, "__index__") or threads < 1:
         raise ViterbioError(f"threads must be a whole number of at least 1, not {threads!r}")
     return threads

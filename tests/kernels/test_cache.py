@@ -227,3 +227,36 @@ def test_what_cannot_be_cached_is_not(folder, caplog):
     assert kernel(look_up)(0) == 0
     assert "look_up holds an address" in caplog.text
     assert not files(folder)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "import sys; sys.modules['viterbio.kernels.cache'] = None",  # As if one of its imports failed.
+        "numba.core.compiler.CompileResult._reduce = None",
+        "numba.core.codegen.CPUCodegen.magic_tuple = None",
+    ],
+)
+def test_a_numba_whose_private_names_moved_compiles_without_the_cache(installed, change):
+    program = f"import numba; {change}; import small; print(small.run('xy'), small.run('ones'))"
+    environment = os.environ | {"VITERBIO_CACHE_DIR": str(installed / "cache")}
+    run = subprocess.run(
+        [sys.executable, "-c", program], cwd=installed, env=environment, capture_output=True, text=True
+    )
+    assert run.stdout == "1 8\n"
+    [message] = run.stderr.splitlines()
+    assert (
+        f"not kept for later runs: viterbio's cache does not work with Numba {numba.__version__}" in message
+    )
+
+
+def test_switching_the_compiler_off_gets_one_message():
+    run = subprocess.run(
+        [sys.executable, "-m", "viterbio", "score", "gc-toy", "-s", "GCAT"],
+        env=os.environ | {"NUMBA_DISABLE_JIT": "1"},
+        capture_output=True,
+        text=True,
+    )
+    [message] = run.stderr.splitlines()
+    assert run.returncode
+    assert message.startswith("error: NUMBA_DISABLE_JIT is set")

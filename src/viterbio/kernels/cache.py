@@ -7,7 +7,6 @@ write equivalent code, and a rename publishes it whole, so nothing needs a lock.
 
 import hashlib
 import itertools
-import logging
 import os
 import pickle
 import re
@@ -24,13 +23,34 @@ from numba.core import serialize
 from numba.core.bytecode import FunctionIdentity
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.registry import CPUDispatcher
 from numba.core.runtime import rtsys
 
+from viterbio.kernels.uncached import PRIVATE_NAME_FAULTS, warn_of_numba, warn_once
 from viterbio.kernels.vector import REGISTER_BYTES
 
 _VERSIONS = (sys.implementation.cache_tag, numba.__version__, llvmlite.__version__, np.__version__)
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 _IMPORT = re.compile(r"^from (viterbio\S*) import (\([^)]*\)|.*)", re.MULTILINE)
+
+
+def attach_cache(dispatcher: Any, function: Callable[..., Any]) -> None:
+    """Give one of Numba's dispatchers our cache. All use of its private names starts here."""
+    if not isinstance(dispatcher._cache, NullCache):
+        raise TypeError("a dispatcher's cache is no longer where it was")
+    dispatcher.__class__, dispatcher._cache = _Kernel, KernelCache(function)
+
+
+class _Kernel(CPUDispatcher):  # type: ignore[misc]
+    def __call__(self, *arguments: Any) -> Any:
+        try:
+            return super().__call__(*arguments)
+        except SystemError as error:
+            # Numba wraps what a signal's handler raises while arrays are returned, as at Ctrl-C.
+            cause: BaseException = error
+            while cause.__cause__:
+                cause = cause.__cause__
+            raise cause from None
 
 
 class KernelCache(NullCache):  # type: ignore[misc]
@@ -40,9 +60,30 @@ class KernelCache(NullCache):  # type: ignore[misc]
         self._name = f"{function.__module__}.{function.__qualname__}"
         # Read now: by the first call, the files may no longer hold the source that was imported.
         self._source = _source_digest(function.__module__)
-        self._root = cache_folder()
+        self._root, self._works = cache_folder(), True
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return self._load(signature, context)
+        except PRIVATE_NAME_FAULTS as error:
+            self._give_up(error)
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        if _has_named_tuple(compiled.signature.return_type):
+            # Numba looks up the class with Python code, and goes on without it if a signal's handler raises.
+            raise TypeError(f"{self._name} returns a named tuple, which crashes at Ctrl-C: use `returning`")
+        try:
+            if self._works:
+                self._save(signature, compiled)
+        except PRIVATE_NAME_FAULTS as error:
+            self._give_up(error)
+
+    def _give_up(self, error: Exception) -> None:
+        self._works = False
+        warn_of_numba(error)
+
+    def _load(self, signature: Any, context: Any) -> Any:
         # Not `context.refresh()`: its imports, which only compiling needs, would be half of our start-up.
         rtsys.initialize(context)
         if self._root and (entry := _read(self._root / self._entry(signature, context))):
@@ -52,14 +93,11 @@ class KernelCache(NullCache):  # type: ignore[misc]
         FunctionIdentity._unique_ids = itertools.count(int.from_bytes(os.urandom(7)))
         return None
 
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        if _has_named_tuple(compiled.signature.return_type):
-            # Numba looks up the class with Python code, and goes on without it if a signal's handler raises.
-            raise TypeError(f"{self._name} returns a named tuple, which crashes at Ctrl-C: use `returning`")
+    def _save(self, signature: Any, compiled: Any) -> None:
         if compiled.library.has_dynamic_globals:  # Such as a large array, which should be an argument.
-            _warn_once(f"{self._name} holds an address in this process")
+            warn_once(f"{self._name} holds an address in this process")
         elif self._root is None:
-            _warn_once("there is no home folder. Set VITERBIO_CACHE_DIR")
+            warn_once("there is no home folder. Set VITERBIO_CACHE_DIR")
         else:
             path = self._root / self._entry(signature, compiled.target_context)
             # An environment without constants serves only object mode, and to load it imports the compiler.
@@ -67,7 +105,7 @@ class KernelCache(NullCache):  # type: ignore[misc]
             try:
                 _write(path, serialize.dumps((*code, [one for one in environments if one.consts])))
             except OSError as error:
-                _warn_once(f"{self._root}: {error.strerror}. Set VITERBIO_CACHE_DIR to another folder")
+                warn_once(f"{self._root}: {error.strerror}. Set VITERBIO_CACHE_DIR to another folder")
 
     def _entry(self, signature: Any, context: Any) -> Path:
         processor = (*context.codegen().magic_tuple(), REGISTER_BYTES)  # The triple, name and features.
@@ -130,8 +168,3 @@ def _write(path: Path, entry: bytes) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
-
-
-@cache
-def _warn_once(reason: str) -> None:
-    logging.getLogger("viterbio").warning("warning: compiled code is not kept for later runs: %s", reason)

@@ -4,9 +4,12 @@ from collections.abc import Callable
 from typing import Any, ParamSpec, TypeAlias, TypeVar, cast
 
 import numba
-from numba.core.registry import CPUDispatcher
 
-from viterbio.kernels.cache import KernelCache
+from viterbio.errors import ViterbioError
+from viterbio.kernels.uncached import PRIVATE_NAME_FAULTS, warn_of_numba
+
+if numba.config.DISABLE_JIT:
+    raise ViterbioError("NUMBA_DISABLE_JIT is set, and viterbio's kernels run only when compiled: unset it")
 
 Fields: TypeAlias = tuple[Any, ...]  # Those of a named tuple, in a plain one.
 
@@ -16,24 +19,17 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-class _Kernel(CPUDispatcher):  # type: ignore[misc]
-    def __call__(self, *arguments: Any) -> Any:
-        try:
-            return super().__call__(*arguments)
-        except SystemError as error:
-            # Numba wraps what a signal's handler raises while arrays are returned, as at Ctrl-C.
-            cause: BaseException = error
-            while cause.__cause__:
-                cause = cause.__cause__
-            raise cause from None
-
-
 def kernel(function: _Function) -> _Function:
     """Compile a function that Python calls: on first use, without the GIL, and cached on disk."""
     if function.__closure__:
         raise TypeError(f"{function.__qualname__} is a closure, whose variants the cache cannot tell apart")
     dispatcher = numba.njit(**_OPTIONS)(function)
-    dispatcher.__class__, dispatcher._cache = _Kernel, KernelCache(function)
+    try:
+        from viterbio.kernels.cache import attach_cache
+
+        attach_cache(dispatcher, function)
+    except PRIVATE_NAME_FAULTS as error:
+        warn_of_numba(error)
     return cast(_Function, dispatcher)
 
 

@@ -1,4 +1,4 @@
-"""Every output of every command: it spares the inputs, and a full disk leaves no file."""
+"""Every output of every command: it spares the inputs, has a true name, and a full disk leaves no file."""
 
 import os
 import resource
@@ -69,6 +69,17 @@ COMMANDS = [
     "plot structure proteins.fa --record p -o out.svg",
     "rosalind ba10c problem.txt -o out.txt",
 ]
+each_writer = pytest.mark.parametrize(
+    ("read", "write", "source"),
+    [
+        (vb.load, vb.save, "toy.toml"),
+        (vb.load_species, vb.save_species, "species.json"),
+        (vb.read_genes, vb.write_genes, "genes.gff3"),
+        (vb.read_profiles, vb.write_profiles, "toy.hmm"),
+        (lambda path: next(vb.read_alignments(path)), vb.write_alignment, "family.sto"),
+    ],
+    ids=["model", "species", "genes", "profiles", "alignment"],
+)
 
 
 def outputs(command):
@@ -131,15 +142,72 @@ def test_the_table_has_every_command_and_file_option():
 @pytest.mark.parametrize("command", COMMANDS)
 def test_no_output_replaces_an_input(cli, command):
     for name in INPUTS.keys() & command.split():
-        Path(f"soft-{name}").symlink_to(name)
-        Path(f"hard-{name}").hardlink_to(name)
-        aliases = [name, f"soft-{name}", f"hard-{name}", f"nowhere/../{name}"]
         for output in outputs(command):
-            runs = [cli(*replaced(command, {output: alias})) for alias in aliases]
+            # The input takes the output's ending, so that nothing else is wrong with the command.
+            same = f"same-{name}-{output}"
+            Path(same).hardlink_to(name)
+            Path(f"soft-{same}").symlink_to(same)
+            Path(f"hard-{same}").hardlink_to(same)
+            aliases = [same, f"soft-{same}", f"hard-{same}", f"nowhere/../{same}"]
+            runs = [cli(*replaced(command, {output: alias, name: same})) for alias in aliases]
             with redirected_from(name):
-                runs.append(cli(*replaced(command, {output: name, name: "-"})))
+                runs.append(cli(*replaced(command, {output: same, name: "-"})))
+            assert Path(same).read_bytes() == INPUTS[name]
             assert [run for run in runs if run.status != 1 or "is an input" not in run.err] == []
-    assert {name: data for name, data in contents().items() if name[:5] not in ("soft-", "hard-")} == INPUTS
+    assert {name: data for name, data in contents().items() if "same-" not in name} == INPUTS
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_name_that_would_lie_is_refused_before_any_input_is_read(cli, command):
+    for name in INPUTS:
+        Path(name).unlink()
+    if command.startswith("plot"):  # Without a format, it says how to choose one.
+        command += " --format svg"
+    for output in outputs(command):
+        other = "out.hmm" if output.endswith(".toml") else "out.toml"
+        for name in (f"x-{other}", "out.BAM", "out.csv.gz", "out.bw.gz", f"{output}.zip", f"{output}.gz.gz"):
+            run = cli(*replaced(command, {output: name}))
+            assert (run.status, run.out) == (1, "")
+            assert run.err.startswith(f"error: {name}: ")
+    assert contents() == {}
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("decode toy.toml dna.fa -o x.bw", "End its name in .bed, .gff3 or .fa"),
+        ("posterior toy.toml dna.fa -o x.bed", "End its name in .tsv, .bedgraph or .bw"),
+        ("posterior toy.toml dna.fa --only H --format bigwig -o x.gz", "bigWig is compressed already"),
+        ("decode toy.toml dna.fa --format bed -o x.GFF.gz", "the name means gff3, but the format is bed"),
+        ("structure proteins.fa --confidence -o x.fa", "the name means fasta, but the format is tsv"),
+        ("profile align toy.hmm dna.fa --outformat afa -o x.sto", "but the format is fasta"),
+        ("plot model toy.toml --format svg -o x.png", "the name means png, but the format is svg"),
+        ("profile search toy.hmm dna.fa --tblout x.tsv", "End its name in .tblout"),
+        ("models -o x.toml", "End its name in .tsv"),
+    ],
+)
+def test_a_refusal_says_what_would_work(cli, command, message):
+    run = cli(*command.split())
+    assert run.status == 1
+    assert message in run.err
+    assert contents() == INPUTS
+
+
+@pytest.mark.parametrize("name", ["x", "x.txt", "x.out", "x.bed.old", "x.v1.2"])
+@pytest.mark.parametrize("option", [[], ["--format", "gff3"]])
+def test_other_endings_promise_nothing(cli, name, option):
+    command = ["decode", "toy.toml", "dna.fa", *option]
+    assert cli(*command, "-o", name).status == 0
+    assert Path(name).read_text() == cli(*command).out
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_closed_standard_output_is_one_message(cli, command, monkeypatch):
+    words = replaced(command, {outputs(command)[0]: "-"})
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", None)
+        run = cli(*words)
+    assert (run.status, run.err) == (1, "error: standard output is closed: give -o a file\n")
 
 
 @pytest.mark.parametrize("command", [line for line in COMMANDS if not line.startswith("genes train")])
@@ -160,18 +228,8 @@ def test_a_full_disk_leaves_every_file_as_it_was(cli, command):
     assert contents() == before
 
 
-@pytest.mark.parametrize("name", ["out", "out.gz", "out.bz2", "out.xz", "out.zst"])
-@pytest.mark.parametrize(
-    ("read", "write", "source"),
-    [
-        (vb.load, vb.save, "toy.toml"),
-        (vb.load_species, vb.save_species, "species.json"),
-        (vb.read_genes, vb.write_genes, "genes.gff3"),
-        (vb.read_profiles, vb.write_profiles, "toy.hmm"),
-        (lambda path: next(vb.read_alignments(path)), vb.write_alignment, "family.sto"),
-    ],
-    ids=["model", "species", "genes", "profiles", "alignment"],
-)
+@pytest.mark.parametrize("name", ["out", "out.gz", "out.bgz", "out.bz2", "out.xz", "out.zst"])
+@each_writer
 def test_a_full_disk_stops_the_library_too(read, write, source, name):
     value = read(source)
     with room_for(30), pytest.raises(OSError, match=f"'{name}'"):
@@ -190,3 +248,11 @@ def test_a_full_disk_under_standard_output_is_an_error(unbuffered):
             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (30, 30)),
         )
     assert (result.returncode, result.stderr) == (1, b"error: File too large\n")
+
+
+@pytest.mark.parametrize("name", ["out.bed", "out.CSV.gz", "out.zip"])
+@each_writer
+def test_the_library_refuses_a_name_that_would_lie(read, write, source, name):
+    with pytest.raises(vb.FormatError, match=f"^{name}: "):
+        write(read(source), name)
+    assert contents() == INPUTS

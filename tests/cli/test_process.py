@@ -1,6 +1,7 @@
 """What only a real process shows: pipes, signals, terminals and imports."""
 
 import gzip
+import os
 import signal
 import subprocess
 import sys
@@ -62,6 +63,24 @@ def test_a_signal_ends_quietly_and_leaves_no_file(number, tmp_path):
         assert process.stderr.read() == b""
     assert process.returncode == 128 + number
     assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("redirection", ["2>&-", "2</dev/null"], ids=["closed", "unwritable"])
+def test_messages_that_cannot_be_shown_change_nothing(redirection, tmp_path):
+    def run(text):
+        (path := tmp_path / "in.fa").write_text(text)
+        line = ["sh", "-c", f'"$@" {redirection}', "sh", *COMMAND, "decode", "gc-toy", path]
+        result = subprocess.run(line, capture_output=True)
+        return result.returncode, result.stdout
+
+    assert run(">empty\n>a\nGCAT\n") == (0, b"a\t0\t2\tH\na\t2\t4\tL\n")
+    assert run(">a\nGCATE\n") == (1, b"")
+
+
+def test_a_file_can_be_written_with_standard_output_closed(tmp_path):
+    line = [*COMMAND, "decode", "gc-toy", "-s", "GC", "-o", tmp_path / "out.bed"]
+    subprocess.run(line, preexec_fn=lambda: os.close(1), check=True)
+    assert (tmp_path / "out.bed").read_text() == "sequence\t0\t2\tH\n"
 
 
 def test_compiling_is_announced_once(capsys):

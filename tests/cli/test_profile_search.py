@@ -307,3 +307,25 @@ def test_align_writes_each_format(cli):
     cli(*ALIGN, "two.hmm", "x.fa", "--name", "copy", "-o", "x.a2m")
     assert Path("x.a2m").read_text().replace(".", "") == f">a\ngg{S}\n>b\n{gapped}\n"
     assert cli(*ALIGN, "toy.hmm", "x.fa", "--trim", "--outformat", "AFA").out == f">a\n{S}\n>b\n{gapped}\n"
+
+
+def test_search_writes_gff3_for_both_strands(cli):
+    Path("site.hmm").write_text(build("a;b=c", [SITE] * 3, "dna"))
+    Path("x.fa").write_text(f">#x,1\n{'T' * 30}{SITE}{'T' * 300}{reverse_complement(SITE)}{'T' * 30}\n")
+    assert cli(*SEARCH, "site.hmm", "x.fa", "-o", "x.gff3").status == 0
+    header, *lines = Path("x.gff3").read_text().splitlines()
+    features = sorted((line.split("\t") for line in lines), key=lambda fields: int(fields[3]))
+    assert header == "##gff-version 3"
+    assert [(*fields[:5], fields[6]) for fields in features] == [
+        ("%23x%2C1", "viterbio", "nucleotide_match", "31", "80", "+"),
+        ("%23x%2C1", "viterbio", "nucleotide_match", "381", "430", "-"),
+    ]
+    tags = [dict(pair.split("=") for pair in fields[8].split(";")) for fields in features]
+    assert {one["ID"] for one in tags} == {"domain1", "domain2"}
+    assert {one["Target"] for one in tags} == {"a%3Bb%3Dc 1 50"}
+
+
+def test_gff3_marks_what_is_not_significant(cli):
+    command = (*SEARCH, "toy.hmm", "s.fa", "--format", "gff3")
+    assert "significant" not in cli(*command).out
+    assert cli(*command, "--incT", "999").out.endswith(";significant=no\n")

@@ -1,8 +1,11 @@
+import bz2
 import gzip
+import lzma
 import os
 from pathlib import Path
 
 import pytest
+from Bio import bgzf
 
 from viterbio.formats.output import write_file
 
@@ -66,3 +69,18 @@ def test_a_missing_folder_is_reported_under_the_name_given(tmp_path):
 def test_a_full_disk_names_the_file():
     with pytest.raises(OSError, match=r"No space.*/dev/full"):
         write_file("/dev/full", [b"a"])
+
+
+@pytest.mark.parametrize(("ending", "module"), [("GZ", gzip), ("Bz2", bz2), ("XZ", lzma), ("BGZ", gzip)])
+def test_endings_compress_in_any_case(tmp_path, ending, module):
+    write_file(path := tmp_path / f"out.bed.{ending}", [b"a", b"b"])
+    assert module.decompress(path.read_bytes()) == b"ab"
+
+
+def test_bgz_is_in_blocks_and_ends_with_an_empty_one(tmp_path):
+    data = b"chr1\t0\t5\tH\n" * 10_000
+    write_file(path := tmp_path / "out.bed.bgz", [data])
+    with path.open("rb") as file:
+        *sizes, last = (size for *_, size in bgzf.BgzfBlocks(file))
+    assert (len(sizes), sum(sizes), last) == (2, len(data), 0)
+    assert gzip.decompress(path.read_bytes()) == data

@@ -68,6 +68,13 @@ def test_bigwig_holds_records_in_any_order(tmp_path):
         assert list(track.records("a")) == [(0, 3, 1.0)]
 
 
+@pytest.mark.parametrize("blocks", [[], [(intervals(["r0"], [0], [0], [5]), np.array([0.5]))]])
+def test_bigwig_refuses_more_records_than_it_can_count(tmp_path, blocks):
+    with pytest.raises(FormatError, match="at most 65,535 records"):
+        write_bigwig(tmp_path / "track.bw", blocks, {f"r{number}": 9 for number in range(65_536)})
+    assert not list(tmp_path.iterdir())
+
+
 def test_a_bigwig_that_fails_leaves_no_file(tmp_path):
     unsorted = [(intervals(["a"], [0, 0], [5, 0], [9, 3]), np.array([0.5, 1.0]))]
     with pytest.raises(FormatError, match="could not be written"):

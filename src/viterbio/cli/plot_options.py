@@ -35,7 +35,7 @@ class Destination:
     ) -> "Destination":
         check_outputs(output, *inputs)
         context = click.get_current_context(silent=True)
-        if not (format_name or promised_format(output)):
+        if (format_name or promised_format(output)) not in formats:
             endings = ", ".join(f".{name}" for name in formats)
             raise click.UsageError(f"give -o a name that ends in one of {endings}, or give --format", context)
         format_name = choose_format(format_name, output, formats)

@@ -4,7 +4,7 @@ import errno
 import os
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -39,7 +39,7 @@ def _compressing(file: BinaryIO, packing: str) -> AbstractContextManager[Any]:
     if packing == "bgz":
         from Bio.bgzf import BgzfWriter
 
-        return BgzfWriter(fileobj=file)
+        return closing(BgzfWriter(fileobj=file))
     return xopen(file, "wb", threads=0, format=packing) if packing else nullcontext(file)
 
 

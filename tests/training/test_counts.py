@@ -90,7 +90,7 @@ def test_expected_counts_average_all_paths_that_fit_the_labels(seed):
 
     best = tuple(vb.viterbi(model, codes, labels=labels).full_states)
     data = Data(model, [codes] * 2, [labels] * 2, [1, 2])
-    for counts in (data.best_path_counts(model), data.path_counts([list(best)] * 2)):
+    for counts in (data.best_path_counts(model), data.path_counts([np.array(best)] * 2)):
         assert_counts(counts, counts_along(model, codes, {best: 3}))
         assert counts.log_likelihood == pytest.approx(3 * np.log(paths[best]), abs=1e-9)
 

@@ -10,6 +10,7 @@ from viterbio.cli.given_labels import LabelFile, label_options, read_layout
 from viterbio.cli.results import check_outputs, write_results
 from viterbio.cli.terminal import say
 from viterbio.errors import SequenceError, ViterbioError
+from viterbio.formats.file_names import check_ending
 
 if TYPE_CHECKING:
     from viterbio.formats.layout import Layout, Runs
@@ -83,6 +84,7 @@ def init(
     from viterbio.training.starting_model import count_states
 
     check_outputs(output, label_file.path, seqs)
+    check_ending(output, "toml")
     if label_file.path is None and (seqs or not states):
         raise click.UsageError(
             "--sequences goes with --labels" if seqs else "give --states LABEL=N, --states N or --labels FILE"

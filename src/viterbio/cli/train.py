@@ -10,6 +10,7 @@ from viterbio.cli import options
 from viterbio.cli.given_labels import LabelFile, label_options
 from viterbio.cli.results import check_outputs, write_results
 from viterbio.cli.terminal import bars, say, working
+from viterbio.formats.file_names import check_ending
 
 if TYPE_CHECKING:
     from viterbio.training.fit import Fit
@@ -30,7 +31,7 @@ _SECONDS_BETWEEN_LINES = 1.0
     "sequences. The last refines a trained model.",
 )
 @options.max_iterations
-@options.setting("--tolerance", click.FloatRange(0), "X", "Stop below this gain, in nats a symbol.", 1e-7)
+@options.setting("--tolerance", click.FloatRange(0), "X", "Stop with less to gain, in nats a symbol.", 1e-7)
 @options.pseudocount
 @options.setting("--batch-size", click.IntRange(1), "N", "Update after about N symbols, not once a round.")
 @options.setting(
@@ -39,7 +40,9 @@ _SECONDS_BETWEEN_LINES = 1.0
 @options.setting(
     "--restarts", click.IntRange(0), "N", "Also train N random variations, and keep the best.", 0
 )
-@options.setting("--seed", click.IntRange(0), "N", "For restarts, mini-batches and --hold-out.", 0)
+@options.setting(
+    "--seed", click.IntRange(0), "N", "For the search for a start, restarts, mini-batches and --hold-out.", 0
+)
 @click.option("--validation", metavar="SEQS", help="Keep the model that scores best on these sequences.")
 @click.option("--validation-labels", metavar="FILE", help="Their labels, read as --labels is.")
 @options.setting(
@@ -72,7 +75,7 @@ def train(
     """Fit a model to sequences, with or without labels.
 
     MODEL, a file or a built-in name, is the starting point: see `viterbio init`. What is zero in it stays
-    zero. Ctrl-C saves the best model so far.
+    zero. Ctrl-C or SIGTERM saves the best model so far.
 
     \b
     Examples:
@@ -88,6 +91,7 @@ def train(
     if bool(validation_labels) != bool(validation and label_file.path):
         raise click.UsageError("--validation-labels, --validation and --labels go together")
     check_outputs(output, model_name, seqs, label_file.path, validation, validation_labels, weights)
+    check_ending(output, "toml")
     model, report = viterbio.load(model_name), _Report(settings["restarts"])
 
     def fit_model() -> "Fit":

@@ -51,7 +51,7 @@ class Data:
         self.weights = np.ones(len(self.lengths)) if weights is None else _checked(weights, len(self.lengths))
         self.n_symbols = _total(self.weights, self.lengths.astype(float))
         self.labelled = len(self.batches[0].labels) > 0
-        self._threads, self._executor = threads, executor
+        self.threads, self._executor = threads, executor
         self._tasks = [
             (Shared(copy, batch), self.weights[batch.first :][: len(batch)]) for batch in self.batches
         ]
@@ -64,7 +64,7 @@ class Data:
 
     def each_parcel(self, work: Callable[[Batch, Floats], _Result], model: HMM) -> Iterator[_Result]:
         """Yield `work` of each parcel, under the model, and its weights."""
-        return on_parcels(work, model, self._tasks, self._threads, self._executor)
+        return on_parcels(work, model, self._tasks, self.threads, self._executor)
 
     def log_likelihood(self, model: HMM, labelled: bool = True) -> float:
         return sum(self.each_parcel(partial(_log_likelihood, labelled=labelled), model))

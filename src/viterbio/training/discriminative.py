@@ -3,7 +3,6 @@
 The gradient is the counts with labels less the counts without. It is followed in the logits of each row.
 """
 
-from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -12,10 +11,9 @@ import numpy as np
 from viterbio.kernels.rings import Floats
 from viterbio.training.counts import Counts
 from viterbio.training.data import Epoch
+from viterbio.training.quasi_newton import LONGEST_STEP, Curvature, dot
 from viterbio.training.task import Round, Task
 
-_REMEMBERED_STEPS = 20
-_LONGEST_STEP = 2.0  # In any one logit.
 _SHORTENINGS = 12
 _MOMENTUM, _SPREAD_MOMENTUM = 0.9, 0.99
 
@@ -30,16 +28,15 @@ class _Point(NamedTuple):
 def quasi_newton_rounds(task: Task, values: Floats) -> Iterator[Round]:
     """L-BFGS on all the data. A step is shortened until the objective rises."""
     point = _evaluate(task, np.log(values))
-    steps: deque[tuple[Floats, Floats]] = deque(maxlen=_REMEMBERED_STEPS)
+    curvature = Curvature()
     while True:
         yield point.scores
-        step = _direction(point, steps)
-        step *= _LONGEST_STEP / np.abs(step).max(initial=_LONGEST_STEP)
+        step = curvature.direction(point.gradient, point.stiffness)
+        step *= LONGEST_STEP / np.abs(step).max(initial=LONGEST_STEP)
         for _ in range(_SHORTENINGS):
             trial = _evaluate(task, point.logits + step)
-            if trial.scores.objective >= point.scores.objective + 1e-4 * _dot(step, point.gradient):
-                if _dot(step, change := point.gradient - trial.gradient) > 0:
-                    steps.append((step, change))
+            if trial.scores.objective >= point.scores.objective + 1e-4 * dot(step, point.gradient):
+                curvature.learn(step, point.gradient - trial.gradient)
                 point = trial
                 break
             step = step / 3
@@ -77,22 +74,3 @@ def _evaluate(task: Task, logits: Floats) -> _Point:
     stiffness = task.parameters.gather(held + free) + task.pseudocount + 1
     scores = Round(model, objective, held.log_likelihood)
     return _Point(logits, _gradient(task, held, free, values), stiffness, scores)
-
-
-def _direction(point: _Point, steps: deque[tuple[Floats, Floats]]) -> Floats:
-    """Return the gradient times the inverse curvature that the earlier steps, and their changes, imply."""
-    direction, shares = point.gradient.copy(), []
-    for step, change in reversed(steps):
-        shares.append(_dot(step, direction) / _dot(step, change))
-        direction -= shares[-1] * change
-    direction /= point.stiffness
-    if steps:
-        step, change = steps[-1]
-        direction *= _dot(step, change) / _dot(change, change / point.stiffness)
-    for (step, change), share in zip(steps, reversed(shares), strict=True):
-        direction += (share - _dot(change, direction) / _dot(step, change)) * step
-    return direction
-
-
-def _dot(left: Floats, right: Floats) -> float:
-    return float((left * right).sum())  # Not `@`, whose result depends on BLAS threads.

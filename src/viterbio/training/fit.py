@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from viterbio.model.hmm import HMM
+from viterbio.training.untrained import MARK, is_untrained
 
 
 @dataclass(frozen=True, repr=False)
@@ -19,7 +20,7 @@ class Fit:
     best_round
         The entry that belongs to `model`: the last, unless a validation set or mini-batches chose another.
     converged
-        Whether the objective stopped changing. Running out of rounds or stopping early is not convergence.
+        Whether the objective has no more to gain. Running out of rounds or stopping early is not convergence.
     restart
         Which random restart this is, or 0 for the model as given.
     log_likelihood
@@ -45,7 +46,9 @@ class Fit:
         scores = {"objective": self.history[self.best_round], "log_likelihood": self.log_likelihood}
         scores |= {"aic": self.aic, "bic": self.bic}
         known = {name: round(score, 4) for name, score in scores.items() if math.isfinite(score)}
-        return self._model.replace(training={**self._settings, **outcome, **known})
+        # A run that was cut short before its first round leaves the model as untrained as it was.
+        mark = {MARK: self._model.training[MARK]} if is_untrained(self._model) else {}
+        return self._model.replace(training={**self._settings, **outcome, **known, **mark})
 
     @property
     def aic(self) -> float:

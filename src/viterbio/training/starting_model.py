@@ -5,7 +5,8 @@ from which other labels are reached. A directed label has a block for each label
 """
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from numbers import Integral, Real
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +18,7 @@ from viterbio.model.alphabet import Alphabet, AlphabetLike
 from viterbio.model.hmm import HMM, Edges
 from viterbio.training.label_examples import Outline, labels_used, outline_examples
 from viterbio.training.label_runs import Labellings, as_runs
+from viterbio.training.untrained import marked_untrained
 
 DEFAULT_MEAN_LENGTH = 100
 MAX_TRANSITIONS = 5_000_000
@@ -25,6 +27,8 @@ _SHORTEST_STAY = 2.0
 _LONGEST_STAY = 30.0
 _EMISSION_SPREAD = 1.0  # Nats in a typical visit: enough to tell states apart.
 _TRANSITION_SPREAD = 1.5
+
+_Length = TypeVar("_Length", int, float)
 
 
 class _Block(NamedTuple):
@@ -47,8 +51,8 @@ def starting_model(
     states: int | Mapping[str, int] = 1,
     *,
     order: int = 0,
-    min_lengths: Mapping[str, int] | None = None,
-    mean_lengths: Mapping[str, float] | None = None,
+    min_lengths: int | Mapping[str, int] | None = None,
+    mean_lengths: float | Mapping[str, float] | None = None,
     directed: Collection[str] = (),
     examples: Labellings | None = None,
     seed: int = 0,
@@ -65,6 +69,7 @@ def starting_model(
         On how many previous symbols emissions depend.
     min_lengths
         A minimum of m adds m - 1 states. A segment at either end of a sequence may be shorter.
+        One number applies to every label, here and in `mean_lengths`.
     mean_lengths
         First guesses; by default those of `examples`, or else 100.
     directed
@@ -74,10 +79,12 @@ def starting_model(
         Labellings, as `read_labels` returns. They give the labels, with one state unless `states` names
         them, and the model allows only those moves from label to label that they hold.
     """
-    alphabet, min_lengths, mean_lengths = Alphabet.of(alphabet), min_lengths or {}, mean_lengths or {}
+    alphabet = Alphabet.of(alphabet)
     runs = None if examples is None else as_runs(examples)
     counts = count_states(states, None if runs is None else labels_used(runs))
     labels = list(counts)
+    min_lengths, mean_lengths = _by_label(min_lengths, labels), _by_label(mean_lengths, labels)
+    directed = [directed] if isinstance(directed, str) else directed
     _check_settings(labels, min_lengths, dict.fromkeys(directed, 1))
     _check_settings(labels, mean_lengths, whole=False)
     checks.check_size(sum(counts.values()), alphabet, order)
@@ -106,7 +113,7 @@ def starting_model(
         for stretch in _stretches(block):
             emissions[stretch] = _emissions(np.array([len(stretch)]), len(alphabet), rng)
             ties += [tuple(names[state] for state in stretch)] * (len(stretch) > 1)
-    return HMM(
+    model = HMM(
         alphabet=alphabet,
         states=tuple(names),
         labels=tuple(labels[block.label] for block in blocks for _ in (*block.chain, *block.body)),
@@ -120,6 +127,7 @@ def starting_model(
         name=name,
         tied={"emit": tuple(ties)},
     )
+    return marked_untrained(model)
 
 
 def count_states(states: int | Mapping[str, int], found: Sequence[str] | None) -> dict[str, int]:
@@ -133,11 +141,19 @@ def count_states(states: int | Mapping[str, int], found: Sequence[str] | None) -
     return dict.fromkeys(map(str, range(states)), 1) if found is None else dict.fromkeys(found, states)
 
 
+def _by_label(
+    setting: _Length | Mapping[str, _Length] | None, labels: Sequence[str]
+) -> Mapping[str, _Length]:
+    if setting is None:
+        return {}
+    return setting if isinstance(setting, Mapping) else dict.fromkeys(labels, setting)
+
+
 def _check_settings(labels: Sequence[str], *settings: Mapping[str, float], whole: bool = True) -> None:
     for label, value in (pair for setting in settings for pair in setting.items()):
         if label not in labels:
             raise ModelError(f"there is no label {label!r}. {suggest(label, labels)}")
-        if not 1 <= value < np.inf or (whole and not isinstance(value, int | np.integer)):
+        if not (isinstance(value, Integral if whole else Real) and 1 <= value < np.inf):
             kind = "whole number" if whole else "mean length"
             raise ModelError(f"label {label!r} needs a {kind} of at least 1, not {value}")
 

@@ -32,8 +32,12 @@ class Task:
     rng: np.random.Generator
 
     def log_prior(self, values: Floats) -> float:
-        """Pseudocounts are a Dirichlet prior; this is its log, up to a constant."""
-        return self.pseudocount * float(np.log(values).sum()) if self.pseudocount else 0.0
+        return log_prior(values, self.pseudocount)
+
+
+def log_prior(values: Floats, pseudocount: float) -> float:
+    """Pseudocounts are a Dirichlet prior; this is its log, up to a constant."""
+    return pseudocount * float(np.log(values).sum()) if pseudocount else 0.0
 
 
 def check_amount(name: str, value: float, least: float = 0, whole: bool = False) -> None:

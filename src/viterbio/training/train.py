@@ -1,8 +1,10 @@
 """Running a method of training: when to stop, restarts, and which model to keep."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import Literal, TypeAlias, get_args
 
@@ -15,14 +17,19 @@ from viterbio.inference.label_encoding import LabelsLike
 from viterbio.kernels.rings import Floats
 from viterbio.model.hmm import HMM
 from viterbio.parallel import Executor
+from viterbio.training.accelerated import accelerated_rounds
+from viterbio.training.convergence import has_converged, has_settled
 from viterbio.training.data import Data
 from viterbio.training.discriminative import adam_rounds, quasi_newton_rounds
+from viterbio.training.first_round import after_a_search
 from viterbio.training.fit import Fit
 from viterbio.training.generative import baum_welch_rounds, stepwise_rounds, viterbi_rounds
 from viterbio.training.parameters import Parameters
 from viterbio.training.task import Round, Task, check_amount
+from viterbio.training.untrained import is_untrained
 
 TrainingMethod: TypeAlias = Literal["baum-welch", "viterbi", "discriminative"]
+_Settings: TypeAlias = dict[str, str | int | float | bool]
 VALIDATION = "validation sequence"
 
 # By method, and by whether it runs on mini-batches.
@@ -33,6 +40,7 @@ _ROUNDS: dict[tuple[str, bool], Callable[[Task, Floats], Iterator[Round]]] = {
     ("discriminative", False): quasi_newton_rounds,
     ("discriminative", True): adam_rounds,
 }
+_LEAST_PSEUDOCOUNT = 1e-6  # With less, probabilities head for zero, where logits cannot follow.
 _RESTART_NOISE = 0.5  # In the logits, so that a restart keeps the model's rough shape, such as its lengths.
 
 
@@ -48,16 +56,11 @@ def baum_welch(
     executor: Executor = None,
 ) -> Fit:
     """Train by the textbook algorithm. `train` has more options, and adds pseudocounts by default."""
-    return train(
-        model,
-        sequences,
-        labels,
-        max_iterations=max_iterations,
-        tolerance=tolerance,
-        pseudocount=pseudocount,
-        threads=threads,
-        executor=executor,
-    )
+    _check_limits(max_iterations, tolerance, pseudocount)
+    data = Data(model, sequences, labels, None, threads, executor)
+    task = _task(model, data, pseudocount, max_iterations)
+    rounds = baum_welch_rounds(task, task.parameters.values)
+    return deque(_fits(_unstarted(model, task, "baum-welch", tolerance), rounds, task, tolerance), 1).pop()
 
 
 def train(
@@ -83,12 +86,15 @@ def train(
 ) -> Fit:
     """Fit the nonzero probabilities of `model` to sequences, and to their labels where those are known.
 
+    Without labels, an unchanged `starting_model` gets its states from a search of the data, as round 1.
+    Any other model is trained from where it stands.
+
     Parameters
     ----------
     method
         What to maximise: P(sequences, labels), the same along the best paths alone, or P(labels | sequences).
     tolerance
-        Training has converged when a round changes the objective by less than this many nats a symbol.
+        Training has converged when the objective has less than this many nats a symbol still to gain.
     weights
         For each sequence, how many times it counts.
     batch_size, learning_rate
@@ -101,10 +107,8 @@ def train(
         Called after each round with the fit under way, and the best fit so far.
     """
     _check_method(method, labels is not None, batch_size is not None)
-    check_amount("tolerance", tolerance)
-    check_amount("pseudocount", pseudocount)
+    _check_limits(max_iterations, tolerance, pseudocount)
     check_amount("learning_rate", learning_rate)
-    check_amount("max_iterations", max_iterations, whole=True)
     check_amount("restarts", restarts, whole=True)
     check_amount("seed", seed, whole=True)
     check_amount("batch_size", 1 if batch_size is None else batch_size, least=1, whole=True)
@@ -115,48 +119,85 @@ def train(
         )
 
     data = Data(model, sequences, labels, weights, threads, executor, whole=bool(batch_size))
-    if not data.n_symbols:
-        raise ViterbioError("there are no symbols to train on")
+    task = _task(model, data, pseudocount, max_iterations, batch_size or 0, learning_rate, seed)
     validate = _validator(model, method, validation, validation_labels, threads, executor)
-    parameters = Parameters(model, emissions=data.batches[0].log_scores is None)
-    rng = np.random.default_rng(seed)
-    task = Task(data, parameters, pseudocount, max_iterations, batch_size or 0, learning_rate, rng)
-    settings: dict[str, str | int | float | bool] = {"method": method, "labelled": data.labelled}
-    settings |= {"sequences": len(data.lengths), "symbols": int(data.lengths.sum())}
-    settings |= {"pseudocount": pseudocount, "tolerance": tolerance}
-    settings |= {"weighted": True} if weights is not None else {}
+    parameters, rounds = task.parameters, _ROUNDS[method, bool(batch_size)]
+    if rounds is baum_welch_rounds and not data.labelled and pseudocount >= _LEAST_PSEUDOCOUNT:
+        rounds = accelerated_rounds
+    learns_emissions = data.batches[0].log_scores is None and "emit" not in model.frozen
+    if searches := is_untrained(model) and learns_emissions and not data.labelled:
+        rounds = partial(after_a_search, rounds)
+    settings: _Settings = {"weighted": True} if weights is not None else {}
     settings |= {"validated": True} if validate else {}
-    settings |= {"restarts": restarts, "seed": seed} if restarts else {}
-    settings |= {"batch_size": batch_size, "seed": seed} if batch_size else {}
+    settings |= {"restarts": restarts} if restarts else {}
+    settings |= {"batch_size": batch_size} if batch_size else {}
+    settings |= {"seed": seed} if restarts or batch_size or searches else {}
     settings |= {"learning_rate": learning_rate} if batch_size and method == "discriminative" else {}
 
     finished: list[Fit] = []
     for restart in range(restarts + 1):
         values = parameters.values
         if restart:
-            values = parameters.from_logits(np.log(values) + rng.normal(0, _RESTART_NOISE, len(values)))
-        fit = Fit(
-            model, settings, (), (), 0, False, restart, np.nan, parameters.degrees_of_freedom, data.n_symbols
-        )
-        for latest in islice(_ROUNDS[method, bool(batch_size)](task, values), max_iterations + 1):
-            fit = _extended(fit, latest, validate, tolerance, always_rises=not batch_size)
+            values = parameters.from_logits(np.log(values) + task.rng.normal(0, _RESTART_NOISE, len(values)))
+        unstarted = replace(_unstarted(model, task, method, tolerance, **settings), restart=restart)
+        for fit in _fits(unstarted, rounds(task, values), task, tolerance, validate):
             if on_round:
                 on_round(fit, max([*finished, fit], key=_merit))
-            if fit.converged or len(fit.history) - 1 - fit.best_round >= patience:
+            if len(fit.history) - 1 - fit.best_round >= patience:
                 break
         finished = [max([*finished, fit], key=_merit)]
     (best,) = finished
     return replace(best, log_likelihood=data.log_likelihood(best.model)) if method == "viterbi" else best
 
 
+def _task(
+    model: HMM,
+    data: Data,
+    pseudocount: float,
+    max_iterations: int,
+    batch_size: int = 0,
+    learning_rate: float = 0,
+    seed: int = 0,
+) -> Task:
+    if not data.n_symbols:
+        raise ViterbioError("there are no symbols to train on")
+    parameters, rng = Parameters(model, data.batches[0].log_scores is None), np.random.default_rng(seed)
+    return Task(data, parameters, pseudocount, max_iterations, batch_size, learning_rate, rng)
+
+
+def _unstarted(model: HMM, task: Task, method: str, tolerance: float, **others: str | float) -> Fit:
+    data = task.data
+    settings: _Settings = {"method": method, "labelled": data.labelled}
+    settings |= {"sequences": len(data.lengths), "symbols": int(data.lengths.sum())}
+    settings |= {"pseudocount": task.pseudocount, "tolerance": tolerance, **others}
+    return Fit(
+        model, settings, (), (), 0, False, 0, np.nan, task.parameters.degrees_of_freedom, data.n_symbols
+    )
+
+
+def _fits(
+    fit: Fit,
+    rounds: Iterator[Round],
+    task: Task,
+    tolerance: float,
+    validate: Callable[[HMM], float] | None = None,
+) -> Iterator[Fit]:
+    """Yield the fit after each round, until it has converged or the rounds run out."""
+    for latest in islice(rounds, task.max_iterations + 1):
+        yield (fit := _extended(fit, latest, validate, tolerance, always_rises=not task.batch_size))
+        if fit.converged:
+            break
+
+
 def _extended(
     fit: Fit, latest: Round, validate: Callable[[HMM], float] | None, tolerance: float, always_rises: bool
 ) -> Fit:
+    history, nats = (*fit.history, latest.objective), tolerance * fit.n_symbols
     fit = replace(
         fit,
-        history=(*fit.history, latest.objective),
+        history=history,
         validation_history=(*fit.validation_history, validate(latest.model)) if validate else (),
-        converged=bool(fit.history) and abs(latest.objective - fit.history[-1]) < tolerance * fit.n_symbols,
+        converged=has_converged(history, nats) if always_rises else has_settled(history, nats),
     )
     if (always_rises and not validate) or (fit.validation_history or fit.history)[-1] >= _merit(fit):
         return replace(
@@ -167,6 +208,12 @@ def _extended(
 
 def _merit(fit: Fit) -> float:
     return (fit.validation_history or fit.history)[fit.best_round]
+
+
+def _check_limits(max_iterations: int, tolerance: float, pseudocount: float) -> None:
+    check_amount("max_iterations", max_iterations, whole=True)
+    check_amount("tolerance", tolerance)
+    check_amount("pseudocount", pseudocount)
 
 
 def _check_method(method: str, labelled: bool, mini_batches: bool) -> None:

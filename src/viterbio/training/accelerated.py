@@ -1,0 +1,69 @@
+"""Baum-Welch with longer steps, for data whose states are hidden so well that its own are tiny."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from viterbio.kernels.rings import Floats
+from viterbio.model.hmm import HMM
+from viterbio.training.counts import Counts
+from viterbio.training.parameters import Parameters
+from viterbio.training.quasi_newton import LONGEST_STEP, Curvature
+from viterbio.training.task import Round, Task, log_prior
+
+_PLAIN_ROUNDS = 3  # The first steps are long as they are, and settle which state is which.
+_STRETCH = 3.0
+
+
+class _Point(NamedTuple):
+    logits: Floats
+    gradient: Floats
+    stiffness: Floats  # such that the gradient over it is the step of Baum-Welch
+    reestimated: Floats
+    scores: Round
+
+
+def accelerated_rounds(task: Task, values: Floats) -> Iterator[Round]:
+    return climb(task.data.expected_counts, task.parameters, task.pseudocount, values)
+
+
+def climb(
+    expected_counts: Callable[[HMM], Counts], parameters: Parameters, pseudocount: float, values: Floats
+) -> Iterator[Round]:
+    """Take an L-BFGS step where it raises the objective, and that of Baum-Welch where it does not.
+
+    Needs pseudocounts, which keep the logits finite.
+    """
+    evaluate = partial(_evaluate, expected_counts, parameters, pseudocount)
+    point, curvature, stretch = evaluate(values), Curvature(), 1.0
+    for number in count(1):
+        yield point.scores
+        trial = None
+        if number > _PLAIN_ROUNDS:
+            step = stretch * curvature.direction(point.gradient, point.stiffness)
+            step *= LONGEST_STEP / np.abs(step).max(initial=LONGEST_STEP)
+            trial = evaluate(parameters.from_logits(point.logits + step))
+            if trial.scores.objective < point.scores.objective:
+                curvature.learn(trial.logits - point.logits, point.gradient - trial.gradient)
+                trial = None
+        trial = trial or evaluate(point.reestimated)
+        if number >= _PLAIN_ROUNDS:
+            # A slope that steepens is the edge of a plateau, which ever longer steps leave soonest.
+            bends_down = curvature.learn(trial.logits - point.logits, point.gradient - trial.gradient)
+            stretch = 1.0 if bends_down else min(stretch * _STRETCH, 1e6)
+        point = trial
+
+
+def _evaluate(
+    expected_counts: Callable[[HMM], Counts], parameters: Parameters, pseudocount: float, values: Floats
+) -> _Point:
+    found = expected_counts(model := parameters.model(values))
+    counts = parameters.gather(found) + pseudocount
+    reestimated, logits = parameters.normalise(counts, values), np.log(values)
+    gradient, step = parameters.gradient(counts, values), np.log(reestimated) - logits
+    stiffness = np.divide(gradient, step, out=counts.copy(), where=np.abs(step) > 1e-6)
+    scores = Round(model, found.log_likelihood + log_prior(values, pseudocount), found.log_likelihood)
+    return _Point(logits, gradient, stiffness, reestimated, scores)

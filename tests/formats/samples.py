@@ -126,6 +126,53 @@ q FPI
 //
 """
 CLUSTAL = b"CLUSTAL W remark\n\np MKWCHEY 7\nq MK-CHEY 6\n  ** ****\n\np FPL\nq FPI\n"
+PHYLIP = b" 2 10\np         MKWCHEY\nq         MK-CHEY\n\nFPL\nFPI\n"
+PIR = b">P1;p\nremark\nMKWCHEY\nFPL*\n>P1;q\n\nMK-CHEYFPI*\n"
+NEXUS = b"""\
+#NEXUS
+[remark]
+begin data;
+dimensions ntax=2 nchar=10;
+format datatype=protein gap=-;
+matrix
+p MKWCHEYFPL
+q MK-CHEYFPI
+;
+end;
+"""
+MSF = b"""\
+!!AA_MULTIPLE_ALIGNMENT 1.0
+
+ remark  MSF: 10  Type: P  Check: 0 ..
+
+ Name: p  Len: 10  Check: 0  Weight: 1.00
+ Name: q  Len: 10  Check: 0  Weight: 1.00
+
+//
+
+p  MKWCHEYFPL
+q  MK.CHEYFPI
+"""
+EMBL = b"""\
+ID   X00001; SV 2; linear; genomic DNA; STD; PHG; 12 BP.
+XX
+AC   X00001;
+DE   remark
+FH   Key             Location/Qualifiers
+FT   source          1..12
+SQ   Sequence 12 BP; 2 A; 4 C; 5 G; 1 T; 0 other;
+     atggcgcgcg ca                                                            12
+//
+"""
+UNIPROT = b"""\
+ID   TOY_PHAGE               Reviewed;          12 AA.
+AC   Q00001; Q00002;
+DE   RecName: Full=remark;
+FT   CHAIN           1..12
+SQ   SEQUENCE   12 AA;  1655 MW;  0000000000000000 CRC64;
+     MKWCHEYFPL DW
+//
+"""
 ROSALIND = "\n--------\n".join(
     ["GCAT", "A C G T", "H L", "\tH\tL\nH\t.7\t.3\nL\t.4\t.6", " A C G T\nH .1 .4 .4 .1\nL .4 .1 .1 .4\n"]
 ).encode()
@@ -146,6 +193,8 @@ SAMPLES = {
     "proteins": Sample(PROTEINS, ["align {} --format clustal", "profile build --single {}"]),
     "fastq": Sample(b"@a remark\nGCGCAT\n+\n@IIIII\n@b\nTTGC\n+b\n>III\n", _SEQUENCES),
     "genbank": Sample(GENBANK, _SEQUENCES),
+    "embl": Sample(EMBL, _SEQUENCES),
+    "uniprot": Sample(UNIPROT, ["structure {}"]),
     "bare": Sample(b"  1 gcgcgc atatat\n 13 gc\n", _SEQUENCES),
     "bed": Sample(BED, _LABELS),
     "gff3 labels": Sample(REGIONS, _LABELS),
@@ -157,6 +206,10 @@ SAMPLES = {
     "aligned fasta": Sample(b">p remark\nMKWCHEY\nFPL\n>q\nMK-CHEY\nFPI\n", _BUILD),
     "a2m": Sample(b">p remark\nMKWCHEYFPL\n>q\nMK-CHgwEYFPI\n", _BUILD),
     "clustal": Sample(CLUSTAL, _BUILD),
+    "phylip": Sample(PHYLIP, [*_BUILD, "structure {}"]),
+    "nexus": Sample(NEXUS, [*_BUILD, "structure {}"]),
+    "msf": Sample(MSF, [*_BUILD, "structure {}"]),
+    "pir": Sample(PIR, [*_BUILD, "structure {}"]),
     "hmmer3": Sample(
         PROFILE,
         [

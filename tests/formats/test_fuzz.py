@@ -54,6 +54,7 @@ def test_what_would_take_too_long_is_refused(cli, kind, data, message):
 
 
 def test_one_long_name_does_not_pad_every_row(cli):
-    names = ["a"] * 1000 + ["x" * 20_000] + ["b"] * 1000
+    names = [f"r{number}" for number in range(2000)]
+    names[1000] = "x" * 20_000
     Path("in.fa").write_text("".join(f">{name}\nGC\n" for name in names))
     assert cli("decode", "gc-toy", "in.fa").rows == [[name, "0", "2", "H"] for name in names]

@@ -17,6 +17,7 @@ from viterbio.cli.terminal import bars
 from viterbio.errors import SequenceError, ViterbioError, ViterbioWarning
 from viterbio.formats.gaps import find_gaps
 from viterbio.formats.record import Record
+from viterbio.formats.record_names import DistinctNames
 from viterbio.formats.rows import Choices, Integers, Intervals
 from viterbio.formats.sequences import read_sequences
 from viterbio.formats.text import name_input
@@ -91,18 +92,30 @@ class Batch:
 
 
 def read_batches(
-    seqs: str | None, sequence: str | None, alphabet: Alphabet, size: int = sys.maxsize
+    seqs: str | None,
+    sequence: str | None,
+    alphabet: Alphabet,
+    size: int = sys.maxsize,
+    *,
+    by_name: bool = True,
 ) -> Iterator[Batch]:
-    """Yield the records of the file `seqs`, or the one `sequence` of -s, about `size` symbols at a time."""
+    """Yield the records of the file `seqs`, or the one `sequence` of -s, about `size` symbols at a time.
+
+    Two records of one name are refused, unless `by_name` is false: nothing is matched to them by name.
+    """
     chosen, size = choose_sequences(seqs, sequence, alphabet.letters), min(size, BATCH_SYMBOLS)
     if isinstance(chosen, str):
-        return _batches(read_sequences(chosen, alphabet.letters), name_input(chosen), alphabet, size)
-    return _batches(iter(chosen), None, alphabet, size)
+        return _batches(read_sequences(chosen, alphabet.letters), name_input(chosen), alphabet, size, by_name)
+    return _batches(iter(chosen), None, alphabet, size, by_name)
 
 
-def _batches(records: Iterator[Record], source: str | None, alphabet: Alphabet, size: int) -> Iterator[Batch]:
-    first = 0
+def _batches(
+    records: Iterator[Record], source: str | None, alphabet: Alphabet, size: int, by_name: bool
+) -> Iterator[Batch]:
+    first, names = 0, DistinctNames(source)
     while (batch := _take_batch(records, source, alphabet, size)).names:
+        if by_name:
+            names.add(batch.names)
         if not first and alphabet == PROTEIN:
             refuse_nucleotides(batch.joined(), f"{source or _GIVEN}: ")
         batch.first, first = first, first + len(batch.names)

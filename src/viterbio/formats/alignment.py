@@ -1,14 +1,15 @@
 """Reading and writing alignments in any of the formats, told apart by content."""
 
 from collections.abc import Callable, Iterator
-from itertools import chain
+from typing import TextIO
 
 from viterbio.errors import FormatError
-from viterbio.formats import aligned_fasta, clustal, fasta, stockholm
+from viterbio.formats import aligned_fasta, clustal, fasta, phylogeny_formats, pir, stockholm
 from viterbio.formats.alignment_type import Alignment as Alignment
 from viterbio.formats.file_names import choose_format
 from viterbio.formats.output import write_file
-from viterbio.formats.text import PathLike, name_input, open_text
+from viterbio.formats.recognition import Opening, read_opening
+from viterbio.formats.text import PathLike, Rewound, name_input, open_text
 
 # Each format, the default first, with the file name endings that choose it.
 ALIGNMENT_FORMATS = {
@@ -26,33 +27,40 @@ _WRITERS: dict[str, Callable[[Alignment], Iterator[bytes]]] = {
 
 
 def read_alignments(path: PathLike) -> Iterator[Alignment]:
-    """Yield the alignments of a Stockholm file, or the one of an A2M, aligned FASTA or Clustal file.
+    """Yield the alignments of a Stockholm or PHYLIP file, or the one of another format.
 
-    The file may be compressed, and "-" is standard input.
+    Those are A2M, aligned FASTA, Clustal, NEXUS, MSF and PIR. The file may be compressed, and "-" is standard
+    input.
     """
     source = name_input(path)
     with open_text(path) as stream:
-        lines = enumerate(iter(stream.readline, ""), 1)
-        number, line = next(((number, line.lstrip()) for number, line in lines if _matters(line)), (0, ""))
-        if not line:
-            raise FormatError(f"{source}: the file holds no alignment")
-        if line.upper().startswith(stockholm.MAGIC):
-            yield from stockholm.read_stockholm(chain([(number, line)], lines), source)
-        elif line.startswith(">"):
-            yield aligned_fasta.align_records(list(fasta.read_fasta(line, stream)), source)
-        elif clustal.TITLE.match(line):
-            yield clustal.read_clustal(lines, source)
-        else:
-            raise FormatError(
-                f"{source}, line {number}: an alignment starts with '# STOCKHOLM 1.0', 'CLUSTAL' or '>', "
-                f"not with {line[:30].rstrip()!r}"
-            )
+        yield from parse_alignments(
+            read_opening(stream, source, "an alignment that can be read"), stream, source
+        )
 
 
-def _matters(line: str) -> bool:
-    """Return whether a line at the top of a file is more than blank space or a comment."""
-    line = line.lstrip().upper()
-    return line[:1] not in ("", "#", ";") or line.startswith((stockholm.MAGIC, "#=", "#NEXUS"))
+def parse_alignments(opening: Opening, rest: TextIO, source: str) -> Iterator[Alignment]:
+    format, text, number, comments = opening
+    if not text:
+        raise FormatError(f"{source}: the file holds no alignment")
+    if format == "stockholm":
+        yield from stockholm.read_stockholm(enumerate(Rewound(text, rest), number), source)
+    elif format == "fasta":
+        yield aligned_fasta.align_records(list(fasta.read_fasta(text, rest, comments=comments)), source)
+    elif format == "pir":
+        yield aligned_fasta.align_records(list(pir.read_pir(Rewound(text, rest), source)), source)
+    elif format == "clustal":
+        yield clustal.read_clustal(enumerate(rest, number + 1), source)
+    elif format == "phylip":
+        yield from phylogeny_formats.read_phylip(text + rest.read(), source)
+    elif format in ("nexus", "msf"):
+        yield phylogeny_formats.read_nexus_or_msf(text + rest.read(), format, source)
+    else:
+        shown = text[:30].partition("\n")[0].rstrip()
+        raise FormatError(
+            f"{source}, line {number}: an alignment starts with '# STOCKHOLM 1.0', 'CLUSTAL' or '>', "
+            f"or is PHYLIP, NEXUS or MSF, and none starts with {shown!r}"
+        )
 
 
 def format_alignment(alignment: Alignment, format: str = "stockholm") -> Iterator[bytes]:

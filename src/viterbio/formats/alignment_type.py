@@ -36,7 +36,7 @@ class Alignment:
     name, accession, description, cutoffs
         Of the family: Stockholm's ID, AC and DE, and its GA, TC and NC.
     format
-        Of the file that it was read from: "stockholm", "a2m", "fasta" or "clustal".
+        Of the file that it was read from: "stockholm", "a2m", "fasta", "clustal", "phylip", "nexus" or "msf".
     """
 
     names: Sequence[str]

@@ -8,7 +8,6 @@ from viterbio.formats.alignment_type import TO_DASHES, Alignment
 from viterbio.formats.fasta import LINE_WIDTH
 from viterbio.formats.interleaved import Interleaved, distinct_names
 
-TITLE = re.compile(r"CLUSTAL|MUSCLE|PROBCONS|MSAPROBS|KALIGN|.*multiple sequence alignment", re.IGNORECASE)
 _ROW = re.compile(r"\s*(\S+)\s+(\S+)(?:\s+\d+)?\s*")  # The number counts the residues so far.
 
 

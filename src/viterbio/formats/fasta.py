@@ -1,4 +1,4 @@
-"""FASTA, and bare sequence, which is FASTA without a header."""
+"""FASTA."""
 
 import io
 import re
@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import TextIO
 
-from viterbio.errors import FormatError
 from viterbio.formats.record import Record
 from viterbio.formats.text import BYTE_ORDER_MARK
 
@@ -15,20 +14,17 @@ BLOCK_SIZE = 1 << 18  # Characters; a block stays in the processor's cache throu
 BARE_NAME = "sequence"
 LINE_WIDTH = 60
 
-_FORMATS = "Give FASTA, FASTQ, GenBank or a bare sequence"
-_COMMENT = re.compile(r"\n;.*")
-_GENBANK_FRAME = re.compile(r"\A\nORIGIN(?=\s+1 )|\n//\s*\Z")  # Gets pasted with the sequence.
 _INDENTED_HEADER = re.compile(r"\n[ \t]+>")
 
 
 def read_fasta(
-    first_line: str, rest: TextIO, letters: Sequence[str] = (), records_before: int = 0
+    first_line: str, rest: TextIO, letters: Sequence[str] = (), records_before: int = 0, comments: str = ";"
 ) -> Iterator[Record]:
     """Yield the records of a stream whose first line, a header, has already been read."""
     clean = cleaner(letters)
     # BytesIO grows in place and hands over its buffer, where joining pieces would hold a record twice.
     header, sequence, number = None, io.BytesIO(), records_before
-    for block in _blocks(first_line, rest):
+    for block in read_blocks(first_line, rest, comments):
         continued, *started = _split_at_headers(block)
         sequence.write(clean(continued))
         if not started:
@@ -44,37 +40,16 @@ def read_fasta(
     yield Record.from_header(header or "", sequence.getvalue(), number + 1)
 
 
-def read_bare(first_line: str, rest: TextIO, letters: Sequence[str], source: str, line_number: int) -> Record:
-    """Return the one record of a stream with no header, whose line `line_number` has just been read."""
-    clean, sequence = cleaner(letters), io.BytesIO()
-    # A digit joined to a letter, as in "chr1", gives away a table that would otherwise pass as sequence.
-    symbol = f"[A-Za-z*\\-{re.escape(''.join(letters))}]"
-    words = re.compile(rf"(?:\s++|{symbol}++(?!\d)|\d++(?!{symbol}))*+")
-    for index, block in enumerate(_blocks(first_line, rest)):
-        if index == 0 and "/" not in letters:
-            block = _GENBANK_FRAME.sub("\n", block)
-        plausible = words.match(block) if index == 0 else None
-        if (stop := plausible.end() if plausible else block.find(">")) in range(len(block)):
-            line = line_number - 1 + block.count("\n", 0, stop)
-            if block[stop] == ">":
-                raise FormatError(
-                    f"{source}, line {line}: the first FASTA header comes after other text. "
-                    "Remove that text, or give it a header"
-                )
-            shown = block[stop : stop + 30].partition("\n")[0]
-            raise FormatError(f"{source}, line {line}: {shown!r} is not sequence. {_FORMATS}")
-        sequence.write(clean(block))
-        line_number += block.count("\n")
-    if not sequence.tell():
-        raise FormatError(f"{source}: the file holds only numbers. {_FORMATS}")
-    return Record(BARE_NAME, "", sequence.getvalue())
+def has_digits(letters: Sequence[str]) -> bool:
+    """Return whether numbers are symbols of an alphabet, and so cannot be positions."""
+    return any(letter.isdecimal() for letter in letters)
 
 
 def cleaner(letters: Sequence[str] = ()) -> Callable[[str], bytes]:
     """Return a function that drops the layout from sequence text in an alphabet of these `letters`."""
     if any(len(letter) > 1 for letter in letters):
         return str.encode  # White space separates the symbols.
-    numbers = "" if any(letter in string.digits for letter in letters) else string.digits
+    numbers = "" if has_digits(letters) else string.digits
     layout = (string.whitespace + numbers).encode()
     return lambda text: (text if text.isascii() else "".join(text.split())).encode().translate(None, layout)
 
@@ -94,17 +69,23 @@ def format_fasta(records: Iterable[tuple[str, bytes]]) -> Iterator[bytes]:
     yield b"\n".join(chain(lines, [b""]))
 
 
-def _blocks(first_line: str, rest: TextIO) -> Iterator[str]:
-    """Yield the text without comments, each line after its newline, never cut within a header."""
+def read_blocks(first_line: str, rest: TextIO, comments: str) -> Iterator[str]:
+    """Yield the text without lines that start with one of `comments`.
+
+    Each line comes after its newline, and no header is cut.
+    """
     carried = "\n" + first_line
     while (more := rest.read(max(BLOCK_SIZE, len(carried)))) or carried:
         block, carried = carried + more, ""
         if not block.isascii():
             block = block.replace(BYTE_ORDER_MARK, "")
         last_line = block.rfind("\n")
-        if more and last_line >= 0 and block[last_line:].lstrip()[:1] in ("", ">", ";"):
+        if more and last_line >= 0 and block[last_line:].lstrip()[:1] in ("", ">", *comments):
             block, carried = block[:last_line], block[last_line:]
-        yield _COMMENT.sub("", block) if ";" in block else block
+        for mark in comments:
+            if mark in block:
+                block = re.sub(rf"\n[ \t]*+{mark}.*", "", block)
+        yield block
 
 
 def _split_at_headers(block: str) -> list[str]:

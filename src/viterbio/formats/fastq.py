@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from viterbio.errors import FormatError, ViterbioError
 from viterbio.formats.record import Record
-from viterbio.formats.text import Rewound
+from viterbio.formats.text import Lines
 
 
-def read_fastq(lines: Rewound, source: str) -> Iterator[Record]:
+def read_fastq(lines: Lines, source: str) -> Iterator[Record]:
     from Bio.SeqIO.QualityIO import FastqGeneralIterator
 
     number = 0

@@ -145,7 +145,8 @@ def _pieces(path: PathLike) -> Iterator[bytes]:
                 filled -= start
             elif filled == len(buffer):
                 if filled > _MOST_BYTES or not buffer.startswith(b"HMMER3", _skip_filler(buffer)):
-                    break
+                    yield bytes(buffer)  # The caller refuses it, and so the rest is never unpacked.
+                    return
                 buffer += bytes(filled)
     yield bytes(buffer[:filled])
 

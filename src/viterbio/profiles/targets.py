@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache, partial
@@ -14,6 +15,7 @@ from viterbio import parallel
 from viterbio.errors import SequenceError, ViterbioError, ViterbioWarning
 from viterbio.formats.alignment_type import GAPS
 from viterbio.formats.fasta import read_fasta
+from viterbio.formats.recognition import PIR_HEADER
 from viterbio.formats.record import Record, as_bytes
 from viterbio.formats.sequences import parse_sequences, read_sequences
 from viterbio.formats.text import PathLike, as_text, name_input, open_bytes
@@ -150,7 +152,7 @@ def _file_blocks(path: PathLike, alphabet: Alphabet) -> Iterator[Block]:
     """Take tidy FASTA straight from its bytes, and leave all else to the general reader."""
     source, first = name_input(path), 0
     with open_bytes(path) as stream:
-        if not stream.peek(1).startswith(b">"):
+        if not (opening := stream.peek()).startswith(b">") or re.match(PIR_HEADER.encode(), opening):
             yield from _record_blocks(parse_sequences(as_text(stream), source), source, alphabet, 0)
             return
         for text in _whole_records(stream):

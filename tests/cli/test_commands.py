@@ -203,3 +203,11 @@ def test_models_lists_the_built_ins_and_prints_one(cli):
     assert {"gc-toy", "helix-toy", "donor-toy"} <= {row[0] for row in cli("models").rows}
     cli("models", "helix-toy", "-o", "copy.toml")
     assert vb.load("copy.toml") == vb.load("helix-toy")
+
+
+@pytest.mark.parametrize("command", ["score gc-toy", "explain gc-toy", "train gc-toy --max-iterations 1"])
+def test_records_may_share_a_name_where_nothing_goes_by_it(cli, command):
+    Path("same.fa").write_text(">first\nGGCC\n>first\nATAT\n")
+    Path("distinct.fa").write_text(">first\nGGCC\n>second\nATAT\n")
+    run = cli(*command.split(), "same.fa")
+    assert (run.status, run.out) == (0, cli(*command.split(), "distinct.fa").out.replace("second", "first"))

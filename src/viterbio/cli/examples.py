@@ -24,11 +24,19 @@ _NO_LABELS = GivenLabels(None)
 class Examples(Batch):
     @classmethod
     def read(
-        cls, alphabet: Alphabet, seqs: str | None, sequence: str | None, given: GivenLabels = _NO_LABELS
+        cls,
+        alphabet: Alphabet,
+        seqs: str | None,
+        sequence: str | None,
+        given: GivenLabels = _NO_LABELS,
+        *,
+        by_name: bool = False,
     ) -> "Examples":
+        """Records may share a name, unless labels are `given` or results will go out `by_name`."""
+        by_name |= given.annotation is not None
         examples = cls(None, alphabet, [], [])
         labels: list[Labelling] = []
-        for batch in given.added_to(read_batches(seqs, sequence, alphabet)):
+        for batch in given.added_to(read_batches(seqs, sequence, alphabet, by_name=by_name)):
             labels += batch.labels or []
             examples.source = batch.source
             examples.names += batch.names

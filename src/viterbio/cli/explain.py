@@ -94,7 +94,7 @@ def explain(
 
     def explain_all() -> Iterator[Explanation]:
         training = Batch(None, model.alphabet, [], [])
-        for batch in read_batches(seqs, sequence, model.alphabet):
+        for batch in read_batches(seqs, sequence, model.alphabet, by_name=False):
             if kinds or n_best:
                 for number in range(len(batch.names)):
                     # A list, so that a record that fails leaves no heading behind.

@@ -1,6 +1,5 @@
 """`viterbio genes predict`."""
 
-import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import starmap
@@ -11,7 +10,7 @@ import click
 from viterbio.cli import genes_options, options
 from viterbio.cli.results import check_outputs, with_header, write_all_results
 from viterbio.cli.terminal import working
-from viterbio.errors import SequenceError, ViterbioWarning
+from viterbio.errors import SequenceError
 from viterbio.formats.file_names import GENE_FORMATS, check_ending, choose_format
 from viterbio.parallel import Executor
 
@@ -81,7 +80,7 @@ def predict(
                 cds_records.append((fasta_header(gene), viterbio.coding_sequence(gene, dna)))
         return b"".join(format_genes(genes, layout))
 
-    batches = _warning_of_repeats(read_batches(seqs, sequence, DNA))
+    batches = read_batches(seqs, sequence, DNA)
     found = _genes_by_record(batches, species, penalty, posteriors, threads, executor)
     features: Iterable[bytes] = with_header(HEADERS[layout], starmap(format_record, found))
     # These are formatted only after `features` has filled their lists.
@@ -118,19 +117,3 @@ def _genes_by_record(
         error.index = (error.index or 0) - batch.first
         with batch.naming_errors():
             raise
-
-
-def _warning_of_repeats(batches: Iterator["Batch"]) -> Iterator["Batch"]:
-    seen: set[str] = set()
-    for batch in batches:
-        for name in batch.names:
-            if name in seen:
-                message = (
-                    f"{batch.source}: two records are named {name!r}, so their genes will look like one's"
-                )
-                warnings.warn(message, ViterbioWarning, stacklevel=1)
-                yield batch
-                yield from batches  # One warning is enough.
-                return
-            seen.add(name)
-        yield batch

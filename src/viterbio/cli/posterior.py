@@ -8,7 +8,6 @@ import click
 from viterbio.cli import options
 from viterbio.cli.results import check_outputs, with_header, write_results
 from viterbio.cli.terminal import working
-from viterbio.errors import FormatError
 from viterbio.formats.file_names import choose_format
 from viterbio.parallel import Executor
 
@@ -90,10 +89,5 @@ def posterior(
 
 
 def _measured(lengths: dict[str, int], batch: "Batch") -> "Batch":
-    for name, symbols in zip(batch.names, batch.sequences, strict=True):
-        if name in lengths:
-            raise FormatError(
-                f"{batch.source}: two records are named {name!r}, which bigWig forbids: rename one"
-            )
-        lengths[name] = len(symbols)
+    lengths.update(zip(batch.names, map(len, batch.sequences), strict=True))
     return batch

@@ -49,7 +49,7 @@ def score(
     check_outputs(output, model_name, seqs)
     check_ending(output, "tsv")
     model = viterbio.load(model_name)
-    batches = read_batches(seqs, sequence, model.alphabet, batch_size(model))
+    batches = read_batches(seqs, sequence, model.alphabet, batch_size(model), by_name=False)
     with working():
         chunks = spread_batches(partial(_rows, model, threads), batches, threads, executor, 0)
         write_results(output, with_header(tsv.format_line(["record", "length", "log_likelihood"]), chunks))

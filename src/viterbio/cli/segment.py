@@ -69,7 +69,7 @@ def segment(
     format_name = choose_format(format_name, output, LABEL_FORMATS)
 
     with working():
-        genome = Examples.read(DNA, seqs, sequence)
+        genome = Examples.read(DNA, seqs, sequence, by_name=True)
         with genome.naming_errors():
             result = viterbio.segment(
                 genome.sequences, states, switch_cost=switch_cost, threads=threads, executor=executor

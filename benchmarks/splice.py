@@ -9,6 +9,7 @@ import viterbio as vb
 from viterbio.genes.designs import NARROW
 from viterbio.genes.kernels.layout import ACCEPTOR, DONOR, PAD
 from viterbio.genes.pieces import Piece
+from viterbio.genes.splice import DEFAULT_MIN_SCORE, sites_of_records
 from viterbio.genes.strands import Strand, encode
 
 # Each kind's name, and how many bases of its window lie before the site.
@@ -22,12 +23,46 @@ def average_precision(scores, true):
     return (hits * hits.cumsum() / calls.cumsum()).sum() / hits.sum()
 
 
-def read_windows(kind, part):
-    name, before = WINDOWS[kind]
-    with gzip.open(SHARED / "data" / "splice" / f"{name}.{part}.tsv.gz") as file:
+def read_table(kind, part):
+    with gzip.open(SHARED / "data" / "splice" / f"{WINDOWS[kind][0]}.{part}.tsv.gz") as file:
         labels, windows = zip(*map(bytes.split, file), strict=True)
+    return windows, np.array(labels) == b"1"
+
+
+def read_windows(kind, part):
+    windows, true = read_table(kind, part)
     words = Strand(encode(b"".join(windows)), False).words
-    return words, np.arange(len(windows)) * len(windows[0]) + before, np.array(labels) == b"1"
+    return words, np.arange(len(windows)) * len(windows[0]) + WINDOWS[kind][1], true
+
+
+def scores_alone(species, kind, windows, before):
+    """What `splice` gives each window, as a record, for the site after `before` bases."""
+    scores = np.full(len(windows), -np.inf)
+    for records, sites in sites_of_records(windows, species, -np.inf, None):
+        here = (sites.starts == before - 2 * (kind == ACCEPTOR)) & ~sites.is_minus
+        here &= sites.is_donor == (kind == DONOR)
+        scores[records[here]] = sites.scores[here]
+    return scores
+
+
+def passing(name, kind):
+    """The share of the test set's plus-strand sites, and of other candidates, that pass with less context."""
+    folder, species, before = SHARED / "data" / "genes" / name, vb.load_species(name), WINDOWS[kind][1]
+    genes, true, decoys = vb.read_genes(folder / "test.gff3.gz"), [], []
+    for record in vb.read_sequences(folder / "test.fa.gz"):
+        piece = Piece(encode(record.sequence), [gene for gene in genes if gene.record == record.name], False)
+        known, candidates = (
+            piece.true_sites(kind, False),
+            Strand(piece.codes, False).candidates(kind, species.amino_acids),
+        )
+        for windows, sites in ((true, known), (decoys, np.setdiff1d(candidates, known)[::5])):
+            windows += [
+                record.sequence[at - 90 : at + 90] for at in sites if 90 <= at <= len(piece.codes) - 90
+            ]
+    for left, right in ((90, 90), (25, 25), (before, 6 if kind == DONOR else 3)):
+        cut = ([window[90 - left : 90 + right] for window in windows] for windows in (true, decoys))
+        shares = (np.mean(scores_alone(species, kind, windows, left) >= DEFAULT_MIN_SCORE) for windows in cut)
+        yield "{:.0%} / {:.1%}".format(*shares)
 
 
 def narrow_model(kind):
@@ -54,10 +89,13 @@ def on_human_test(kind, narrow):
 
 
 if __name__ == "__main__":
-    print_header(
-        "site", "benchmark windows", "human test set, the same model", "human test set, full context"
-    )
-    for kind, (name, _) in WINDOWS.items():
+    print_header("site", "`splice`", "fitted to the windows", "that on the human test set", "full context")
+    for kind, (name, before) in WINDOWS.items():
         model, (words, positions, true) = narrow_model(kind), read_windows(kind, "test")
-        figures = average_precision(model.score(words, positions), true), *on_human_test(kind, model)
-        print_row(name, *(f"{figure:.4f}" for figure in figures))
+        alone = scores_alone(vb.load_species("human"), kind, read_table(kind, "test")[0], before)
+        on_windows = (average_precision(scores, true) for scores in (alone, model.score(words, positions)))
+        print_row(name, *(f"{figure:.4f}" for figure in (*on_windows, *on_human_test(kind, model))))
+    print_header("true / false sites that pass", "full context", "25 bases each side", "MaxEntScan's window")
+    for species in ("human", "arabidopsis"):
+        for kind, (name, _) in WINDOWS.items():
+            print_row(f"{species} {name}", *passing(species, kind))

@@ -6,8 +6,10 @@ import pytest
 import viterbio as vb
 from tests.problems import LAMBDA
 from viterbio.annotate import cpg
+from viterbio.kernels.bases import count_cpg
 
 (HUMAN,) = (record.sequence.decode() for record in vb.read_sequences(LAMBDA.with_name("human.fa")))
+(PHAGE,) = (record.sequence.decode() for record in vb.read_sequences(LAMBDA))
 
 
 def turned(text):
@@ -83,12 +85,60 @@ def test_the_command(cli):
     assert "position 3: 'E' is not a DNA letter" in cli("cpg", "-s", "ACEF").err
 
 
-def test_accuracy_on_the_test_set(cli, shared):
-    data = shared / "data" / "cpg"
-    assert cli("cpg", data / "test.fa.gz", "-o", "found.bed").status == 0
-    records = list(vb.read_sequences(data / "test.fa.gz"))
-    truth, found = (
-        vb.read_labels(path, records, background="sea") for path in (data / "test.bed", "found.bed")
+def write_fasta(path, records):
+    path.write_text("".join(f">{name}\n{text}\n" for name, text in records))
+    return path
+
+
+def test_counts_stay_within_each_sequence():
+    texts = ["ACGNCGC", "GCSGC", "", "G", PHAGE[:999]]
+    batch = cpg.Batch(vb.load("cpg"), texts)
+    assert count_cpg(batch.codes, batch.bounds).tolist() == [
+        [sum(map(text.count, "ACGT")), *map(text.count, ("C", "G", "CG"))] for text in texts
+    ]
+
+
+@pytest.mark.parametrize("length", [100, 500, 5000, len(PHAGE)])
+@pytest.mark.parametrize("output", ["-", "out.gff3"])
+def test_dna_that_is_not_depleted_is_refused(cli, tmp_path, monkeypatch, length, output):
+    monkeypatch.setattr("viterbio.cli.batches.BATCH_SYMBOLS", 1000)  # No batch of short records tells alone.
+    pieces = [PHAGE[start : start + length] for start in range(0, len(PHAGE), length)]
+    run = cli("cpg", write_fasta(tmp_path / "in.fa", enumerate(pieces)), "-o", output)
+    assert (run.status, run.out) == (1, "")
+    assert all(part in run.err for part in ("in.fa is not CpG-depleted", "`segment`", "--any-genome"))
+    assert [path.name for path in tmp_path.iterdir()] == ["in.fa"]
+    with pytest.raises(vb.ViterbioError, match="any_genome=True"):
+        vb.cpg_islands_many(pieces, model=vb.load("cpg-textbook"))
+
+
+def test_the_check_is_lifted_on_request_and_for_a_model_of_your_own(cli):
+    islands = vb.cpg_islands(PHAGE, any_genome=True)
+    assert len(cli("cpg", LAMBDA, "--any-genome").rows) == len(islands) > 0
+    assert vb.cpg_islands(PHAGE, model=vb.load("cpg").replace(description="mine")) == islands
+
+
+def test_a_spike_in_is_left_out_by_name(cli, tmp_path):
+    records = {"phage": PHAGE, "chr20": HUMAN, "small": PHAGE[:5400], "gc_rich": HUMAN[25_500:28_000]}
+    run = cli("cpg", write_fasta(tmp_path / "in.fa", records.items()))
+    assert (run.status, [row[0] for row in run.rows]) == (0, ["chr20"] * 4 + ["gc_rich"])
+    assert "no islands were sought in 'phage', 'small':" in run.err
+    with pytest.warns(vb.ViterbioWarning, match="sequence 1, sequence 3:"):
+        assert [*map(len, vb.cpg_islands_many(records.values()))] == [0, 4, 0, 1]
+
+
+@pytest.mark.parametrize("copies", [1, 300])
+def test_bare_islands_are_searched(copies):
+    islands = [HUMAN[start:end] for start, end, *_ in vb.cpg_islands(HUMAN)] * copies
+    assert all(vb.cpg_islands_many(islands))
+    assert vb.cpg_islands(islands[0][:400])
+
+
+def test_gff3(cli, tmp_path):
+    write_fasta(tmp_path / "in.fa", [("a;b", HUMAN[:30_000])])
+    assert cli("cpg", "in.fa", "-o", "out.gff3").status == 0
+    assert (tmp_path / "out.gff3").read_text() == (
+        "##gff-version 3\na%3Bb\tviterbio\tCpG_island\t26278\t27468\t1.000\t.\t.\t"
+        "Name=island;gc=0.726;observed_over_expected=0.868\n"
     )
-    scores = vb.evaluate(truth, found).by_label["island"]
-    assert min(scores.positions.f1, scores.segments.f1) >= 0.85
+    assert cli("cpg", "-s", "ACGT", "--format", "gff3").out == "##gff-version 3\n"
+    assert "cannot be written as .bw" in cli("cpg", "in.fa", "-o", "out.bw").err

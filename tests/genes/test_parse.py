@@ -24,7 +24,7 @@ from viterbio.genes.kernels.layout import (
 from viterbio.genes.kernels.parse import BEST, SUM, recurse
 from viterbio.genes.parse import best_exons, best_nodes
 from viterbio.genes.scores import Weights
-from viterbio.genes.splice import sites_along
+from viterbio.genes.splice import sites_of_records
 from viterbio.genes.strands import encode
 from viterbio.genes.tuning import add_features
 
@@ -262,9 +262,8 @@ def test_records_that_share_a_task_do_not_affect_each_other(length):
         assert one.probability == pytest.approx(other.probability)
         np.testing.assert_allclose(one.exons, other.exons, rtol=1e-6)
 
-    (run,) = windows.runs_of(records.values())
-    pooled = sites_along(run, species, 0.0, 1)
+    ((numbers, pooled),) = sites_of_records([*records.values()], species, 0.0, 1)
     each = [vb.splice_sites(species, text, min_score=0.0) for text in records.values()]
-    starts = [sites.starts + origin for sites, origin in zip(each, run.bounds, strict=False)]
-    assert np.array_equal(pooled.starts, np.concatenate(starts))
+    assert numbers.tolist() == [number for number, sites in enumerate(each) for _ in sites.starts]
+    assert np.array_equal(pooled.starts, np.concatenate([sites.starts for sites in each]))
     assert np.array_equal(pooled.scores, np.concatenate([sites.scores for sites in each]))

@@ -2,21 +2,22 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from viterbio.annotate.built_in import load_once, require
+from viterbio.annotate.depletion import Census, is_undepleted, require_depletion
 from viterbio.errors import ViterbioError
 from viterbio.formats.gaps import SHORTEST_GAP
 from viterbio.inference.batch import Batch
 from viterbio.inference.encoding import SequenceLike
 from viterbio.inference.parcels import in_parcels
 from viterbio.inference.posterior import LEVELS, label_levels
+from viterbio.kernels.bases import count_cpg
 from viterbio.kernels.rings import Floats
 from viterbio.kernels.symbols import translate
 from viterbio.kinds import require_kind
@@ -27,6 +28,7 @@ from viterbio.parallel import Executor
 LABEL = "island"
 
 _BETWEEN_GAPS = re.compile(rf"(?:[^N]++|(?<!N)N{{1,{SHORTEST_GAP - 1}}}+(?!N))++")
+_HUMAN_MODELS = ("cpg", "cpg-textbook")
 _BLOCK = 1 << 22
 # UCSC's score gains 17 at a CpG. Where that finds no island, a laxer one may, if the model is confident.
 _GAINS = ((17, 0.0), (22, 0.85))
@@ -67,11 +69,17 @@ def cpg_islands(
     *,
     model: HMM | None = None,
     rule: IslandRule = _USUAL_RULE,
+    any_genome: bool = False,
     threads: int | None = None,
     executor: Executor = None,
 ) -> list[Island]:
-    """Return the islands in order. `model` is for DNA, has the label "island", and is by default `cpg`."""
-    return cpg_islands_many([sequence], model=model, rule=rule, threads=threads, executor=executor)[0]
+    """Return the islands in order. `model` is for DNA, has the label "island", and is by default `cpg`.
+
+    The built-in models refuse DNA that is not CpG-depleted, unless `any_genome` is set.
+    """
+    return cpg_islands_many(
+        [sequence], model=model, rule=rule, any_genome=any_genome, threads=threads, executor=executor
+    )[0]
 
 
 def cpg_islands_many(
@@ -79,22 +87,60 @@ def cpg_islands_many(
     *,
     model: HMM | None = None,
     rule: IslandRule = _USUAL_RULE,
+    any_genome: bool = False,
     threads: int | None = None,
     executor: Executor = None,
 ) -> list[list[Island]]:
-    """Return the islands of each sequence."""
+    """Return the islands of each sequence.
+
+    Among CpG-depleted sequences, one that is not, such as a spike-in, gets a warning and no islands.
+    """
+    model = model or load_once("cpg")
+    checked = not any_genome and expects_depletion(model)
+    islands, censuses = survey(sequences, None, model, rule, checked, threads, executor)
+    require_depletion(censuses, "this DNA", "any_genome=True")
+    return islands
+
+
+def expects_depletion(model: HMM) -> bool:
+    """Return whether this is a built-in model, to which any undepleted DNA looks like an island."""
+    return require_kind(model, HMM, "the model").name in _HUMAN_MODELS and model == load_once(model.name)
+
+
+def survey(
+    sequences: Iterable[SequenceLike],
+    names: Sequence[str] | None,
+    model: HMM,
+    rule: IslandRule,
+    checked: bool,
+    threads: int | None,
+    executor: Executor = None,
+) -> tuple[list[list[Island]], list[Census]]:
+    """Return each sequence's islands, and what `require_depletion` needs once the whole input is seen."""
     require_kind(rule, IslandRule, "the rule")
     if not 0 < rule.posterior < 1:
         raise ViterbioError(f"the least posterior must lie between 0 and 1, not {rule.posterior}")
-    model = require(model or load_once("cpg"), DNA, [LABEL])
-    found = in_parcels(partial(_islands_of, rule=rule), model, sequences, None, threads, executor)
-    return list(chain.from_iterable(found))
+    work = partial(_survey_parcel, names=names, rule=rule, checked=checked)
+    found = in_parcels(work, require(model, DNA, [LABEL]), sequences, None, threads, executor)
+    return [islands for each, _ in found for islands in each], [census for _, census in found if checked]
 
 
-def _islands_of(batch: Batch, rule: IslandRule) -> list[list[Island]]:
+def _survey_parcel(
+    batch: Batch, names: Sequence[str] | None, rule: IslandRule, checked: bool
+) -> tuple[list[list[Island]], Census]:
+    def name(index: int) -> str:
+        return repr(names[batch.first + index]) if names else f"sequence {batch.first + index + 1}"
+
     batch.require_symbols("the search for CpG islands")
+    counts = count_cpg(batch.codes, batch.bounds)
+    return _islands_of(batch, rule, is_undepleted(counts) & checked), Census.of(counts, name)
+
+
+def _islands_of(batch: Batch, rule: IslandRule, left_out: NDArray[np.bool_]) -> list[list[Island]]:
     label = batch.model.label_names.index(LABEL)
     islands: list[list[Island]] = [[] for _ in range(len(batch))]
+    if left_out.all():
+        return islands
     forward = label_levels(batch, label)[:-1]
     _turn_round(batch)
     backward = label_levels(batch, label)[-2::-1]
@@ -104,6 +150,8 @@ def _islands_of(batch: Batch, rule: IslandRule) -> list[list[Island]]:
     lax = IslandRule._make(map(min, rule, _USUAL_RULE))  # A stricter rule only takes islands away.
     for start, end in zip(starts[long_enough].tolist(), ends[long_enough].tolist(), strict=True):
         index = int(batch.bounds.searchsorted(start, "right")) - 1
+        if left_out[index]:
+            continue
         posteriors = (forward[start:end] + backward[start:end].astype(float)) / (2 * LEVELS)
         text, offset = DNA.spell(batch.codes[start:end]), start - int(batch.bounds[index])
         for piece in _BETWEEN_GAPS.finditer(text):

@@ -57,6 +57,12 @@ class Design:
         return 1 + sum((1 if feature.pooled else count) << 2 * feature.size for feature, count in pairs)
 
     @cached_property
+    def reach(self) -> tuple[int, int]:
+        """The offsets from a site between which all its words lie."""
+        edges = [edge for feature in self.features for edge in (feature.start, feature.end)]
+        return min(edges, default=0), max(edges, default=0)
+
+    @cached_property
     def lookups(self) -> Whole:
         """As `score_sites` takes them."""
         rows, origin = [], 0

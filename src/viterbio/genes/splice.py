@@ -1,6 +1,7 @@
 """Splice sites on both strands, scored by a species' site models alone."""
 
 import math
+from collections.abc import Iterator, Sequence
 from functools import partial
 from numbers import Real
 from typing import NamedTuple
@@ -10,10 +11,12 @@ from numpy.typing import NDArray
 
 from viterbio import parallel
 from viterbio.errors import ViterbioError
-from viterbio.genes.kernels.layout import ACCEPTOR, DONOR, PAD, Whole
+from viterbio.formats.record import as_bytes
+from viterbio.genes.kernels.layout import ACCEPTOR, DONOR, PAD, Bytes, Whole
 from viterbio.genes.species import Species
-from viterbio.genes.strands import Strand
-from viterbio.genes.windows import Run, Task, Windows, runs_of
+from viterbio.genes.strands import SEPARATOR
+from viterbio.genes.unknowns import Context
+from viterbio.genes.windows import Task, Windows, runs_of
 from viterbio.inference.encoding import SequenceLike
 from viterbio.kernels.rings import Floats
 from viterbio.kinds import require_kind
@@ -44,20 +47,43 @@ def splice_sites(
     threads: int | None = None,
     executor: Executor = None,
 ) -> SpliceSites:
-    """Return the donors and acceptors of both strands that score at least `min_score`."""
+    """Return the donors and acceptors of both strands that score at least `min_score`.
+
+    Bases beyond the ends are unknown, like N, and an ambiguity code scores as the mean of its bases.
+    """
     require_kind(species, Species, "the species")
-    (run,) = runs_of([sequence])
-    return sites_along(run, species, min_score, threads, executor)
+    ((_, sites),) = sites_of_records([sequence], species, min_score, threads, executor)
+    return sites
 
 
-def sites_along(
-    run: Run, species: Species, min_score: float, threads: int | None, executor: Executor = None
-) -> SpliceSites:
-    """Return the sites of a run's records, with `starts` along the run."""
+def sites_of_records(
+    sequences: Sequence[SequenceLike],
+    species: Species,
+    min_score: float,
+    threads: int | None,
+    executor: Executor = None,
+) -> Iterator[tuple[Whole, SpliceSites]]:
+    """Yield the sites of some records at a time, after the number of each site's record."""
     if not isinstance(min_score, Real) or math.isnan(min_score):
         raise ViterbioError(f"the least score must be a number, not {min_score!r}")
-    windows = Windows.of(run.records(), PAD)
-    tasks = [(task, windows.cores[task.first :][: len(task.spans)]) for task in windows.tasks(run.codes)]
+    texts = [as_bytes(sequence, number) for number, sequence in enumerate(sequences)]
+    for run in runs_of(texts):
+        # The run's codes have been checked, but do not tell one ambiguity code from another.
+        letters = np.frombuffer(SEPARATOR.join(texts[run.first : run.first + len(run.bounds) - 1]), np.uint8)
+        sites = _sites_along(letters, Windows.of(run.records(), PAD), species, min_score, threads, executor)
+        records = run.bounds.searchsorted(sites.starts, "right") - 1
+        yield run.first + records, sites._replace(starts=sites.starts - run.bounds[records])
+
+
+def _sites_along(
+    letters: Bytes,
+    windows: Windows,
+    species: Species,
+    min_score: float,
+    threads: int | None,
+    executor: Executor,
+) -> SpliceSites:
+    tasks = [(task, windows.cores[task.first :][: len(task.spans)]) for task in windows.tasks(letters)]
     nothing = SpliceSites(*(np.zeros(0, kind) for kind in (np.int64, bool, bool, float, float)))
     found = parallel.spread(partial(_scan, species, min_score), tasks, threads, executor)
     return SpliceSites(*map(np.concatenate, zip(nothing, *found, strict=True)))
@@ -65,14 +91,16 @@ def sites_along(
 
 def _scan(species: Species, min_score: float, task_and_cores: tuple[Task, Whole]) -> SpliceSites:
     (task, cores), sensors, parts = task_and_cores, species.sensors, []
-    codes, spans = task.spaced()
+    letters, spans = task.spaced()
     for minus in (False, True):
-        strand = Strand(codes, minus)
+        context = Context(letters, minus)
         for kind in (DONOR, ACCEPTOR):
             signal = sensors.signals[kind]._replace(least=min(sensors.signals[kind].least, min_score))
-            positions, scores = signal.find(strand.words, strand.candidates(kind, sensors.amino_acids))
-            starts = positions - 2 * (kind == ACCEPTOR)
-            starts = strand.length - 2 - starts if minus else starts
+            positions, scores = context.find(
+                kind, signal, context.strand.candidates(kind, sensors.amino_acids)
+            )
+            starts = positions - PAD - 2 * (kind == ACCEPTOR)
+            starts = len(letters) - 2 - starts if minus else starts
             window = spans[:, 0].searchsorted(starts, "right") - 1
             starts += task.spans[window, 0] - spans[window, 0]
             kept = (scores >= min_score) & (starts >= cores[window, 0]) & (starts < cores[window, 1])

@@ -30,6 +30,7 @@ from viterbio.kernels.vector import peek, poke
 GC_REACH = 5000  # A base's GC class is that of the bases within this distance.
 MARGIN = 3  # Places on either side of a strand's `bases`.
 UNKNOWN_CODON = 64
+ANY_BASE = 0b1111
 
 
 @kernel
@@ -163,3 +164,70 @@ def _carries(bases: Bytes, stops: Bytes, position: int, kind: int, phase: int) -
         for carried in range(0 if (high | low) & UNKNOWN else 4**phase):
             everything ^= int(stops[carried << 2 * (3 - phase) | rest]) << first + carried
     return everything
+
+
+@kernel
+def average_unknowns(
+    choices: Bytes,
+    unknowns: Whole,
+    words: Words,
+    positions: Whole,
+    reach_start: int,
+    reach_end: int,
+    lookups: Whole,
+    weights: NDArray[np.float32],
+    scores: Floats,
+) -> None:
+    """Replace the `scores` of sites that read an unknown base by their mean over all that it may be.
+
+    `choices` has a bit for each base that a position may be, and reaches PAD beyond every site. `unknowns`
+    are the positions with several, in order, and the last lies beyond every site's reach.
+    """
+    spellings = np.empty(N_WORDS, np.int64)
+    # `blanks` keeps the mean weight of a wholly unknown word, once it has been needed.
+    sizes, blanks = np.zeros(len(lookups), np.int64), np.full(len(lookups), np.nan)
+    for lookup in range(len(lookups)):
+        while lookups[lookup, 1] >> 2 * sizes[lookup]:
+            sizes[lookup] += 1
+    ahead = 0
+    for site in range(len(positions)):
+        while unknowns[ahead] < positions[site] + reach_start:
+            ahead += 1
+        if unknowns[ahead] >= positions[site] + reach_end:
+            continue
+        score = np.float64(weights[-1])
+        for lookup in range(len(lookups)):
+            end, origin = positions[site] + lookups[lookup, 0], lookups[lookup, 2]
+            word = peek(words, PAD + end)
+            if not word & IMPURE:
+                score += peek(weights, origin + (word & lookups[lookup, 1]))
+                continue
+            start, allowed = end + 1 - sizes[lookup], ANY_BASE
+            for position in range(start, end + 1):
+                allowed &= peek(choices, position)
+            if allowed == ANY_BASE and not np.isnan(blanks[lookup]):
+                score += blanks[lookup]
+                continue
+            total, count = 0.0, _spell(choices, start, end, spellings)
+            for index in range(count):
+                total += peek(weights, origin + peek(spellings, index))
+            score += total / count
+            if allowed == ANY_BASE:
+                blanks[lookup] = total / count
+        scores[site] = score
+
+
+@inline
+def _spell(choices: Bytes, start: int, end: int, spellings: Whole) -> int:
+    """Fill `spellings` with every word that the bases from `start` through `end` may be; return how many."""
+    spellings[0], count = 0, 1
+    for position in range(start, end + 1):
+        filled, previous = 0, 0
+        for base in range(4):
+            if peek(choices, position) >> base & 1:
+                bits, source = base << 2 * (end - position), max(filled - count, 0)
+                for index in range(count):
+                    poke(spellings, filled + index, peek(spellings, source + index) ^ previous | bits)
+                filled, previous = filled + count, bits
+        count = filled
+    return count

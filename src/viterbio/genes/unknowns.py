@@ -1,0 +1,98 @@
+"""Scoring sites whose context is ambiguous, or cut short by the end of a record."""
+
+import zlib
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from viterbio.genes.designs import NARROW
+from viterbio.genes.kernels.layout import PAD, UNKNOWN, Bytes, Whole
+from viterbio.genes.kernels.scan import ANY_BASE, average_unknowns
+from viterbio.genes.sites import Signal, SiteModel
+from viterbio.genes.strands import Strand
+from viterbio.kernels.rings import Floats
+from viterbio.kernels.symbols import translate
+from viterbio.model.alphabet import COMPLEMENTS, DNA
+from viterbio.model.read_only import read_only
+
+# The weights of the built-in species' NARROW models, each under the `fingerprint` of its signal.
+NARROW_FILE = Path(__file__).parent.parent / "data" / "narrow-sites.npz"
+
+# How far a site with no flanks moves from the wide model's score to that of a model of its core alone.
+_NARROW_SHARE, _QUICK_SHARE = 1.0, 0.5
+
+
+class Context:
+    """One strand of some letters, with PAD unknown bases added at each end. Any other byte reads as N."""
+
+    def __init__(self, letters: Bytes, minus: bool) -> None:
+        self.choices = np.full(len(letters) + 2 * PAD, ANY_BASE, np.uint8)
+        translate(letters[::-1].copy() if minus else letters, _choices_of(minus), self.choices[PAD:-PAD])
+        translate(self.choices, _codes_of_choices(), codes := np.empty_like(self.choices))
+        self.strand, self.unknowns = Strand(codes, False), np.flatnonzero(codes == UNKNOWN)
+
+    def find(self, kind: int, signal: Signal, candidates: Whole) -> tuple[Whole, Floats]:
+        """Return what `signal.find` does, with each unknown base as the mean of all that it may be.
+
+        The wide model's weights for the core are right only beside those for the flanks. So as the flanks
+        go missing, a model of the core alone takes over.
+        """
+        positions = candidates.compress(self.score(signal.quick, candidates) >= signal.least)
+        scores, (core, share) = self.score(signal.wide, positions), _core_model(kind, signal)
+        (start, end), (core_start, core_end) = signal.wide.design.reach, core.design.reach
+        flanks = [(start, max(start, core_start)), (min(core_end, end), end)]
+        missing = np.add(*(self._count_unknowns(positions + low, positions + high) for low, high in flanks))
+        cut, width = np.flatnonzero(missing), sum(high - low for low, high in flanks)
+        scores[cut] += share * missing[cut] / width * (self.score(core, positions[cut]) - scores[cut])
+        return positions.compress(passed := scores >= signal.least), scores.compress(passed)
+
+    def score(self, model: SiteModel, positions: Whole) -> Floats:
+        words, lookups = self.strand.words, model.design.lookups
+        scores = model.score(words, positions)
+        start, end = model.design.reach
+        average_unknowns(
+            self.choices, self.unknowns, words, positions, start, end, lookups, model.weights, scores
+        )
+        return scores
+
+    def _count_unknowns(self, starts: Whole, ends: Whole) -> Whole:
+        return self.unknowns.searchsorted(ends) - self.unknowns.searchsorted(starts)
+
+
+def fingerprint(signal: Signal) -> str:
+    """Return a name that changes when the signal is trained again, whatever its species is called."""
+    return f"{zlib.crc32(signal.wide.weights.astype('<f4').tobytes()):08x}"
+
+
+def _core_model(kind: int, signal: Signal) -> tuple[SiteModel, float]:
+    """Return a model of the site's core, and its share. A species file has only the quick one."""
+    narrow = _narrow_model(kind, fingerprint(signal))
+    return (narrow, _NARROW_SHARE) if narrow else (signal.quick, _QUICK_SHARE)
+
+
+@cache
+def _narrow_model(kind: int, name: str) -> SiteModel | None:
+    with np.load(NARROW_FILE) as tables:
+        if name not in tables or tables[name].shape != (NARROW[kind].n_weights,):
+            return None
+        return SiteModel(NARROW[kind], read_only(tables[name].astype(np.float32)))
+
+
+@cache
+def _choices_of(minus: bool) -> Bytes:
+    """Return, for each byte, a bit for each base that it or its complement stands for."""
+    bits = np.vstack([np.eye(len(DNA)), DNA.members]) @ 2 ** np.arange(len(DNA))
+    table = np.full(257, ANY_BASE, np.uint8)
+    for letter, code in DNA.codes.items():
+        table[[ord(letter), ord(letter.upper())]] = bits[COMPLEMENTS[code] if minus else code]
+    table[-1] = 255  # What `translate` takes for invalid.
+    return table
+
+
+@cache
+def _codes_of_choices() -> Bytes:
+    table = np.full(257, 255, np.uint8)
+    table[: ANY_BASE + 1] = UNKNOWN
+    table[2 ** np.arange(len(DNA))] = range(len(DNA))
+    return table

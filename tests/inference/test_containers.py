@@ -97,3 +97,7 @@ def test_replace_takes_the_matrices_that_a_model_shows():
     assert TOY.replace(transitions=TOY.transitions, emissions=TOY.emissions) == TOY
     with pytest.raises(vb.ModelError, match="Did you mean 'transitions'"):
         TOY.replace(transition=TOY.transitions)
+
+
+def test_a_trellis_reads_numbers_as_the_decoders_do():
+    assert vb.trellis(die(), [1, 3, 3]).log_prob == vb.viterbi(die(), "133").log_prob

@@ -11,7 +11,7 @@ from viterbio.errors import SequenceError, ViterbioError
 from viterbio.explain.document import Explanation
 from viterbio.explain.notation import Notation
 from viterbio.inference.batch import Batch
-from viterbio.inference.best_path import viterbi
+from viterbio.inference.best_path import as_paths, trace_batch
 from viterbio.inference.encoding import SequenceLike
 from viterbio.inference.plan import SINGLE, Indices
 from viterbio.inference.sums import Sums
@@ -130,7 +130,7 @@ def bounded_trellis(
     check_size((end - start) * len(model.states), most_cells, "cells")
     pointers = path = None
     if kind == "viterbi":
-        best = viterbi(model, batch.codes[:-1])
+        best = as_paths(model, [trace_batch(batch)])[0]
         log_prob, path = best.log_prob, best.states[start:end].astype(np.intp)
         rows, steps = _forward(batch, BEST, start, end)
         pointers = np.where(rows[1:] > -np.inf, _pointers(batch.tables, steps), -1)

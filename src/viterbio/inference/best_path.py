@@ -46,7 +46,7 @@ def viterbi_many(
     executor: Executor = None,
 ) -> Many[StatePath]:
     """Return the most probable state path of each sequence."""
-    return as_paths(model, in_parcels(_trace_batch, model, sequences, labels, threads, executor))
+    return as_paths(model, in_parcels(trace_batch, model, sequences, labels, threads, executor))
 
 
 class Paths(NamedTuple):
@@ -64,7 +64,7 @@ def as_paths(model: HMM, found: Iterable[Paths]) -> Many[StatePath]:
     return Many([part(*paths) for paths in found])
 
 
-def _trace_batch(batch: Batch) -> Paths:
+def trace_batch(batch: Batch) -> Paths:
     tracer = Tracer(batch, Plan(batch.tables, batch.bounds), batch.tables.slot_states)
     return Paths(tracer.path, batch.bounds, tracer.log_probs())
 

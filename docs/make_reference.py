@@ -19,7 +19,7 @@ SECTIONS = {
     "profiles": ("Profiles", "[protein families](profiles.md) and [building profiles](building-profiles.md)"),
     "msa": ("Multiple alignment", "[multiple alignment](alignment.md)"),
     "genes": ("Genes", "[genes](genes.md)"),
-    "formats": ("Files", "[commands](commands.md#input)"),
+    "formats": ("Files", "[input files](input.md)"),
     "explain": (
         "Tables and pictures",
         "[explain](explain.md), [plots](plots.md) and [Rosalind](rosalind.md)",

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import viterbio as vb
 from viterbio.errors import ModelError
 from viterbio.model.alphabet import DNA, PROTEIN, Alphabet
 
@@ -54,3 +55,9 @@ def test_long_symbols_are_spelt_with_spaces():
 def test_bad_alphabets_are_refused(alphabet, missing, message):
     with pytest.raises(ModelError, match=message):
         Alphabet.of(alphabet, missing)
+
+
+def test_silk_is_not_taken_for_dna():
+    assert len(vb.predict_structure("GAGAGSGAGAGAGAGAGYGAGAGAGAGAGA")) == 30
+    with pytest.raises(vb.ViterbioError, match="nucleotide sequence throughout"):
+        vb.predict_structure("GATTACAGATTACARGATTACAGATTACA")

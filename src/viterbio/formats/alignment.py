@@ -12,12 +12,7 @@ from viterbio.formats.recognition import Opening, read_opening
 from viterbio.formats.text import PathLike, Rewound, name_input, open_text
 
 # Each format, the default first, with the file name endings that choose it.
-ALIGNMENT_FORMATS = {
-    "stockholm": (".sto", ".stk", ".sth", ".stockholm"),
-    "a2m": (".a2m", ".a3m"),
-    "fasta": (".afa", ".fa", ".fasta", ".faa", ".fas"),
-    "clustal": (".aln", ".clw", ".clustal"),
-}
+ALIGNMENT_FORMATS = ("stockholm", "a2m", "fasta", "clustal")  # The default is the first.
 _WRITERS: dict[str, Callable[[Alignment], Iterator[bytes]]] = {
     "stockholm": stockholm.format_stockholm,
     "a2m": aligned_fasta.format_a2m,

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from viterbio.errors import FormatError
 from viterbio.formats import hmmer3_nodes as nodes
+from viterbio.formats.file_names import check_ending
 from viterbio.formats.hmmer3_header import MARKS, Header, check_version, format_header
 from viterbio.formats.output import write_file
 from viterbio.formats.text import PathLike, name_input, open_bytes
@@ -167,6 +168,7 @@ def _find_end(buffer: bytearray, start: int, stop: int) -> int:
 def write_profiles(profiles: Profile | Iterable[Profile], path: PathLike) -> None:
     """Write a profile, or several, as HMMER3 text; a name that ends in .gz compresses it."""
     given = profiles if isinstance(profiles, Iterable) else [profiles]
+    check_ending(path, "hmmer3")
     write_file(path, (format_profile(require_kind(one, Profile, "each profile")) for one in given))
 
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from viterbio.errors import ModelError, ViterbioError, suggest
+from viterbio.formats.file_names import check_ending
 from viterbio.formats.output import write_file
 from viterbio.formats.text import PathLike, name_input, open_text
 from viterbio.genes.kernels.layout import (
@@ -109,6 +110,7 @@ def load_species(name_or_path: PathLike) -> Species:
 
 def save_species(species: Species, path: PathLike) -> None:
     """Write `species` as JSON, for `load_species`."""
+    check_ending(path, "json")
     write_file(path, [format_species(require_kind(species, Species, "the species"))])
 
 

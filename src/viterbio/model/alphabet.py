@@ -168,11 +168,15 @@ COMPLEMENTS = tuple(map(DNA.letters.index, "TGCANYRSWMKVHDB"))  # The code of ea
 
 
 def is_nucleotide(lines: bytes, fewest: int = _FEWEST_NUCLEOTIDES) -> bool:
-    """Return whether the letters are all DNA codes, nine in ten of them plain bases or N."""
+    """Return whether the letters are all DNA codes, nine in ten of them plain bases or N.
+
+    In silk and other proteins that are rich in G and A, the rest are as common as some base.
+    """
     count = len(lines) - lines.count(b"\n")
     others = lines.translate(None, b"ACGTUNacgtun\n").lower()
-    only_codes = not others.translate(None, "".join(DNA.codes).encode())
-    return count >= fewest and only_codes and 10 * len(others) <= count
+    if count < fewest or 10 * len(others) > count or others.translate(None, "".join(DNA.codes).encode()):
+        return False
+    return not others or len(others) < min(map(lines.upper().replace(b"U", b"T").count, b"ACGT"))
 
 
 def refuse_nucleotides(lines: bytes, place: str = "") -> None:

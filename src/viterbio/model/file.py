@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from viterbio.errors import ModelError, suggest
-from viterbio.formats.file_names import stem
+from viterbio.formats.file_names import check_ending, stem
 from viterbio.formats.output import write_file
 from viterbio.formats.text import PathLike, name_input, open_text
 from viterbio.kinds import require_kind
@@ -44,4 +44,5 @@ def load(name_or_path: PathLike) -> HMM:
 
 def save(model: HMM, path: PathLike) -> None:
     """Write `model` as TOML, from which `load` gives back exactly the same model."""
+    check_ending(path, "toml")
     write_file(path, map(str.encode, unparse_model(require_kind(model, HMM, "the model"))))

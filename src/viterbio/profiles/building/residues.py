@@ -84,7 +84,7 @@ def guess_alphabet(text: bytes) -> str:
     if not residues:
         raise ViterbioError("there are no residues to build a profile from")
     mostly_known = 2 * residues.count(b"X") < len(residues)
-    if is_nucleotide(residues.replace(b"X", b"N")) and mostly_known and not _lacks_a_base(residues):
+    if is_nucleotide(residues.replace(b"X", b"N")) and mostly_known:
         return "rna" if residues.count(b"U") > residues.count(b"T") else "dna"
     only_codes = not residues.translate(None, "".join(DNA.codes).upper().encode())
     if only_codes or 10 * len(residues.translate(None, b"ACGTUN")) <= len(residues):
@@ -92,12 +92,6 @@ def guess_alphabet(text: bytes) -> str:
             "these letters could be protein or nucleotide. Name the alphabet: --alphabet protein, dna or rna"
         )
     return "protein"
-
-
-def _lacks_a_base(residues: bytes) -> bool:
-    """Return whether ambiguity codes are as common as some base: the mark of a protein rich in G and A."""
-    ambiguous = len(residues.translate(None, b"ACGTUNX"))
-    return ambiguous >= max(1, min(map(residues.replace(b"U", b"T").count, b"ACGT")))
 
 
 @kernel

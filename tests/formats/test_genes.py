@@ -78,7 +78,15 @@ def as_spreadsheet(text):
     return "".join(f'{row}\t"{tags.replace(chr(34), 2 * chr(34))}"\n' for row, tags in rows).encode()
 
 
+def as_r(text):
+    def field(value):
+        return value.replace("900", "9e+02") if value.isdecimal() else '"' + value.replace('"', '\\"') + '"'
+
+    return "".join("\t".join(map(field, line.split("\t"))) + "\n" for line in text.splitlines()).encode()
+
+
 SAVED = {
+    "r": as_r,
     "plain": str.encode,
     "gzip": lambda text: gzip.compress(text.encode()),
     "windows": lambda text: ("\n" + text).replace("\n", "\r\n").encode("utf-8-sig"),
@@ -97,7 +105,8 @@ def test_each_dialect_gives_the_same_genes(tmp_path, text, save):
     assert genes[0].locus == genes[1].locus != genes[2].locus
 
 
-def test_genbank_gives_the_same_genes_and_its_sequences(tmp_path):
+@pytest.mark.parametrize("format", ["genbank", "embl"])
+def test_flat_files_give_the_same_genes_and_their_sequences(tmp_path, format):
     features = {
         "join(11..20,101..120)": {"locus_tag": "A"},
         "11..40": {"locus_tag": "A"},
@@ -107,9 +116,11 @@ def test_genbank_gives_the_same_genes_and_its_sequences(tmp_path):
     }
     record = SeqRecord(Seq("ACG" * 300), "c", "c", annotations={"molecule_type": "DNA"})
     record.features = [SeqFeature(Location.fromstring(at), "CDS", qualifiers=q) for at, q in features.items()]
-    SeqIO.write(record, tmp_path / "c.gb", "genbank")
-    records, genes = vb.read_genbank_genes(tmp_path / "c.gb")
-    assert shapes(genes) == shapes(vb.read_genes(tmp_path / "c.gb")) == shapes(EXPECTED)
+    SeqIO.write(record, tmp_path / "c.gb", format)
+    with pytest.warns(vb.ViterbioWarning, match="left out 1 CDS"):
+        records, genes = vb.read_genbank_genes(tmp_path / "c.gb")
+    with pytest.warns(vb.ViterbioWarning, match="left out 1 CDS"):
+        assert shapes(genes) == shapes(vb.read_genes(tmp_path / "c.gb")) == shapes(EXPECTED)
     assert genes[0].locus == genes[1].locus != genes[2].locus
     assert records == list(vb.read_sequences(tmp_path / "c.gb"))
 

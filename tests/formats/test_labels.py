@@ -7,6 +7,8 @@ from Bio.Seq import Seq
 from Bio.SeqRecord import SeqRecord
 
 import viterbio as vb
+from viterbio.formats import bed, gff3
+from viterbio.formats.rows import Choices, Intervals
 
 LENGTHS = {"a": 8, "b": 3}
 EXPECTED = {"a": "sseeeiis", "b": "sss"}
@@ -14,6 +16,8 @@ NAMES = ("sea", "exon", "intron")
 BED = "a\t2\t5\texon\na\t5\t7\tintron\n"
 GFF3 = "##gff-version 3\na\tx\tgene\t3\t7\t.\t+\t.\tID=g\na\tx\tCDS\t3\t5\t.\t+\t0\tParent=g\n"
 FASTA = ">a first\nsseee\niis\n>b\nsss\n"
+CIRCLE = "a\tx\tregion\t1\t8\t.\t+\t.\tID=a;Name=a;Is_circular=true\n"
+PAST_THE_END = "a\tx\tCDS\t7\t11\t.\t+\t0\tID=p\n"
 FEATURES = {"CDS": "exon", "gene": "intron"}
 
 
@@ -58,6 +62,10 @@ def test_formats_agree_however_they_are_saved(read, text, saved):
         GFF3 + "##FASTA\n>a\nACGTACGT\n",
         GFF3.partition("\n")[2] + "a\tRefSeq\tregion\t1\t8\t.\t+\t.\tName=ANONYMOUS\n",
         "a\tviterbio\tregion\t3\t5\t.\t.\t.\tName=ex%6Fn;path=1\na\tviterbio\tregion\t6\t7\t.\t.\t.\tName=intron\n",
+        '"chrom"\t"start"\t"end"\t"name"\n"a"\t2e+00\t5\t"exon"\n"a"\t"5"\t7.0\t"intron"\n',
+        '"a" 2 0.5e+01 "exon"\n"a" 5 7 "intron"\n',
+        GFF3.replace("CDS", "SO:0000316").replace("\t7\t", "\t7e+00\t"),
+        "a\t2\t5\texon\t0\t+\t2\t5\t255,0,0\t9\t50\t4\na\t5\t7\tintron\n",
         ">b\n1 SSS\n>a\n1 SSEEE IIS\n",
     ],
 )
@@ -157,6 +165,13 @@ def test_doubtful_files_warn(read):
         ("a\t0\t1\n", {}, "line 1: .*--interval-label"),
         (BED + "a,0,1,exon\n", {}, "line 3: 'a,0,1,exon' is not BED"),
         (BED + "b\t0\t1.5\texon\n", {}, "line 3: 'b 0 1.5 exon' is not BED"),
+        (BED + "b\t0\t1.25e+01\texon\n", {}, "line 3: .* is not BED"),
+        (BED + "b\t0\t1.23E+08\texon\n", {}, "line 3: .* is not BED"),
+        (BED + "b 0 3 exon 0 + 0 3 0 3 1,1 0,2\n", {}, "line 3: BED12's count of blocks is '3'"),
+        (BED + "b 1 3 exon 0 + 1 3 0 2 1,1 1,2\n", {}, "line 3: a block ends after"),
+        ("#c\t0\t1\texon\n" + BED, {"records": LENGTHS | {"#c": 1}}, "line 1: .*comment.*named '#c'"),
+        (PAST_THE_END, {"interval_label": "exon"}, "line 1.*position 11, but the record has only 8"),
+        (CIRCLE + PAST_THE_END, {"interval_label": "exon", "records": {"a": 20}}, "circle of 8 .* has 20"),
         (BED + "b\t0\t1\t \n", {}, "line 3: there is no label"),
         (BED.encode("utf-16"), {}, "UTF-16"),
         (BED, {"records": None}, "pass `records`"),
@@ -178,3 +193,32 @@ def test_doubtful_files_warn(read):
 def test_labels_that_do_not_fit_are_refused(read, text, options, message):
     with pytest.raises(vb.ViterbioError, match=message):
         read(text, **options)
+
+
+@pytest.mark.parametrize("saved", SAVED)
+def test_only_the_blocks_of_bed12_have_its_label(read, saved):
+    text = "a\t1\t8\texon\t0\t+\t1\t8\t0\t2\t2,3,\t0,4,\nb\t0\t3\tintron\t0\t-\t0\t0\t0\t2\t1,1\t0,2\n"
+    assert read(SAVED[saved](text)) == {"a": "seesseee", "b": "isi"}
+
+
+def test_numbers_as_r_writes_them_do_not_make_bed_look_like_gff3(read):
+    found = read("a\t1e+05\t1.2e+05\t1\t0\n", {"a": 130_000}, label_names=None)
+    assert found["a"] == "s" * 100_000 + "1" * 20_000 + "s" * 10_000
+
+
+@pytest.mark.parametrize("options", [{"features": {"SO:0000316": "exon"}}, {"interval_label": "exon"}])
+@pytest.mark.parametrize("text", [CIRCLE + PAST_THE_END, PAST_THE_END + CIRCLE])
+def test_features_wrap_round_a_circle(read, text, options):
+    assert read(text, **options) == {"a": "eeesssee", "b": "sss"}
+
+
+@pytest.mark.parametrize(
+    "name", ["#x", "#", "track", "browser", "track1", ";x", ">x", '"x"', '"', "%23x", "1"]
+)
+@pytest.mark.parametrize("format", ["bed", "gff3"])
+def test_what_we_write_reads_back_whatever_the_names(read, name, format):
+    codes, labels = np.array([0, 1, 0]), ['"e"', "#i"]
+    intervals = Intervals(Choices([name, "z"], codes), np.array([0, 0, 2]), np.array([2, 1, 3]))
+    header, write = (b"", bed.format_bed) if format == "bed" else (gff3.HEADER, gff3.format_gff3)
+    text = header + b"".join(write(intervals, Choices(labels, codes)))
+    assert read(text, {name: 3, "z": 1}, label_names=labels, background=None) == {name: '"""', "z": "#"}

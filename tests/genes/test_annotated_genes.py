@@ -71,6 +71,7 @@ def test_the_stop_codon_may_be_inside_or_outside_and_the_order_is_free():
         ("TATTTCAT", gene([(2, 8)], "-"), "no stop"),
         ("ATGGTAGTAA", gene([(0, 3), (7, 10)]), "intron under 15"),
         ("ATGAAATAA", gene([(0, 12)]), "beyond the end"),
+        ("TAACCATGAAA", gene([(5, 14)], circumference=11), "across the origin"),
         ("ATGAAATAA", gene([(0, 9)], lacks_start=True), "partial"),
         ("A", gene([(0, 9)], record="other"), "not among the sequences"),
         ("A", gene([(0, 5), (20, 27)], record="p0"), "same coding exons"),
@@ -112,3 +113,11 @@ def test_isoforms_are_one_gene_and_unnamed_genes_are_each_their_own():
     assert accuracy.nucleotide == vb.Agreement(80, 60, 40, 40)
     assert accuracy.exon == vb.Agreement(4, 2, 1, 1)
     assert accuracy.gene == vb.Agreement(2, 2, 1, 1)
+
+
+def test_bases_and_exons_past_the_origin_are_those_at_the_start():
+    truth = [gene([(24, 36), (40, 46)], circumference=30)]
+    accuracy = vb.evaluate_genes(truth, [gene([(0, 6), (10, 16)])])
+    assert accuracy.nucleotide == vb.Agreement(18, 12, 12, 12)
+    assert accuracy.exon == vb.Agreement(2, 2, 1, 1)
+    assert vb.evaluate_genes(truth, [gene([(24, 36), (40, 46)])]).gene.f1 == 1

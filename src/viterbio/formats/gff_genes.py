@@ -1,140 +1,169 @@
 """The coding genes among the features of GFF3 or GTF, which differ only in their ninth column."""
 
-import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
-from typing import TypeAlias
+import gc
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import pairwise
 from urllib.parse import unquote
 
 from viterbio.errors import FormatError
-from viterbio.formats.gff3 import read_features
+from viterbio.formats.gene_parts import Span, unrolled, warn_of_left_out
+from viterbio.formats.gff_features import Features, Key, Segment, Transcript
+from viterbio.formats.gff_proteins import Proteins, gene_around
 from viterbio.genes.gene import Gene, phased_exons
 
-_Span: TypeAlias = tuple[int, int]
-
-_CODING = ("cds", "start_codon", "stop_codon")
-_LEAVES = ("exon", "intron", "five_prime_utr", "three_prime_utr", "utr", "biological_region")
-# Most lines of a large annotation, which are not worth splitting.
-_LEAF_LINE = re.compile(rf"[^\t]*\t[^\t]*\t(?i:{'|'.join(_LEAVES)})\t\d+\t\d+\t")
-_MOST_STOPS = 100
-_PHASES = {".": 0, "0": 0, "1": 1, "2": 2}
-_ID, _PARENT = (re.compile(rf";\s*{tag}=([^;]+)") for tag in ("ID", "Parent"))
-_GENE_ID, _TRANSCRIPT_ID = (
-    re.compile(rf';\s*{tag} +("[^"]*"|[^;"]*)') for tag in ("gene_id", "transcript_id")
-)
-_PSEUDO = re.compile(r';\s*(?:pseudo[= ]"?true|(?:gene_|transcript_)?(?:bio)?type[= ]"?\w*pseudogene)')
+_MOST_GENERATIONS = 4  # Between a CDS and its gene. Parents may form a loop.
 
 
-@dataclass(slots=True)
-class _Transcript:
-    phases: dict[_Span, int] = field(default_factory=dict)  # By coding segment.
-    stops: list[_Span] = field(default_factory=list)
-    has_start: bool = False
-    lacks_start: bool = False
-    lacks_stop: bool = False
-    is_pseudo: bool = False
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Spare the garbage collector from searching, again and again, objects that form no cycles."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
+@_without_collection()
 def parse_gff_genes(lines: Iterable[tuple[int, str]], source: str) -> list[Gene]:
-    """Return a gene for each transcript with a CDS, less pseudogenes. `stop_codon` features join the CDS."""
-    # By record, strand, GTF's gene and the transcript's name.
-    transcripts: dict[tuple[str, str, str, str], _Transcript] = defaultdict(_Transcript)
-    parents: dict[tuple[str, str], str] = {}
-    pseudogenes: set[tuple[str, str]] = set()
-    for number, fields in read_features((line for line in lines if not _LEAF_LINE.match(line[1])), source):
-        record, kind, tags = fields[0], fields[2].lower(), _tags(fields)
-        if kind in _CODING:
-            try:
-                if owners := [transcripts[record, fields[6], locus, name] for locus, name in _owners(tags)]:
-                    _add(owners, kind, fields, tags)
-                elif kind == "cds":
-                    raise ValueError("has no Parent, ID or transcript_id to tell which transcript it is in")
-            except ValueError as error:
-                raise FormatError(f"{source}, line {number}: this {fields[2]} {error}") from None
-        elif named := _ID.search(tags):
-            if parent := _PARENT.search(tags):
-                parents[record, named[1].strip()] = parent[1].strip()
-            if kind.startswith("pseudogen") or _is_pseudo(tags):
-                pseudogenes.add((record, named[1].strip()))
-
-    coding = {key: transcript for key, transcript in transcripts.items() if transcript.phases}
+    """Return a gene for each CDS of each transcript, less pseudogenes. `stop_codon` features join the CDS."""
+    features = Features(lines, source)
+    split = Proteins(features).of
+    coding = [(key, split(key, one)) for key, one in features.transcripts.items() if one.segments]
+    every = [protein for _, proteins in coding for protein in proteins]
     # Where start and stop codons are features as a rule, a transcript without one is partial.
-    lists_starts = 2 * sum(transcript.has_start for transcript in coding.values()) > len(coding)
-    lists_stops = 2 * sum(bool(transcript.stops) for transcript in coding.values()) > len(coding)
-    genes = []
-    for (record, strand, gtf_gene, name), transcript in coding.items():
-        locus = gtf_gene or parents.get((record, name), name)
-        decode: Callable[[str], str] = str if gtf_gene else unquote  # Only GFF3 has escapes.
-        if transcript.is_pseudo or (record, name) in pseudogenes or (record, locus) in pseudogenes:
-            continue
-        phase = transcript.phases[(min if strand == "+" else max)(transcript.phases)]
-        genes.append(
-            Gene(
-                decode(record),
-                strand,
-                phased_exons(_with_stop(transcript), strand, phase),
-                transcript.lacks_start or phase > 0 or (lists_starts and not transcript.has_start),
-                transcript.lacks_stop or (lists_stops and not transcript.stops),
-                name=decode(name),
-                locus=decode(locus),
+    lists_starts = 2 * sum(bool(protein.starts) for protein in every) > len(every)
+    lists_stops = 2 * sum(bool(protein.stops) for protein in every) > len(every)
+    genes, left_out = [], []
+    for key, proteins in coding:
+        record, gtf_gene, _ = key
+        for protein in proteins:
+            first = protein.segments[0]
+            name, locus = _names(features, key, first, len(proteins) > 1)
+            lacks_start, lacks_stop, is_pseudo = _marks(protein.segments)
+            if is_pseudo or key in features.pseudogenes or (record, "", locus) in features.pseudogenes:
+                continue
+            seqid = record
+            if not gtf_gene and "%" in record + name + locus:  # Only GFF3 has escapes.
+                seqid, name, locus = map(unquote, (record, name, locus))
+            if not (placed := _placed(features, key, protein)):
+                left_out.append(f"{name!r} on line {first.line}")
+                continue
+            spans, phase, circumference = placed
+            genes.append(
+                Gene(
+                    seqid,
+                    first.strand,
+                    phased_exons(spans, first.strand, phase),
+                    lacks_start or phase > 0 or (lists_starts and not protein.starts),
+                    lacks_stop or (lists_stops and not protein.stops),
+                    name=name,
+                    locus=locus,
+                    circumference=circumference,
+                )
             )
-        )
+    warn_of_left_out(left_out, source)
     return genes
 
 
-def _tags(fields: list[str]) -> str:
-    """Return the attributes, with a semicolon before the first too, and without a spreadsheet's quoting."""
-    tags = " ".join(fields[8:])
-    return ";" + (tags[1:-1].replace('""', '"') if tags.startswith('"') else tags)
+def _names(features: Features, key: Key, first: Segment, has_siblings: bool) -> tuple[str, str]:
+    """Return the name of a protein's transcript, or its own if that has others, and the name of its gene."""
+    record, gtf_gene, parent = key
+    name = parent
+    if has_siblings:
+        name = first.tags.id or (f"{parent}.{first.tags.product}" if first.tags.product else parent)
+        if first.tags.locus:
+            return name, first.tags.locus
+    if gtf_gene:
+        return name, gtf_gene
+    locus, declared = parent, features.declared.get(key)
+    if declared and declared.kind == "operon":
+        return name, name
+    for _ in range(_MOST_GENERATIONS):
+        if not (declared and declared.parents) or declared.kind == "gene":
+            break
+        above = declared.parents
+        if "," in above:
+            above = first.tags.locus or gene_around(features, record, declared, first) or above
+        if (declared := features.declared.get((record, "", above))) and declared.kind == "operon":
+            return name, name
+        locus = above
+    return name, locus
 
 
-def _owners(tags: str) -> list[tuple[str, str]]:
-    """Return the transcripts that a feature is part of, each as its gene, if the line says, and its name."""
-    if "=" in tags and (owners := _PARENT.search(tags) or _ID.search(tags)):
-        return [("", owner.strip()) for owner in owners[1].split(",")]
-    found = (pattern.search(tags) for pattern in (_GENE_ID, _TRANSCRIPT_ID))
-    locus, name = (match[1].strip('" ') if match else "" for match in found)
-    return [(locus or name, name or locus)] if name or locus else []
+def _marks(segments: list[Segment]) -> tuple[bool, bool, bool]:
+    """Return whether any line marks a lacking start, a lacking stop, and a pseudogene."""
+    lacks_start = lacks_stop = is_pseudo = False
+    is_plus, tags = segments[0].strand == "+", None
+    for segment in segments:
+        if segment.tags is not tags:
+            tags = segment.tags
+            lacks_start |= tags.lacks_start or (tags.open_left if is_plus else tags.open_right)
+            lacks_stop |= tags.lacks_stop or (tags.open_right if is_plus else tags.open_left)
+            is_pseudo |= tags.is_pseudo
+    return lacks_start, lacks_stop, is_pseudo
 
 
-def _add(owners: list[_Transcript], kind: str, fields: list[str], tags: str) -> None:
-    start, end, strand, phase = int(fields[3]) - 1, int(fields[4]), fields[6], fields[7]
-    if not 0 <= start < end:
-        raise ValueError(f"runs from {fields[3]} to {end}, but positions count up from 1 on both strands")
-    if strand not in ("+", "-"):
-        raise ValueError(f"has the strand {strand!r}, not + or -")
-    if kind == "start_codon":
-        for transcript in owners:
-            transcript.has_start = True
-    elif kind == "stop_codon":
-        for transcript in owners:
-            transcript.stops.append((start, end))
-            if len(transcript.stops) > _MOST_STOPS:
-                raise ValueError(f"is one of over {_MOST_STOPS} in its transcript. Give each its own name")
-    elif phase not in _PHASES:
-        raise ValueError(f"has the phase {phase!r}, not 0, 1 or 2")
+def _placed(features: Features, key: Key, protein: Transcript) -> tuple[list[Span], int, int] | None:
+    """Return the exons, the first one's phase and `Gene.circumference`, or None if it is trans-spliced."""
+    segments, circle = protein.segments, features.circles.get(key[0], 0)
+    strand, tags = segments[0].strand, segments[0].tags
+    for segment in segments:
+        if segment.strand != strand:
+            return None
+    is_trans_spliced = "trans-splic" in tags.exception
+    if tags.part:
+        ordered = sorted(segments, key=lambda segment: segment.tags.part)
+        if is_trans_spliced and ordered[-1].tags.part > len(ordered):  # The rest is on another record.
+            return None
+    elif is_trans_spliced:
+        return None
     else:
-        # RefSeq's GFF3 marks an open end by its side, and Ensembl's GTF by its codon.
-        before, after = ("start_range=", "end_range=") if strand == "+" else ("end_range=", "start_range=")
-        lacks_start = before in tags or "cds_start_NF" in tags
-        lacks_stop = after in tags or "cds_end_NF" in tags
-        is_pseudo = _is_pseudo(tags)
-        for transcript in owners:
-            transcript.phases[start, end] = _PHASES[phase]
-            transcript.lacks_start |= lacks_start
-            transcript.lacks_stop |= lacks_stop
-            transcript.is_pseudo |= is_pseudo
+        ordered = _from_origin(features, key, segments, circle) if circle else segments
+        ordered = ordered if strand == "+" else ordered[::-1]
+    spans: list[Span] | None = [(segment.start, segment.end) for segment in ordered]
+    if spans and (tags.part or circle):
+        spans = unrolled(spans, strand, 0 if is_trans_spliced else circle)
+    if not spans:
+        return None
+    if not (circle or protein.stops):
+        return spans, ordered[0].phase, 0
+    stops = [(stop.start, stop.end) for stop in protein.stops if stop.strand == strand]
+    if not circle:
+        return _with_stops(spans, stops), ordered[0].phase, 0
+    # A stop codon belongs to the round of the circle that is nearest to the end of the CDS.
+    last = spans[-1][1] if strand == "+" else spans[0][0]
+    shifts = [round((last - start) / circle) * circle for start, _ in stops]
+    spans = _with_stops(spans, [(a + by, b + by) for (a, b), by in zip(stops, shifts, strict=True)])
+    by = min(spans)[0] // circle * circle
+    spans = [(start - by, end - by) for start, end in spans]
+    if (end := max(spans)[1]) > 2 * circle:
+        raise FormatError(
+            f"{features.source}, line {segments[-1].line}: this CDS ends at {end + by:,}, on a circle of "
+            f"only {circle:,} bases"
+        )
+    return spans, ordered[0].phase, circle if end > circle else 0
 
 
-def _is_pseudo(tags: str) -> bool:
-    return "pseudo" in tags and _PSEUDO.search(tags) is not None
+def _from_origin(features: Features, key: Key, segments: list[Segment], circle: int) -> list[Segment]:
+    """Return ascending segments with those last that a file has put back to the start of a circle."""
+    turn, parent = 0, features.declared.get(key)
+    if segments[-1].end > circle:
+        return segments
+    if parent and parent.end > circle:
+        turn = sum(segment.start < parent.start for segment in segments)
+    elif len(segments) > 1 and segments[0].start == 0 and segments[-1].end == circle:
+        gaps = [right.start - left.end for left, right in pairwise(segments)]
+        turn = 1 + gaps.index(max(gaps))
+    return segments[turn:] + segments[:turn]
 
 
-def _with_stop(transcript: _Transcript) -> list[_Span]:
+def _with_stops(spans: list[Span], stops: list[Span]) -> list[Span]:
     """Return the coding segments, with each piece of the stop codon in the one that it touches, or alone."""
-    spans = list(transcript.phases)
-    for stop in transcript.stops:
+    for stop in stops:
         touching = next((span for span in spans if span[0] <= stop[1] and stop[0] <= span[1]), None)
         if touching:
             spans.remove(touching)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from viterbio.errors import FormatError, ViterbioWarning
 from viterbio.formats.annotation import ABSENT, Annotation
-from viterbio.formats.interval_table import Block, Table, tabulate
+from viterbio.formats.interval_table import Block, Remarks, Table, tabulate, wrap_round
 from viterbio.formats.label_names import LabelNames
 from viterbio.formats.layout import Layout, Runs
 from viterbio.formats.rows import Integers
@@ -27,6 +27,7 @@ class IntervalLabels(Annotation):
 
     covered: Runs
     last_lines: NDArray[np.int64]
+    remarks: Remarks
 
     def place(self, record: str) -> str:
         return f"{self.source}, line {self.last_lines[self.records[record]]}, record {record!r}"
@@ -54,6 +55,8 @@ class IntervalLabels(Annotation):
 
     def _gather(self, layout: Layout) -> Runs:
         numbers, lengths = self._numbers(layout), np.diff(layout.offsets)
+        if self.remarks.circles or self.remarks.commented:
+            self._check_remarks(layout.records, lengths.tolist())
         for index in np.flatnonzero(np.append(self.extents, 0)[numbers] > lengths)[:1].tolist():
             raise FormatError(
                 f"{self.place(layout.records[index])}: the interval ends at position "
@@ -73,6 +76,19 @@ class IntervalLabels(Annotation):
         gathered[:-1] += edges[taken]
         return Runs(gathered, codes[taken], self.names, layout.offsets)
 
+    def _check_remarks(self, records: Iterable[str], lengths: Iterable[int]) -> None:
+        for record, length in zip(records, lengths, strict=True):
+            if record in self.remarks.commented and record not in self.records:
+                raise FormatError(
+                    f"{self.source}, line {self.remarks.commented[record]}: this line is a comment, but a "
+                    f"record is named {record!r}. Put the name in double quotes"
+                )
+            if (circle := self.remarks.circles.get(record, length)) != length:
+                raise FormatError(
+                    f"{self.place(record)}: a feature goes round a circle of {circle:,} positions, but the "
+                    f"record has {length:,}. Are the labels for another version of the sequence?"
+                )
+
     def _uncovered_error(self, layout: Layout, position: int) -> FormatError:
         record = layout.records[layout.record_at(position)]
         if record not in self.records:
@@ -84,9 +100,9 @@ class IntervalLabels(Annotation):
 
 
 def collect_intervals(
-    blocks: Iterable[Block], source: str, labels: LabelNames, background: str | None
+    blocks: Iterable[Block], remarks: Remarks, source: str, labels: LabelNames, background: str | None
 ) -> IntervalLabels:
-    """Return the labels of a file's intervals, which may come in any order."""
+    """Return the labels of a file's intervals, which may come in any order. `blocks` fills `remarks`."""
     table, records, texts = tabulate(blocks, source)
     if not records:
         warnings.warn(f"{source} holds no intervals", ViterbioWarning, stacklevel=1)
@@ -100,6 +116,15 @@ def collect_intervals(
     table = table._replace(codes=recode[table.codes])
     extents, last_lines = np.zeros((2, len(records)), np.int64)
     np.maximum.at(extents, table.records, table.ends)
+    remarks.circles = {
+        record: length
+        for record, length in remarks.circles.items()
+        if record in records and extents[records[record]] > length
+    }
+    if remarks.circles:
+        table = wrap_round(table, np.array([remarks.circles.get(record, 0) for record in records]))
+        extents[:] = 0
+        np.maximum.at(extents, table.records, table.ends)
     furthest = table.ends == extents[table.records]
     last_lines[table.records[furthest]] = table.lines[furthest]
     layout = Layout(list(records), np.cumsum([0, *(extents + 1).tolist(), 1]), np.empty((0, 2), np.int64))
@@ -111,6 +136,7 @@ def collect_intervals(
         extents=extents,
         covered=_overlay(table, layout, names, source),
         last_lines=last_lines,
+        remarks=remarks,
     )
 
 

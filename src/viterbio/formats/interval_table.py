@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import count, islice
 from typing import NamedTuple, TypeAlias
 
@@ -42,6 +43,18 @@ class Table(NamedTuple):
     ranks: NDArray[np.uint16]
 
 
+@dataclass
+class Remarks:
+    """What a reader learns of records besides their intervals.
+
+    `circles` has the length of each circular record. `commented` has the first line of each comment that
+    would be an interval if its first word were a record's name.
+    """
+
+    circles: dict[str, int] = field(default_factory=dict)
+    commented: dict[str, int] = field(default_factory=dict)
+
+
 def in_blocks(intervals: Iterator[Interval]) -> Iterator[Block]:
     while rows := list(islice(intervals, _BLOCK_ROWS)):
         yield Block._make(zip(*rows, strict=True))
@@ -64,6 +77,18 @@ def tabulate(blocks: Iterable[Block], source: str) -> tuple[Table, dict[str, int
         record = list(records)[table.records[row]]
         raise FormatError(f"{source}, line {table.lines[row]}, record {record!r}: the interval {fault}")
     return table, dict(records), dict(labels)
+
+
+def wrap_round(table: Table, circles: NDArray[np.int64]) -> Table:
+    """Cut the intervals that pass the origin in two. `circles` is (records,): a length, or 0 if linear."""
+    lengths = circles[table.records]
+    rows = np.flatnonzero((lengths > 0) & (table.ends > lengths) & (table.ends <= 2 * lengths))
+    rest = Table._make(column[rows] for column in table)
+    rest = rest._replace(starts=np.maximum(rest.starts - lengths[rows], 0), ends=rest.ends - lengths[rows])
+    for positions in (table.starts, table.ends):
+        positions[rows] = np.minimum(positions[rows], lengths[rows])
+    columns: list[Any] = [*zip(table, rest, strict=True)]
+    return Table._make(map(np.concatenate, columns))
 
 
 def _number(texts: Sequence[str], numbers: dict[str, int]) -> NDArray[np.uint32]:

@@ -8,7 +8,7 @@ from viterbio.formats import bed, gff3
 from viterbio.formats.annotation import Annotation
 from viterbio.formats.fasta import BLOCK_SIZE
 from viterbio.formats.interval_labels import collect_intervals
-from viterbio.formats.interval_table import in_blocks
+from viterbio.formats.interval_table import Remarks, in_blocks
 from viterbio.formats.label_fasta import read_label_fasta
 from viterbio.formats.label_names import LabelNames
 from viterbio.formats.layout import Layout, RecordsLike
@@ -71,18 +71,23 @@ def read_annotation(
     if background is not None:
         background = labels.match_option(background, "--background")
     with open_text(path) as stream:
-        number, is_gff3 = 1, False
+        number, is_gff3, remarks = 1, False, Remarks()
         while (line := stream.readline(BLOCK_SIZE)) and _precedes_labels(line):
+            bed.note_comment(line, number, remarks)
             number, is_gff3 = number + 1, is_gff3 or line.startswith("##gff-version")
         if line.lstrip().startswith(">") and not is_gff3:
             return read_label_fasta(line.lstrip(), stream, source, labels, background)
         if is_gff3 or gff3.is_feature(line):
             lines = enumerate(chain([line], stream), number)
-            blocks = in_blocks(gff3.read_gff3(lines, source, features, interval_label))
+            blocks = in_blocks(gff3.read_gff3(lines, source, remarks, features, interval_label))
         else:
-            blocks = bed.read_bed(line, stream, source, number, interval_label)
-        return collect_intervals(blocks, source, labels, background)
+            blocks = bed.read_bed(line, stream, source, number, remarks, interval_label)
+        return collect_intervals(blocks, remarks, source, labels, background)
 
 
 def _precedes_labels(line: str) -> bool:
-    return not line.lstrip().startswith(">") and (line.startswith(";") or bed.is_preamble(line))
+    if line.lstrip().startswith("#"):
+        return True
+    if line.lstrip().startswith(">") or gff3.is_feature(line) or bed.is_interval(line):
+        return False
+    return line.startswith(";") or bed.is_preamble(line)

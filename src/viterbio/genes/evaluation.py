@@ -1,7 +1,7 @@
 """How well predicted genes agree with a reference, by nucleotide, exon and gene."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -28,10 +28,12 @@ def evaluate_genes(reference: Iterable[Gene], predicted: Iterable[Gene]) -> Gene
 
     A gene is found, or right, if one of its isoforms has exactly the exons of one on the other side.
     """
-    truth, guess = _loci(reference), _loci(predicted)
+    sides = [require_each(genes, Gene, "the genes") for genes in (reference, predicted)]
+    circles = {gene.record: gene.circumference for genes in sides for gene in genes if gene.circumference}
+    truth, guess = (_loci(genes, circles) for genes in sides)
     true_exons, guessed_exons = _exons(truth), _exons(guess)
-    true_bases, guessed_bases = _covered(true_exons), _covered(guessed_exons)
-    bases = true_bases + guessed_bases - _covered(true_exons | guessed_exons)
+    true_bases, guessed_bases = _covered(true_exons, circles), _covered(guessed_exons, circles)
+    bases = true_bases + guessed_bases - _covered(true_exons | guessed_exons, circles)
     exact = len(true_exons & guessed_exons)
     return GeneAccuracy(
         Agreement(true_bases, guessed_bases, bases, bases),
@@ -40,10 +42,12 @@ def evaluate_genes(reference: Iterable[Gene], predicted: Iterable[Gene]) -> Gene
     )
 
 
-def _loci(genes: Iterable[Gene]) -> list[_Locus]:
+def _loci(genes: Iterable[Gene], circles: Mapping[str, int]) -> list[_Locus]:
     loci: dict[tuple[str, str | int], _Locus] = defaultdict(set)
-    for number, gene in enumerate(require_each(genes, Gene, "the genes")):
+    for number, gene in enumerate(genes):
         chain = frozenset((gene.record, gene.strand, exon.start, exon.end) for exon in gene.exons)
+        if gene.record in circles:
+            chain = frozenset(_in_first_round(segment, circles[gene.record]) for segment in chain)
         loci[gene.record, gene.locus or number].add(chain)
     return list(loci.values())
 
@@ -52,10 +56,23 @@ def _exons(loci: list[_Locus]) -> set[_Segment]:
     return {segment for locus in loci for chain in locus for segment in chain}
 
 
-def _covered(segments: set[_Segment]) -> int:
+def _in_first_round(segment: _Segment, circumference: int) -> _Segment:
+    record, strand, start, end = segment
+    return record, strand, start % circumference, start % circumference + end - start
+
+
+def _cut_at_origins(segments: set[_Segment], circles: Mapping[str, int]) -> Iterator[_Segment]:
+    for record, strand, start, end in segments:
+        length = circles.get(record, end)
+        yield record, strand, start, min(end, length)
+        if end > length:
+            yield record, strand, 0, min(end - length, length)
+
+
+def _covered(segments: set[_Segment], circles: Mapping[str, int]) -> int:
     total = 0
     reached: dict[tuple[str, str], int] = defaultdict(int)
-    for record, strand, start, end in sorted(segments):
+    for record, strand, start, end in sorted(_cut_at_origins(segments, circles) if circles else segments):
         if end > (before := reached[record, strand]):
             total += end - max(start, before)
             reached[record, strand] = end

@@ -58,6 +58,8 @@ def _checked(gene: Gene, sequences: Mapping[str, bytes], amino_acids: str) -> Ge
         return "on a record that is not among the sequences"
     if gene.lacks_start or gene.lacks_stop:
         return "partial"
+    if gene.end > gene.circumference == len(sequence):
+        return "across the origin of a circular record"
     if gene.end > len(sequence):
         return "beyond the end of its record"
     if any(right.start - left.end < SHORTEST_INTRON for left, right in pairwise(gene.exons)):

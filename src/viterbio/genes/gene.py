@@ -21,7 +21,9 @@ class Exon(NamedTuple):
 class Gene:
     """One transcript's coding exons, by ascending position, with the stop codon in them.
 
-    A partial gene lacks its start codon, its stop codon or both. Isoforms share a `locus`.
+    A partial gene lacks its start codon, its stop codon or both. Isoforms share a `locus`. If a gene
+    crosses the origin of a circular record, `circumference` is the record's length, and positions count on
+    past it, as in GFF3.
     """
 
     record: str
@@ -32,6 +34,7 @@ class Gene:
     probability: float = math.nan
     name: str = ""
     locus: str = ""
+    circumference: int = 0
 
     def __post_init__(self) -> None:
         if self.strand not in ("+", "-"):
@@ -42,9 +45,14 @@ class Gene:
         for exon in self.exons:
             if not isinstance(exon, Exon):
                 self._refuse(f"each exon must be an Exon, not {type(exon).__name__}")
-            if not reached <= exon.start <= exon.end or exon.phase not in (0, 1, 2):
+            start, end, phase, _ = exon
+            if not reached <= start <= end or phase not in (0, 1, 2):
                 self._refuse(f"exons need 0 <= start <= end, a phase of 0 to 2 and ascending starts: {exon}")
-            reached = exon.start
+            reached = start
+        if self.circumference and self.end > 2 * self.circumference:
+            self._refuse(
+                f"it ends at {self.end:,}, over twice round a circle of {self.circumference:,} bases"
+            )
 
     @property
     def start(self) -> int:
@@ -60,8 +68,8 @@ class Gene:
 
 def phased_exons(spans: Iterable[tuple[int, int]], strand: str, phase: int = 0) -> tuple[Exon, ...]:
     """Return (start, end) pairs as exons by ascending position. `phase` is that of the first on `strand`."""
-    exons = []
+    exons, new = [], tuple.__new__  # Twice as quick as calling Exon.
     for start, end in sorted(spans, reverse=strand == "-"):
-        exons.append(Exon(start, end, phase))
+        exons.append(new(Exon, (start, end, phase, math.nan)))
         phase = (phase - (end - start)) % 3
     return tuple(exons if strand == "+" else reversed(exons))

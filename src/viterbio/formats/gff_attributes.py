@@ -69,7 +69,7 @@ def gtf_transcript(tags: str) -> tuple[str, str]:
 
 
 def is_pseudo(tags: str) -> bool:
-    return "pseudo" in tags and _PSEUDO.search(tags) is not None
+    return _PSEUDO.search(tags) is not None
 
 
 def _add_marks(found: Attributes, tags: str) -> None:
@@ -78,7 +78,7 @@ def _add_marks(found: Attributes, tags: str) -> None:
     part = _value(_GTF_PART if found.gtf_gene else _PART, tags).partition("/")[0]
     found.part = int(part) if part.isdecimal() and len(part) < 10 else 0
     found.exception = _value(_EXCEPTION, tags)
-    found.is_pseudo = is_pseudo(tags)
+    found.is_pseudo = "pseudo" in tags and is_pseudo(tags)
     # RefSeq's GFF3 marks an open end by its side, and Ensembl's GTF by its codon.
     found.open_left, found.open_right = "start_range=" in tags, "end_range=" in tags
     found.lacks_start, found.lacks_stop = "cds_start_NF" in tags, "cds_end_NF" in tags

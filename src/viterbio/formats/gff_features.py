@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
+from operator import attrgetter
 from typing import TypeAlias
 
 from viterbio.errors import FormatError
@@ -37,6 +38,9 @@ class Segment:
     phase: int
     line: int
     tags: Attributes
+
+
+span_of = attrgetter("start", "end")
 
 
 @dataclass(slots=True)
@@ -136,14 +140,14 @@ class Features:
             self.circles[record] = max(circle, self.circles.get(record, 0))
         if named := ID.search(tags):
             key = (record, "", named[1].strip())
-            if kind.startswith("pseudogen") or is_pseudo(tags):
+            if kind[:9] == "pseudogen" or ("pseudo" in tags and is_pseudo(tags)):
                 self.pseudogenes.add(key)
         elif kind in ("transcript", "mrna") and len(fields) > 8:
             locus, name = gtf_transcript(tags)
             key = (record, locus, name or tags[1:])  # AUGUSTUS writes the bare name.
         else:
             return
-        parents = found[1].strip() if (found := PARENT.search(tags)) else ""
+        parents = found[1].strip() if "Parent=" in tags and (found := PARENT.search(tags)) else ""
         this = Declared(kind, int(fields[3]) - 1, int(fields[4]), fields[6], parents, number)
         if (first := self.declared.setdefault(key, this)) is not this:
             if first.kind == kind and first != this:

@@ -4,11 +4,12 @@ import gc
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import pairwise
+from math import nan
 from urllib.parse import unquote
 
 from viterbio.errors import FormatError
 from viterbio.formats.gene_parts import Span, unrolled, warn_of_left_out
-from viterbio.formats.gff_features import Features, Key, Segment, Transcript
+from viterbio.formats.gff_features import Features, Key, Segment, Transcript, span_of
 from viterbio.formats.gff_proteins import Proteins, gene_around
 from viterbio.genes.gene import Gene, phased_exons
 
@@ -53,18 +54,10 @@ def parse_gff_genes(lines: Iterable[tuple[int, str]], source: str) -> list[Gene]
                 left_out.append(f"{name!r} on line {first.line}")
                 continue
             spans, phase, circumference = placed
-            genes.append(
-                Gene(
-                    seqid,
-                    first.strand,
-                    phased_exons(spans, first.strand, phase),
-                    lacks_start or phase > 0 or (lists_starts and not protein.starts),
-                    lacks_stop or (lists_stops and not protein.stops),
-                    name=name,
-                    locus=locus,
-                    circumference=circumference,
-                )
-            )
+            exons = phased_exons(spans, strand := first.strand, phase)
+            lacks_start |= phase > 0 or (lists_starts and not protein.starts)
+            lacks_stop |= lists_stops and not protein.stops
+            genes.append(Gene(seqid, strand, exons, lacks_start, lacks_stop, nan, name, locus, circumference))
     warn_of_left_out(left_out, source)
     return genes
 
@@ -124,7 +117,7 @@ def _placed(features: Features, key: Key, protein: Transcript) -> tuple[list[Spa
     else:
         ordered = _from_origin(features, key, segments, circle) if circle else segments
         ordered = ordered if strand == "+" else ordered[::-1]
-    spans: list[Span] | None = [(segment.start, segment.end) for segment in ordered]
+    spans: list[Span] | None = [*map(span_of, ordered)]
     if spans and (tags.part or circle):
         spans = unrolled(spans, strand, 0 if is_trans_spliced else circle)
     if not spans:

@@ -13,10 +13,9 @@ from operator import attrgetter
 from typing import NoReturn
 
 from viterbio.errors import FormatError
-from viterbio.formats.gff_features import Declared, Features, Key, Segment, Transcript
+from viterbio.formats.gff_features import Declared, Features, Key, Segment, Transcript, span_of
 
 _MOST_REREAD = 9  # Bases, where a ribosome slips or an annotation mends a frameshift.
-_span = attrgetter("start", "end")
 
 
 class Proteins:
@@ -28,7 +27,7 @@ class Proteins:
         """Return a transcript for each protein, with its segments in ascending order."""
         if len(segments := transcript.segments) == 1:
             return [transcript]
-        segments.sort(key=_span)
+        segments.sort(key=span_of)
         if self._features.repeats:
             self._check_declared_once(key, segments)
         if not (transcript.starts or transcript.stops) and _is_plain(segments):
@@ -42,9 +41,9 @@ class Proteins:
 
     def _by_id(self, key: Key, segments: list[Segment]) -> list[list[Segment]]:
         groups = _grouped(segments, attrgetter("tags.id"))
-        if len(groups) == 1 or len({*map(_span, segments)}) == 1:
+        if len(groups) == 1 or len({*map(span_of, segments)}) == 1:
             return [segments]
-        if any(len({*map(_span, group)}) > 1 for group in groups):
+        if any(len({*map(span_of, group)}) > 1 for group in groups):
             return [segments] if _continue_each_other(groups) else groups
         if _is_spliced(segments) or all(s.tags.exception for s in segments):
             return [segments]
@@ -65,11 +64,11 @@ class Proteins:
         """Whether some lines in the file share an ID, and no CDS clearly has several."""
         shares = False
         for transcript in self._features.transcripts.values():
-            segments = sorted(transcript.segments, key=_span)
+            segments = sorted(transcript.segments, key=span_of)
             ids = {s.tags.id for s in segments}
             if len(ids) > 1 and _is_spliced(segments):
                 return False
-            shares |= "" not in ids and len(ids) < len({*map(_span, segments)})
+            shares |= "" not in ids and len(ids) < len({*map(span_of, segments)})
         return shares
 
     def _is_unspliced(self, record: str, left: Segment, right: Segment) -> bool:
@@ -115,7 +114,7 @@ class Proteins:
         """Drop lines that are given twice, and refuse those that cannot be of one protein."""
         segments = protein.segments
         if any(right.start < left.end for left, right in pairwise(segments)):
-            protein.segments = segments = [*{(*_span(s), s.strand): s for s in segments}.values()]
+            protein.segments = segments = [*{(*span_of(s), s.strand): s for s in segments}.values()]
             for left, right in pairwise(segments):
                 overlaps = min(left.end, right.end) - right.start > _MOST_REREAD
                 if overlaps and left.strand == right.strand and not left.tags.exception:
@@ -126,7 +125,7 @@ class Proteins:
                 if other.strand != segments[0].strand:
                     self._refuse_pair(key, segments[0], other, "is on the other strand from the one")
             for codons in (protein.starts, protein.stops):
-                if len(codons) > 1 and sum(end - start for start, end in {*map(_span, codons)}) > 3:
+                if len(codons) > 1 and sum(end - start for start, end in {*map(span_of, codons)}) > 3:
                     self._refuse_pair(key, codons[0], codons[-1], "repeats the start or stop codon")
         is_named = segments[0].tags.id or segments[0].tags.product
         if parent and not is_named and self._spans_genes(key, parent, segments) and not _is_spliced(segments):
@@ -187,10 +186,10 @@ def _is_spliced(segments: list[Segment]) -> bool:
     """Return whether the segments lie apart, and a codon runs from one into another with a different ID."""
     is_joined = False
     for left, right in pairwise(segments):
-        if right.start < left.end and (_span(left), left.tags.id) != (_span(right), right.tags.id):
+        if right.start < left.end and (span_of(left), left.tags.id) != (span_of(right), right.tags.id):
             return False
         before, after = (left, right) if left.strand == "+" else (right, left)
-        if _span(left) != _span(right) and (not left.tags.id or left.tags.id != right.tags.id):
+        if span_of(left) != span_of(right) and (not left.tags.id or left.tags.id != right.tags.id):
             is_joined |= bool(after.phase or (before.end - before.start - before.phase) % 3)
     return is_joined
 

@@ -65,11 +65,11 @@ def read_bed(
     """
     while text := first_line + rest.read(_BLOCK_SIZE) + rest.readline():
         lines = text.replace(BYTE_ORDER_MARK, "").removesuffix("\n").split("\n")
-        rows, numbers, kept = _read_lines(lines, source, line_number, remarks, named=not label)
-        if "," in text and any(line.count("\t") >= 11 for line in kept):
-            rows, numbers = _split_blocks(rows, numbers, kept, source)
+        first, line_number = line_number, line_number + len(lines)
+        rows, numbers, lines = _read_lines(lines, source, first, remarks, named=not label)
+        if "," in text and any(line.count("\t") >= 11 for line in lines):
+            rows, numbers = _split_blocks(rows, numbers, lines, source)
         first_line = ""
-        line_number += len(lines)
         names = [label] * len(rows) if label else _texts(rows["name"], '"' in text)
         if not all(names):
             raise FormatError(

@@ -133,12 +133,29 @@ def test_names_are_the_first_word_and_escaped(locus, predict):
     }
 
 
-def test_records_of_one_name_keep_their_own_genes(cli, dna, locus, predict):
-    expected = predict([("a", locus), ("b", dna)])[1]
-    genes, proteins = predict([("c", locus), ("c", dna)])
-    assert proteins == expected
-    assert len({gene.name for gene in genes}) == len(genes)
-    assert "two records are named 'c'" in cli("genes", "predict", "in.fa", "--species", "human").err
+@pytest.mark.parametrize("command", ["splice --species human", "genes predict --species human", "cpg"])
+def test_records_of_one_name_are_refused(cli, dna, command):
+    Path("in.fa").write_text(f">c\n{dna[:3000]}\n>c\n{dna[:2000]}\n")
+    result = cli(*command.split(), "in.fa")
+    assert (result.status, result.out) == (1, "")
+    assert "two records are named 'c'" in result.err
+
+
+@pytest.mark.parametrize("command", ["splice --species human", "cpg"])
+def test_a_name_that_looks_like_a_comment_is_quoted_in_bed(cli, dna, command):
+    Path("in.fa").write_text(f">#1\n{dna}\n")
+    assert {row[0] for row in cli(*command.split(), "in.fa").rows} == {'"#1"'}
+
+
+@pytest.mark.skipif(not shutil.which("gt"), reason="needs GenomeTools")
+@pytest.mark.parametrize("command", ["splice --species human", "cpg"])
+def test_sites_and_islands_pass_the_validator(cli, dna, command):
+    Path("in.fa").write_text(f">a;b~\n{dna}\n")
+    assert cli(*command.split(), "in.fa", "-o", "out.gff3").status == 0
+    result = subprocess.run(
+        ["gt", "gff3validator", "-typecheck", "so", "out.gff3"], capture_output=True, text=True
+    )
+    assert result.returncode == 0, result.stderr
 
 
 @pytest.mark.parametrize("cut", [10, 11, 12])
@@ -164,7 +181,7 @@ def test_a_record_that_starts_inside_an_exon_gives_a_partial_gene(dna, predict, 
 def test_predictions_pass_the_validator(dna, predict, species):
     (phage,) = vb.read_sequences(HUMAN.with_name("lambda.fa"))  # Every species takes its long ORFs for genes.
     dna += phage.sequence.decode()
-    pieces = [("a;b~", dna[start : start + 3001]) for start in range(0, len(dna), 3001)]
+    pieces = [(f"a;b~{start}", dna[start : start + 3001]) for start in range(0, len(dna), 3001)]
     assert predict(pieces, "--posteriors", species=species)[0]
     result = subprocess.run(["gt", "gff3validator", "out.gff3"], capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
@@ -192,7 +209,7 @@ def test_records_keep_their_names_across_batches_and_runs(cli, dna, monkeypatch,
     monkeypatch.setattr("viterbio.cli.batches.BATCH_RECORDS", 4)
     monkeypatch.setattr("viterbio.genes.windows.WINDOW", 3000)
     assert cli(*arguments).rows == whole
-    Path("in.fa").write_text(f"{text}>bad\nACGTE\n{text}")
+    Path("in.fa").write_text(f"{text}>bad\nACGTE\n{text.replace('>r', '>s')}")
     assert "in.fa, record 'bad', position 5" in cli(*arguments).err
 
 

@@ -9,6 +9,7 @@ import pytest
 
 import viterbio as vb
 from tests.problems import LAMBDA
+from viterbio.formats.record import as_bytes
 from viterbio.genes import predict, windows
 from viterbio.genes.kernels.layout import (
     ACCEPTOR,
@@ -262,7 +263,7 @@ def test_records_that_share_a_task_do_not_affect_each_other(length):
         assert one.probability == pytest.approx(other.probability)
         np.testing.assert_allclose(one.exons, other.exons, rtol=1e-6)
 
-    ((numbers, pooled),) = sites_of_records([*records.values()], species, 0.0, 1)
+    ((numbers, pooled),) = sites_of_records([*map(as_bytes, records.values())], species, 0.0, 1)
     each = [vb.splice_sites(species, text, min_score=0.0) for text in records.values()]
     assert numbers.tolist() == [number for number, sites in enumerate(each) for _ in sites.starts]
     assert np.array_equal(pooled.starts, np.concatenate([sites.starts for sites in each]))

@@ -51,7 +51,7 @@ def test_unknown_bases_score_as_the_mean_of_their_spellings(human, seed):
     for kind in (DONOR, ACCEPTOR):
         for model in human.sensors.signals[kind][:2]:
             expected = [plain_score(model, text, position) for position in positions.tolist()]
-            assert context.score(model, positions + PAD) == pytest.approx(expected)
+            assert context.score(model, positions + PAD)[0] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("seed", range(6))

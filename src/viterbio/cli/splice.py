@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import click
 
@@ -75,5 +75,5 @@ def _rows(
     from viterbio.genes.splice_output import format_sites
 
     with batch.naming_errors():
-        for records, sites in sites_of_records(batch.sequences, species, least, threads):
+        for records, sites in sites_of_records(cast("list[bytes]", batch.sequences), species, least, threads):
             yield from format_sites(batch.names, records, sites, format_name, log_odds)

@@ -52,12 +52,12 @@ def splice_sites(
     Bases beyond the ends are unknown, like N, and an ambiguity code scores as the mean of its bases.
     """
     require_kind(species, Species, "the species")
-    ((_, sites),) = sites_of_records([sequence], species, min_score, threads, executor)
+    ((_, sites),) = sites_of_records([as_bytes(sequence, 0)], species, min_score, threads, executor)
     return sites
 
 
 def sites_of_records(
-    sequences: Sequence[SequenceLike],
+    texts: Sequence[bytes],
     species: Species,
     min_score: float,
     threads: int | None,
@@ -66,7 +66,6 @@ def sites_of_records(
     """Yield the sites of some records at a time, after the number of each site's record."""
     if not isinstance(min_score, Real) or math.isnan(min_score):
         raise ViterbioError(f"the least score must be a number, not {min_score!r}")
-    texts = [as_bytes(sequence, number) for number, sequence in enumerate(sequences)]
     for run in runs_of(texts):
         # The run's codes have been checked, but do not tell one ambiguity code from another.
         letters = np.frombuffer(SEPARATOR.join(texts[run.first : run.first + len(run.bounds) - 1]), np.uint8)

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from viterbio.formats import gff3
+from viterbio.formats.bed import protect_records
 from viterbio.formats.output import encode_lines
-from viterbio.formats.rows import Choices, format_rows
+from viterbio.formats.rows import Choices, Intervals, format_rows
 from viterbio.genes.kernels.layout import Whole
 from viterbio.genes.splice import SpliceSites
 
@@ -26,9 +27,7 @@ def format_sites(
     values = np.round(sites.scores, 3) if log_odds else np.rint(1000 * sites.probabilities).astype(np.uint16)
     distinct, codes = np.unique(values, return_inverse=True)
     return format_rows(
-        Choices(names, records),
-        sites.starts,
-        sites.starts + 2,
+        *protect_records(Intervals(Choices(names, records), sites.starts, sites.starts + 2)),
         Choices(_NAMES, sites.is_donor.astype(np.uint8)),
         Choices([f"{value:.3f}" if log_odds else str(value) for value in distinct.tolist()], codes),
         Choices(_STRANDS, sites.is_minus.astype(np.uint8)),

@@ -38,26 +38,21 @@ class Context:
         The wide model's weights for the core are right only beside those for the flanks. So as the flanks
         go missing, a model of the core alone takes over.
         """
-        positions = candidates.compress(self.score(signal.quick, candidates) >= signal.least)
-        scores, (core, share) = self.score(signal.wide, positions), _core_model(kind, signal)
-        (start, end), (core_start, core_end) = signal.wide.design.reach, core.design.reach
-        flanks = [(start, max(start, core_start)), (min(core_end, end), end)]
-        missing = np.add(*(self._count_unknowns(positions + low, positions + high) for low, high in flanks))
-        cut, width = np.flatnonzero(missing), sum(high - low for low, high in flanks)
-        scores[cut] += share * missing[cut] / width * (self.score(core, positions[cut]) - scores[cut])
+        positions = candidates.compress(self.score(signal.quick, candidates)[0] >= signal.least)
+        scores, unknown = self.score(signal.wide, positions)
+        cut, (core, share) = np.flatnonzero(unknown), _core_model(kind, signal)
+        core_scores, in_core = self.score(core, positions[cut])
+        flanks = max(np.ptp(signal.wide.design.reach) - np.ptp(core.design.reach), 1)
+        scores[cut] += share * ((unknown[cut] - in_core) / flanks).clip(0, 1) * (core_scores - scores[cut])
         return positions.compress(passed := scores >= signal.least), scores.compress(passed)
 
-    def score(self, model: SiteModel, positions: Whole) -> Floats:
-        words, lookups = self.strand.words, model.design.lookups
+    def score(self, model: SiteModel, positions: Whole) -> tuple[Floats, Whole]:
+        """Return each site's score, and how many of the bases that it reads are unknown."""
+        words, lookups, (start, end) = self.strand.words, model.design.lookups, model.design.reach
         scores = model.score(words, positions)
-        start, end = model.design.reach
-        average_unknowns(
+        return scores, average_unknowns(
             self.choices, self.unknowns, words, positions, start, end, lookups, model.weights, scores
         )
-        return scores
-
-    def _count_unknowns(self, starts: Whole, ends: Whole) -> Whole:
-        return self.unknowns.searchsorted(ends) - self.unknowns.searchsorted(starts)
 
 
 def fingerprint(signal: Signal) -> str:

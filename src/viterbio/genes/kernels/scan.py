@@ -32,6 +32,8 @@ MARGIN = 3  # Places on either side of a strand's `bases`.
 UNKNOWN_CODON = 64
 ANY_BASE = 0b1111
 
+_KEPT_MEANS = 16381  # A prime.
+
 
 @kernel
 def read_strand(codes: Bytes, minus: bool) -> tuple[Bytes, Words]:
@@ -177,44 +179,48 @@ def average_unknowns(
     lookups: Whole,
     weights: NDArray[np.float32],
     scores: Floats,
-) -> None:
+) -> Whole:
     """Replace the `scores` of sites that read an unknown base by their mean over all that it may be.
 
     `choices` has a bit for each base that a position may be, and reaches PAD beyond every site. `unknowns`
     are the positions with several, in order, and the last lies beyond every site's reach.
+    Return how many of them each site has within its reach.
     """
-    spellings = np.empty(N_WORDS, np.int64)
-    # `blanks` keeps the mean weight of a wholly unknown word, once it has been needed.
-    sizes, blanks = np.zeros(len(lookups), np.int64), np.full(len(lookups), np.nan)
+    spellings, around = np.empty(N_WORDS, np.int64), np.empty(2 * PAD, np.int64)
+    # The same few unknown words recur at the ends of every read, so their means are kept in a hash table.
+    keys, means = np.zeros(_KEPT_MEANS, np.int64), np.empty(_KEPT_MEANS)
+    sizes = np.zeros(len(lookups), np.int64)
     for lookup in range(len(lookups)):
         while lookups[lookup, 1] >> 2 * sizes[lookup]:
             sizes[lookup] += 1
-    ahead = 0
+    ahead, columns, counts = 0, lookups.reshape(-1), np.zeros(len(positions), np.int64)
     for site in range(len(positions)):
         while unknowns[ahead] < positions[site] + reach_start:
             ahead += 1
         if unknowns[ahead] >= positions[site] + reach_end:
             continue
-        score = np.float64(weights[-1])
+        score, first, recent, unknown = np.float64(weights[-1]), positions[site] + reach_start, 0, 0
+        for offset in range(reach_end - reach_start):
+            allowed = peek(choices, first + offset)
+            recent, unknown = recent << 4 | allowed, unknown + (allowed & (allowed - 1) != 0)
+            poke(around, offset, recent)
         for lookup in range(len(lookups)):
-            end, origin = positions[site] + lookups[lookup, 0], lookups[lookup, 2]
+            end, origin = positions[site] + peek(columns, 3 * lookup), peek(columns, 3 * lookup + 2)
             word = peek(words, PAD + end)
             if not word & IMPURE:
-                score += peek(weights, origin + (word & lookups[lookup, 1]))
+                score += peek(weights, origin + (word & peek(columns, 3 * lookup + 1)))
                 continue
-            start, allowed = end + 1 - sizes[lookup], ANY_BASE
-            for position in range(start, end + 1):
-                allowed &= peek(choices, position)
-            if allowed == ANY_BASE and not np.isnan(blanks[lookup]):
-                score += blanks[lookup]
-                continue
-            total, count = 0.0, _spell(choices, start, end, spellings)
-            for index in range(count):
-                total += peek(weights, origin + peek(spellings, index))
-            score += total / count
-            if allowed == ANY_BASE:
-                blanks[lookup] = total / count
-        scores[site] = score
+            size = peek(sizes, lookup)
+            key = origin << 4 * WORD | peek(around, end - first) & (1 << 4 * size) - 1
+            slot = np.uint64(key) % np.uint64(_KEPT_MEANS)
+            if peek(keys, slot) != key:
+                total, count = 0.0, _spell(choices, end + 1 - size, end, spellings)
+                for index in range(count):
+                    total += peek(weights, origin + peek(spellings, index))
+                keys[slot], means[slot] = key, total / count
+            score += peek(means, slot)
+        scores[site], counts[site] = score, unknown
+    return counts
 
 
 @inline

@@ -83,9 +83,21 @@ def test_running_out_of_rounds_is_said(cli):
 def test_an_output_that_cannot_be_written_is_refused_before_training(cli, files):
     assert cli(*files, "-o", "nowhere/m.toml").err == "error: nowhere/m.toml: No such file or directory\n"
     assert "is an input" in cli(*files, "-o", "x.bed").err
+    assert "End its name in .toml" in cli(*files, "-o", "m.json").err
+    assert "End its name in .toml" in cli("init", "--alphabet", "dna", "--states", 2, "-o", "m.hmm").err
 
 
-def test_ctrl_c_saves_the_best_model_so_far(tmp_path):
+def test_init_and_train_find_runs_that_lack_a_rare_symbol(cli):
+    Path("x.fa").write_text(">chr\n" + (("o" * 99 + "h") * 80 + "o" * 4000) * 5 + "\n")
+    cli("init", "--alphabet", "o,h", "--states", 2, "-o", "start.toml")
+    assert "\nconverged after" in cli("train", "start.toml", "x.fa", "-o", "m.toml").err
+    assert len(cli("decode", "m.toml", "x.fa").out.splitlines()) == 10
+    (record,) = vb.read_sequences("x.fa")
+    assert vb.load("m.toml") == vb.train(vb.starting_model(["o", "h"], 2), [record.sequence]).model
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+def test_ctrl_c_and_sigterm_save_the_best_model_so_far(tmp_path, ending):
     command = [
         "train",
         "gc-toy",
@@ -104,9 +116,9 @@ def test_ctrl_c_saves_the_best_model_so_far(tmp_path):
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A background job ignores it.
     ) as process:
         next(line for line in process.stderr if line.startswith("round") and not line.startswith("round 0"))
-        process.send_signal(signal.SIGINT)
+        process.send_signal(ending)
         assert "interrupted: saved round" in process.stderr.read()
-    assert process.returncode == 130
+    assert process.returncode == 128 + ending
     assert vb.load(tmp_path / "m").training["rounds"] > 0
 
 

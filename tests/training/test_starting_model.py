@@ -98,3 +98,11 @@ def test_training_pulls_the_states_apart(states, seed):
 def test_impossible_requests_are_refused(options, message):
     with pytest.raises(vb.ViterbioError, match=message):
         vb.starting_model("dna", **options)
+
+
+def test_one_length_applies_to_every_label():
+    named = vb.starting_model("dna", 2, min_lengths={"0": 3, "1": 3}, mean_lengths={"0": 5000, "1": 5000})
+    assert vb.starting_model("dna", 2, min_lengths=3, mean_lengths=5000) == named
+    for wrong in "5000", [10, 20], 0:
+        with pytest.raises(vb.ModelError, match="needs a mean length of at least 1"):
+            vb.starting_model("dna", 2, mean_lengths=wrong)

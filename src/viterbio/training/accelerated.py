@@ -11,11 +11,11 @@ from viterbio.kernels.rings import Floats
 from viterbio.model.hmm import HMM
 from viterbio.training.counts import Counts
 from viterbio.training.parameters import Parameters
-from viterbio.training.quasi_newton import LONGEST_STEP, Curvature
+from viterbio.training.quasi_newton import LONGEST_STEP, Curvature, dot
 from viterbio.training.task import Round, Task, log_prior
 
 _PLAIN_ROUNDS = 3  # The first steps are long as they are, and settle which state is which.
-_STRETCH = 3.0
+_STRETCH, _SHORTENING = 3.0, 4.0
 
 
 class _Point(NamedTuple):
@@ -44,17 +44,27 @@ def climb(
         trial = None
         if number > _PLAIN_ROUNDS:
             step = stretch * curvature.direction(point.gradient, point.stiffness)
-            step *= LONGEST_STEP / np.abs(step).max(initial=LONGEST_STEP)
-            trial = evaluate(parameters.from_logits(point.logits + step))
-            if trial.scores.objective < point.scores.objective:
-                curvature.learn(trial.logits - point.logits, point.gradient - trial.gradient)
-                trial = None
+            logits = point.logits + _limited(step, point.gradient) / np.array([[1], [_SHORTENING]])
+            trials = (evaluate(parameters.from_logits(one)) for one in logits)
+            trial = next((one for one in trials if one.scores.objective >= point.scores.objective), None)
+            if trial is None:
+                curvature, stretch = Curvature(), 1 / _STRETCH
         trial = trial or evaluate(point.reestimated)
         if number >= _PLAIN_ROUNDS:
             # A slope that steepens is the edge of a plateau, which ever longer steps leave soonest.
             bends_down = curvature.learn(trial.logits - point.logits, point.gradient - trial.gradient)
             stretch = 1.0 if bends_down else min(stretch * _STRETCH, 1e6)
         point = trial
+
+
+def _limited(step: Floats, gradient: Floats) -> Floats:
+    """Cut each logit's step alone, if that leads uphill: one that heads for zero must not slow the rest."""
+    clipped: Floats = step.clip(-LONGEST_STEP, LONGEST_STEP)
+    return (
+        clipped
+        if dot(clipped, gradient) > 0
+        else step * (LONGEST_STEP / np.abs(step).max(initial=LONGEST_STEP))
+    )
 
 
 def _evaluate(

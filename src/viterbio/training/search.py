@@ -23,7 +23,7 @@ from viterbio.training.splits import Split, find_splits
 
 _RIVALS = 3
 _HEAT_ROUNDS, _FINAL_ROUNDS = 4, 20
-_PSEUDOCOUNT = 0.25
+_PSEUDOCOUNT = 0.1
 _CLEAR_GAIN = 300.0  # Nats. A split that promises this much is real, and needs no rivals.
 _LEAST_GAIN = 1.0
 _WINDOWS_A_VISIT = 3

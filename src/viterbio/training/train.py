@@ -40,6 +40,8 @@ _ROUNDS: dict[tuple[str, bool], Callable[[Task, Floats], Iterator[Round]]] = {
     ("discriminative", False): quasi_newton_rounds,
     ("discriminative", True): adam_rounds,
 }
+# A whole count for each way out of a state outweighs its few visits, and would turn it into an idle one.
+_UNLABELLED_PSEUDOCOUNT = 0.01
 _LEAST_PSEUDOCOUNT = 1e-6  # With less, probabilities head for zero, where logits cannot follow.
 _RESTART_NOISE = 0.5  # In the logits, so that a restart keeps the model's rough shape, such as its lengths.
 
@@ -71,7 +73,7 @@ def train(
     method: TrainingMethod = "baum-welch",
     max_iterations: int = 100,
     tolerance: float = 1e-7,
-    pseudocount: float = 1,
+    pseudocount: float | None = None,
     weights: ArrayLike | None = None,
     batch_size: int | None = None,
     learning_rate: float = 0.03,
@@ -95,6 +97,8 @@ def train(
         What to maximise: P(sequences, labels), the same along the best paths alone, or P(labels | sequences).
     tolerance
         Training has converged when the objective has less than this many nats a symbol still to gain.
+    pseudocount
+        Added to the count of all that is possible. The default is 1 with labels and 0.01 without.
     weights
         For each sequence, how many times it counts.
     batch_size, learning_rate
@@ -107,7 +111,7 @@ def train(
         Called after each round with the fit under way, and the best fit so far.
     """
     _check_method(method, labels is not None, batch_size is not None)
-    _check_limits(max_iterations, tolerance, pseudocount)
+    _check_limits(max_iterations, tolerance, 0 if pseudocount is None else pseudocount)
     check_amount("learning_rate", learning_rate)
     check_amount("restarts", restarts, whole=True)
     check_amount("seed", seed, whole=True)
@@ -119,6 +123,8 @@ def train(
         )
 
     data = Data(model, sequences, labels, weights, threads, executor, whole=bool(batch_size))
+    if pseudocount is None:
+        pseudocount = 1 if data.labelled else _UNLABELLED_PSEUDOCOUNT
     task = _task(model, data, pseudocount, max_iterations, batch_size or 0, learning_rate, seed)
     validate = _validator(model, method, validation, validation_labels, threads, executor)
     parameters, rounds = task.parameters, _ROUNDS[method, bool(batch_size)]

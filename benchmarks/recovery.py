@@ -3,7 +3,7 @@
     python benchmarks/recovery.py [FIRST_SEED [COUNT]]
 
 Each seed gives a true model and a sample of it. A fit succeeds if its log-likelihood is no more than three
-nats below that of a fit started from the true model. The search was tuned on seeds below 1000.
+nats below that of a fit started from the true model. The search was tuned on seeds below 2000.
 """
 
 import sys
@@ -49,7 +49,7 @@ def simulate(seed):
     return truth, sequences, f"{lengths.min():.0f}-{lengths.max():.0f}\t{contrast:.0f}\t{total}"
 
 
-def main(first=1000, count=100):
+def main(first=2000, count=100):
     print("seed\tstates\tsymbols\tlengths\tcontrast\tsize\tshortfall\trounds\tconverged\tseconds")
     near = converged = 0
     for seed in range(first, first + count):

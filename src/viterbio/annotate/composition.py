@@ -16,6 +16,7 @@ from viterbio.kernels.rings import Floats
 from viterbio.model.alphabet import DNA
 from viterbio.model.hmm import HMM
 from viterbio.parallel import Executor
+from viterbio.training.convergence import has_converged
 from viterbio.training.counting import reestimate
 from viterbio.training.data import Data
 from viterbio.training.fit import Fit
@@ -110,7 +111,7 @@ def _fit(data: Data, model: HMM, cost: float) -> Fit:
     while True:
         counts = data.expected_counts(model)
         history.append(counts.log_likelihood)
-        converged = len(history) > 1 and history[-1] - history[-2] < _TOLERANCE * data.n_symbols
+        converged = has_converged(history, _TOLERANCE * data.n_symbols)
         if converged or len(history) > _MAX_ROUNDS:
             break
         fitted = reestimate(model, counts, _PSEUDOCOUNT)

@@ -14,7 +14,7 @@ from viterbio.training.task import Round, Task
 
 _MOST_STATES = 24
 _MOST_WORDS = 64  # The search uses shorter contexts than the model's if those would give more.
-_SAMPLE, _SAMPLED_SHARE, _STRETCHES = 1 << 21, 1 / 32, 64
+_SAMPLE, _LARGEST_SAMPLE, _SAMPLED_SHARE, _STRETCHES = 1 << 21, 1 << 23, 1 / 32, 64
 _FULL_SAMPLE_STATES = 8
 
 
@@ -49,7 +49,7 @@ def _choose_start(task: Task, model: HMM) -> Floats | None:
     start = task.parameters.normalise(
         task.parameters.gather(_transplanted(found, model, groups)), task.parameters.values
     )
-    if n_groups == n and order == model.order and not model.frozen:
+    if fully_connected and n_groups == n and order == model.order and not model.frozen:
         return start
     # The search knew nothing of this model's shape, so the model's own start may yet be the better.
     rival = improved(trial, task.parameters.model(start))
@@ -59,7 +59,8 @@ def _choose_start(task: Task, model: HMM) -> Floats | None:
 def _sample(data: Data, model: HMM, n_states: int) -> tuple[list[str], Floats]:
     """Return evenly spread stretches of the sequences, or all if they are short, and their weights."""
     total = sum(len(batch.codes) for batch in data.batches)
-    wanted = max(_SAMPLE, total * _SAMPLED_SHARE) * min(_FULL_SAMPLE_STATES / n_states, 1) ** 2
+    wanted = min(max(_SAMPLE, total * _SAMPLED_SHARE), _LARGEST_SAMPLE)
+    wanted *= min(_FULL_SAMPLE_STATES / n_states, 1) ** 2
     period = total if total <= wanted else total // _STRETCHES
     length, origin = int(period * min(wanted / total, 1)), 0
     sequences, weights = [], []

@@ -22,12 +22,13 @@ from viterbio.training.parameters import Parameters
 from viterbio.training.splits import Split, find_splits
 
 _RIVALS = 3
-_HEAT_ROUNDS, _FINAL_ROUNDS = 4, 20
+_HEAT_ROUNDS, _FINAL_ROUNDS, _LONG_ROUNDS = 4, 20, 50
 _PSEUDOCOUNT = 0.1
 _CLEAR_GAIN = 300.0  # Nats. A split that promises this much is real, and needs no rivals.
 _LEAST_GAIN = 1.0
 _WINDOWS_A_VISIT = 3
-_FAILURES = 2
+_FAILURES, _SHAKES = 2, 8
+_CHEAP_SYMBOLS = 150_000
 
 
 class Scored(NamedTuple):
@@ -66,18 +67,41 @@ class Search:
             if not (splits := self._splits(best.model)):
                 return None
             best = self._race(splits[:_RIVALS])
-        failures, splits = 0, self._splits(best.model)
+        best = self._rearranged(best)
+        if self._n_states > 2 and self._data.lengths.sum() <= _CHEAP_SYMBOLS:
+            best = self._shaken(best)
+        return best.model
+
+    def _rearranged(self, best: Scored) -> Scored:
+        """Split one state and merge two, until that has failed a few times in a row."""
+        failures, splits = 0, list[HMM]()
         for _ in range(2 * self._n_states):
-            if not splits or failures == _FAILURES:
+            if failures == _FAILURES or not (splits := splits or self._splits(best.model)):
                 break
             rival, splits = self._race(splits[:_RIVALS]), splits[_RIVALS:]
             if rival.log_likelihood > best.log_likelihood + _LEAST_GAIN:
                 rival = self._race(self._mergers(rival.model))
+            failures += 1
             if rival.log_likelihood > best.log_likelihood + _LEAST_GAIN:
-                best, failures, splits = rival, 0, self._splits(rival.model)
-            else:
-                failures += 1
-        return best.model
+                best, failures, splits = rival, 0, []
+        return best
+
+    def _shaken(self, best: Scored) -> Scored:
+        """Try states that differ in where they lead rather than in what they emit, which no window shows."""
+        best = self._improved(best.model, _LONG_ROUNDS)
+        for _ in range(_SHAKES):
+            smaller = self._mergers(best.model)[self._rng.integers(2)]
+            n = len(smaller.states)
+            parents = [*range(n), int(self._rng.integers(n))]
+            moves = smaller.transitions[np.ix_(parents, parents)]
+            leaving = 1 - moves.diagonal()[:, None]
+            exits = self._rng.dirichlet(np.ones(n + 1), n + 1) * (1 - np.eye(n + 1))
+            emissions = smaller.emissions.reshape(n, *self._shape)[parents]
+            emissions = emissions * np.exp(self._rng.normal(size=emissions.shape) * np.sqrt(leaving)[:, None])
+            moves = np.diag(moves.diagonal()) + leaving * _shares(exits)
+            rival = self._improved(self._model(np.ones(n + 1), moves, emissions), _LONG_ROUNDS)
+            best = max(best, rival, key=lambda one: one.log_likelihood)
+        return best
 
     def _race(self, models: Iterable[HMM]) -> Scored:
         winner, *rivals = models
@@ -103,7 +127,8 @@ class Search:
         for back in range(order, -1, -1):
             earlier = np.roll(codes, back)
             words, known = words * size + earlier, known & (earlier < size)
-        return np.where(known, words, -1)[codes != codes[-1]]  # The last code is a terminator.
+        words[~known] = -1
+        return words.compress(codes != codes[-1])  # The last code is a terminator.
 
     def _splits(self, model: HMM) -> list[HMM]:
         """Return models of one more state, the most promising first."""

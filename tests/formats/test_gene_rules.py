@@ -10,6 +10,7 @@ from Bio.SeqRecord import SeqRecord
 
 import viterbio as vb
 from tests.formats.test_genes import table
+from viterbio.genes.genetic_code import amino_acids
 
 MRNA = "c x mRNA 1 900 . + . ID=t\n"
 TWO_GENES = "c x gene 1 9 . + . ID=g\nc x gene 21 29 . + . ID=h\nc x mRNA 1 29 . + . ID=t;Parent=g,h\n"
@@ -218,7 +219,7 @@ def test_a_join_is_read_in_its_order(tmp_path, format, location, topology, exons
     (gene,) = vb.read_genes(tmp_path / "f")
     assert spelt([gene]) == [f"c.cds1 c.cds1 {exons}"]
     assert gene.circumference == 60 * (gene.end > 60)
-    assert vb.coding_sequence(gene, record.seq * 2) == bytes(record.features[0].extract(record.seq))
+    assert vb.coding_sequence(gene, record.seq) == bytes(record.features[0].extract(record.seq))
 
 
 @pytest.mark.parametrize(
@@ -244,3 +245,16 @@ def test_a_release_of_genbank_has_a_header_and_each_record_its_topology(tmp_path
     (tmp_path / "f").write_text(text)
     with pytest.warns(vb.ViterbioWarning, match="left out 2 CDS"):
         assert spelt(vb.read_genes(tmp_path / "f")) == ["circular circular 41-46,71-76"]
+
+
+@pytest.mark.parametrize("format", ["gff3", "gtf"])
+@pytest.mark.parametrize("start", range(19, 31))
+@pytest.mark.parametrize("strand", "+-")
+def test_a_gene_across_the_origin_translates_and_reads_back(read, tmp_path, format, start, strand):
+    coding = Seq("ATGAAAGGGTAA")
+    dna = (coding if strand == "+" else coding.reverse_complement()) + "C" * 18
+    genes = read(CIRCLE + cds(f"{start} {start + 11} 0 ID=a", strand=strand))
+    vb.write_genes(genes, tmp_path / "out", format)
+    (gene,) = vb.read_genes(tmp_path / "out")
+    assert (gene.exons, gene.circumference) == (genes[0].exons, genes[0].circumference)
+    assert vb.translate(gene, dna[31 - start :] + dna[: 31 - start], amino_acids(1)) == "MKG"

@@ -41,8 +41,8 @@ def train(
 ) -> None:
     """Learn a species from annotated genes.
 
-    ANNOTATION is GFF3, GTF or GenBank, and can be left out if SEQS is GenBank. The output is a species file
-    for --species. The genes that were used and skipped, and the accuracy on held-out ones, are reported.
+    ANNOTATION is GFF3, GTF, GenBank or EMBL, and can be left out if SEQS is one of the last two. The output
+    is a species file for --species. The genes that were used and skipped, and the accuracy on held-out ones, are reported.
 
     \b
     Examples:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, count, groupby
 
+from viterbio.errors import FormatError
 from viterbio.formats import gff3
 from viterbio.formats.file_names import GENE_FORMATS, choose_format
 from viterbio.formats.output import encode_lines, write_file
@@ -44,7 +45,19 @@ class GeneNames:
 def write_genes(genes: Iterable[Gene], path: PathLike, format: str | None = None) -> None:
     """Write "gff3" or "gtf": by default what the name suggests, else GFF3. Unnamed genes are numbered."""
     format = choose_format(format, path, GENE_FORMATS)
-    write_file(path, chain([HEADERS[format]], format_genes(GeneNames().give(genes), format)))
+    named = GeneNames().give(genes)
+    write_file(
+        path, chain([HEADERS[format]], encode_lines(_circles(named, format)), format_genes(named, format))
+    )
+
+
+def _circles(genes: Iterable[Gene], format: str) -> Iterator[str]:
+    """Yield a line for each record whose origin a gene crosses, to say where its positions wrap round."""
+    for record, length in {gene.record: gene.circumference for gene in genes if gene.circumference}.items():
+        if format == "gff3":
+            yield gff3.format_feature(record, "region", 0, length, ".", "+", {"Is_circular": "true"})
+        else:
+            yield f'{record}\t{gff3.SOURCE}\tregion\t1\t{length}\t.\t+\t.\tgene_id ""; Is_circular "true";\n'
 
 
 def format_genes(genes: Iterable[Gene], format: str) -> Iterator[bytes]:
@@ -102,6 +115,10 @@ def _open_ends(genes: Sequence[Gene], start: int, end: int) -> str:
 
 def _gtf_lines(isoforms: Sequence[Gene]) -> Iterator[str]:
     record, strand, locus = isoforms[0].record, isoforms[0].strand, isoforms[0].locus
+    if record.startswith("#"):
+        raise FormatError(
+            f"GTF would take the genes of record {record!r} for comments: rename it, or write GFF3"
+        )
 
     def line(kind: str, start: int, end: int, probability: float, tags: str, phase: object = ".") -> str:
         fields = (record, gff3.SOURCE, kind, start + 1, end, _score(probability), strand, phase)

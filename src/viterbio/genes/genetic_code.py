@@ -32,9 +32,15 @@ def amino_acids(code: int) -> str:
 def coding_sequence(gene: Gene, sequence: Any) -> bytes:
     """Return the gene's exons joined, as upper-case DNA read along its strand. `sequence` is its record's."""
     letters = getattr(sequence, "seq", getattr(sequence, "sequence", sequence))
-    if (end := max(exon.end for exon in require_kind(gene, Gene, "the gene").exons)) > len(letters):
+    circle = require_kind(gene, Gene, "the gene").circumference
+    if circle and circle != len(letters):
+        raise ViterbioError(
+            f"the gene is on a circle of {circle:,} bases, and the sequence has {len(letters):,}"
+        )
+    if (end := max(exon.end for exon in gene.exons)) > len(letters) + circle:
         raise ViterbioError(f"the gene ends at {end:,}, and the sequence has {len(letters):,} bases")
-    parts = (letters[exon.start : exon.end] for exon in gene.exons)
+    rounds = (0, circle) if circle else (0,)
+    parts = (letters[max(e.start - by, 0) : max(e.end - by, 0)] for e in gene.exons for by in rounds)
     text = b"".join(part.encode() if isinstance(part, str) else bytes(part) for part in parts)
     joined = text.translate(_UPPER_DNA)
     return joined if gene.strand == "+" else joined.translate(_COMPLEMENT)[::-1]

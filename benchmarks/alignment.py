@@ -15,8 +15,8 @@ import numpy as np
 from common import SHARED, VITERBIO, one_core, print_header, print_row, run_process
 
 import viterbio as vb
-from viterbio.formats.fasta import format_fasta
 from viterbio.formats.output import write_file
+from viterbio.formats.sequences.fasta import format_fasta
 
 sys.path.insert(0, str(SHARED / "tools"))
 from score_alignment import read_rows, score

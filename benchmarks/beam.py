@@ -13,7 +13,8 @@ from common import best_time, print_header, print_row
 import viterbio as vb
 from viterbio.inference.beam import beam_search_many
 from viterbio.inference.sampling import sample_many
-from viterbio.model.hmm import Edges
+from viterbio.model.edges import Edges
+from viterbio.model.emissions.symbols import Symbols
 
 STATES, EDGES = 5000, 4
 SEQUENCES, LENGTH = 16, 2000
@@ -26,7 +27,6 @@ def sparse_model(alphabet, concentration):
     jumps = [[1, *(2 + rng.choice(STATES - 1, EDGES - 1, replace=False))] for _ in range(STATES)]
     sources, names = np.repeat(np.arange(STATES), EDGES), tuple(map(str, range(STATES)))
     return vb.HMM(
-        alphabet=alphabet,
         states=names,
         labels=names,
         start=np.full(STATES, 1 / STATES),
@@ -34,8 +34,9 @@ def sparse_model(alphabet, concentration):
         edges=Edges(
             sources, (sources + np.ravel(jumps)) % STATES, rng.dirichlet(np.ones(EDGES), STATES).ravel()
         ),
-        emission_table=rng.dirichlet(np.full(len(alphabet), concentration), (STATES, 1)),
-        orders=np.zeros(STATES, int),
+        family=Symbols.from_array(
+            rng.dirichlet(np.full(len(alphabet), concentration), STATES), STATES, alphabet
+        ),
     )
 
 

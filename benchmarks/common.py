@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 
 import viterbio as vb
-from viterbio.formats.fasta import format_fasta
 from viterbio.formats.output import write_file
+from viterbio.formats.sequences.fasta import format_fasta
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 VITERBIO = str(Path(sys.executable).with_name("viterbio"))

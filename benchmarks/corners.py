@@ -18,8 +18,8 @@ import numpy as np
 from common import SHARED, VITERBIO, print_header, print_row, random_model, run_process
 
 import viterbio as vb
-from viterbio.formats.fasta import format_fasta
 from viterbio.formats.output import write_file
+from viterbio.formats.sequences.fasta import format_fasta
 
 AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma,+avx,+sse2,+sse4.2,+ssse3,+bmi2"}
 PFAM = Path(__file__).parents[1] / "examples/pfam.hmm"

@@ -17,7 +17,7 @@ import corners
 from common import SHARED, best_time, print_header, print_row, random_model
 
 import viterbio as vb
-from viterbio.explain.plots.style import render
+from viterbio.plots.rendering import render
 
 MODEL, TOY, HUMAN = random_model(6, stay=0.998, seed=5), vb.load("gc-toy"), vb.load_species("human")
 PROFILE = corners.family_profile()

@@ -15,8 +15,8 @@ from statistics import mean
 from common import SHARED, VITERBIO, one_core, print_header, print_row, run_process
 
 import viterbio as vb
-from viterbio.formats.fasta import format_fasta
 from viterbio.formats.output import write_file
+from viterbio.formats.sequences.fasta import format_fasta
 
 DATA = SHARED / "data" / "genes"
 SNAP_MODELS = Path("/usr/share/snap/HMM")

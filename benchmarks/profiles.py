@@ -20,11 +20,11 @@ from common import SHARED, VITERBIO, one_core, print_header, print_row, run_proc
 from profile_agreement import checks, envelope_shifts, hmmalign_a2m, hmmer_hits, our_hits, placements
 
 import viterbio as vb
-from viterbio.formats.fasta import format_fasta
-from viterbio.formats.hmmer3 import split_profiles
 from viterbio.formats.output import write_file
-from viterbio.formats.record import Record
+from viterbio.formats.sequences.fasta import format_fasta
+from viterbio.profiles.formats.hmmer3 import split_profiles
 from viterbio.profiles.pipeline import compare
+from viterbio.sequences.record import Record
 
 DATA = SHARED / "data" / "proteins"
 PFAM = DATA / "profiles" / "pfam35_sample.hmm.gz"

@@ -8,9 +8,9 @@ from common import SHARED, print_header, print_row
 import viterbio as vb
 from viterbio.genes.designs import NARROW
 from viterbio.genes.kernels.layout import ACCEPTOR, DONOR, PAD
-from viterbio.genes.pieces import Piece
 from viterbio.genes.splice import DEFAULT_MIN_SCORE, sites_of_records
 from viterbio.genes.strands import Strand, encode
+from viterbio.genes.training.pieces import Piece
 
 # Each kind's name, and how many bases of its window lie before the site.
 WINDOWS = {DONOR: ("donor", 3), ACCEPTOR: ("acceptor", 20)}

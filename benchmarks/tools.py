@@ -13,8 +13,8 @@ import peers
 from common import SHARED, VITERBIO, best_time, one_core, print_header, print_row, random_model, run_process
 
 import viterbio as vb
-from viterbio.formats.fasta import format_fasta
 from viterbio.formats.output import write_file
+from viterbio.formats.sequences.fasta import format_fasta
 
 
 def cpg(folder):

@@ -19,7 +19,7 @@ SECTIONS = {
     "profiles": ("Profiles", "[protein families](profiles.md) and [building profiles](building-profiles.md)"),
     "msa": ("Multiple alignment", "[multiple alignment](alignment.md)"),
     "genes": ("Genes", "[genes](genes.md)"),
-    "formats": ("Files", "[input files](input.md)"),
+    "formats": ("Sequences and their files", "[input files](input.md)"),
     "explain": (
         "Tables and pictures",
         "[explain](explain.md), [plots](plots.md) and [Rosalind](rosalind.md)",
@@ -29,7 +29,8 @@ SECTIONS = {
 
 # Members that only viterbio's own modules use.
 INTERNAL = {
-    *("Alphabet.count_contexts", "Alphabet.context_suffixes", "HMM.context_sources", "HMM.silent_order"),
+    *("Alphabet.count_contexts", "Alphabet.context_suffixes", "Alphabet.next_contexts", "HMM.silent_order"),
+    *("HMM.tied_states", "HMM.frozen_states", "HMM.symbols"),
     *("Labelling.checked_codes", "Structure.checked_codes", "Many.bounds", "ManyPaths.bounds", "Counts.of"),
     *(
         "Profile.unchecked",
@@ -50,7 +51,8 @@ Every name in `import viterbio as vb`. Arguments after `*` go by keyword, and `â
 
 
 def package_of(name):
-    return getattr(vb, name).__module__.split(".")[1]
+    package = getattr(vb, name).__module__.split(".")[1]
+    return {"sequences": "formats", "plots": "explain"}.get(package, package)
 
 
 def summary(thing):

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 import viterbio as vb
-from viterbio.model.hmm import Edges
+from viterbio.model.edges import Edges
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared" / "data"

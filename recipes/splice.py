@@ -10,8 +10,8 @@ from common import SHARED
 
 import viterbio as vb
 from viterbio.genes.designs import NARROW
-from viterbio.genes.pieces import Piece
 from viterbio.genes.strands import Strand, encode
+from viterbio.genes.training.pieces import Piece
 from viterbio.genes.unknowns import NARROW_FILE, fingerprint
 
 SPECIES = ("human", "drosophila", "arabidopsis", "celegans", "ustilago")

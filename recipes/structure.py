@@ -12,7 +12,7 @@ from common import SHARED, ship
 
 import viterbio as vb
 from viterbio.annotate.structure import MODELS
-from viterbio.model.hmm import Edges
+from viterbio.model.edges import Edges
 
 STATES = {"H": 44, "E": 32, "C": 52}
 RAREST_MOVE = 1e-3

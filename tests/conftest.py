@@ -43,8 +43,8 @@ def cli(capsys, monkeypatch, tmp_path):
 @pytest.fixture
 def cut_small_inputs(monkeypatch):
     """Makes 9,000 symbols enough for dozens of cuts, several tasks and several blocks of columns."""
-    monkeypatch.setattr("viterbio.inference.plan._WORTH_CUTTING", 0)
-    monkeypatch.setattr("viterbio.inference.plan._WORTH_A_THREAD", 0)
-    monkeypatch.setattr("viterbio.inference.sums._HISTORY_BYTES", 1 << 15)
-    monkeypatch.setattr("viterbio.inference.bins._BLOCK_CELLS", 1 << 10)
-    monkeypatch.setattr("viterbio.inference.usage._STRETCH", 1 << 10)
+    monkeypatch.setattr("viterbio.engine.plan._WORTH_CUTTING", 0)
+    monkeypatch.setattr("viterbio.engine.plan._WORTH_A_THREAD", 0)
+    monkeypatch.setattr("viterbio.engine.sums._HISTORY_BYTES", 1 << 15)
+    monkeypatch.setattr("viterbio.inference.posterior_bins._BLOCK_CELLS", 1 << 10)
+    monkeypatch.setattr("viterbio.engine.counting._STRETCH", 1 << 10)

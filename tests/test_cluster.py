@@ -16,11 +16,11 @@ import numpy as np
 import pytest
 
 import viterbio as vb
-from viterbio import cluster, parallel
 from viterbio.cli import batches
+from viterbio.engine import batching as batches_of
 from viterbio.genes import windows
-from viterbio.inference import parcels
 from viterbio.profiles import pipeline, targets
+from viterbio.runtime import cluster, parallel
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 PFAM = EXAMPLES / "pfam.hmm"
@@ -45,7 +45,7 @@ def client():
 
 @pytest.fixture(autouse=True)
 def small_tasks(monkeypatch):
-    monkeypatch.setattr(parcels, "_MOST_SYMBOLS", 1)  # The least is then set by the model's table.
+    monkeypatch.setattr(batches_of, "_MOST_SYMBOLS", 1)  # The least is then set by the model's table.
     monkeypatch.setattr(batches, "BATCH_SYMBOLS", 1)
     monkeypatch.setattr(windows, "WINDOW", 30_000)
     monkeypatch.setattr(targets, "_BLOCK_RESIDUES", 600)

@@ -1,7 +1,7 @@
 import pytest
 
-from viterbio import cores
-from viterbio.parallel import count_threads
+from viterbio.runtime import cores
+from viterbio.runtime.parallel import count_threads
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from viterbio.errors import ViterbioError
-from viterbio.extras import EXTRAS, needs
+from viterbio.runtime.extras import EXTRAS, needs
 
 
 def test_the_messages_install_what_the_extras_do():

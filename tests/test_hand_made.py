@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import viterbio as vb
-from viterbio.formats.record import Record
+from viterbio.sequences.record import Record
 
 PEPTIDE = "MKVLAAGIVGLWHEDRYKPNQST"
 DNA = "ATGGCCTAAGT"

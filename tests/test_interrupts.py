@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from viterbio.kernels.beam import Beam
-from viterbio.kernels.jit import kernel
+from viterbio.engine.kernels.beam import Beam
+from viterbio.runtime.jit import kernel
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import viterbio as vb
-from viterbio import parallel
-from viterbio.inference import parcels
+from viterbio.engine import batching as batches_of
+from viterbio.runtime import parallel
 
 
 @pytest.mark.parametrize("threads", [1, 2, 5])
@@ -153,19 +153,20 @@ def test_parcels_change_no_result_beyond_rounding(reads, monkeypatch):
         ]
 
     whole = results()
-    monkeypatch.setattr(parcels, "_MOST_SYMBOLS", 500)
-    assert len(list(parcels.parcels(model, reads, None, 1))) > 8
+    monkeypatch.setattr(batches_of, "_MOST_SYMBOLS", 500)
+    assert len(list(batches_of.batches_of(model, reads, None, 1))) > 8
     for found, expected in zip(results(), whole, strict=True):
         np.testing.assert_allclose(found, expected, rtol=1e-10)
 
 
 @pytest.mark.parametrize("at_once", [1, 7, 100])
 def test_a_list_and_an_iterator_are_cut_alike(reads, monkeypatch, at_once):
-    monkeypatch.setattr(parcels, "_WEIGHED_AT_ONCE", at_once)
-    monkeypatch.setattr(parcels, "_MOST_SYMBOLS", 500)
+    monkeypatch.setattr(batches_of, "_WEIGHED_AT_ONCE", at_once)
+    monkeypatch.setattr(batches_of, "_MOST_SYMBOLS", 500)
     model = vb.load("gc-toy")
     firsts = [
-        [batch.first for batch in parcels.parcels(model, given, None, 1)] for given in (reads, iter(reads))
+        [batch.first for batch in batches_of.batches_of(model, given, None, 1)]
+        for given in (reads, iter(reads))
     ]
     assert firsts[0] == firsts[1]
 
@@ -175,6 +176,6 @@ def test_a_list_and_an_iterator_are_cut_alike(reads, monkeypatch, at_once):
 )
 @pytest.mark.parametrize("last", ["CTTE", "CCC"])
 def test_an_error_in_a_later_parcel_has_its_number_in_the_call(call, last, monkeypatch):
-    monkeypatch.setattr(parcels, "_MOST_SYMBOLS", 200)
+    monkeypatch.setattr(batches_of, "_MOST_SYMBOLS", 200)
     with pytest.raises(vb.SequenceError, match=r"sequence 31, position [34]"):
         call(vb.load("donor-toy"), ["CTTCATGTGAAAGCAGACGTAAGTCA"] * 30 + [last])

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import viterbio as vb
-from viterbio.explain.plots.style import render
+from viterbio.plots.rendering import render
 
 HERE = Path(__file__).resolve().parent
 EXAMPLES = HERE.parents[1] / "examples"

@@ -23,6 +23,7 @@ class SequenceError(ViterbioError):
     """
 
     kind = "sequence"  # What `index` counts.
+    record: str | None = None  # How to name the sequence, if it has a name.
 
     def __init__(self, reason: str, position: int | None = None, index: int | None = None) -> None:
         super().__init__(reason, position, index)
@@ -35,7 +36,7 @@ class SequenceError(ViterbioError):
         return f"{place}: {self.reason}" if place else self.reason
 
     def __str__(self) -> str:
-        return self.describe(None if self.index is None else f"{self.kind} {self.index + 1}")
+        return self.describe(self.record or (None if self.index is None else f"{self.kind} {self.index + 1}"))
 
 
 class SymbolError(SequenceError):

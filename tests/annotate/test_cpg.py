@@ -6,7 +6,7 @@ import pytest
 import viterbio as vb
 from tests.problems import LAMBDA
 from viterbio.annotate import cpg
-from viterbio.kernels.bases import count_cpg
+from viterbio.annotate.kernels.bases import count_cpg
 
 (HUMAN,) = (record.sequence.decode() for record in vb.read_sequences(LAMBDA.with_name("human.fa")))
 (PHAGE,) = (record.sequence.decode() for record in vb.read_sequences(LAMBDA))

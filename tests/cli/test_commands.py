@@ -10,7 +10,7 @@ import pytest
 
 import viterbio as vb
 from viterbio.cli import batches, labelled
-from viterbio.cli.decode import decode
+from viterbio.cli.commands.decoding.decode import decode
 from viterbio.model.hmm import METHODS
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"

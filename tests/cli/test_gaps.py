@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from viterbio.cli.gaps import cut_gaps
-from viterbio.formats.gaps import find_gaps
+from viterbio.sequences.gaps import find_gaps
 
 
 @pytest.mark.parametrize("seed", range(20))

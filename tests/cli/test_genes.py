@@ -13,8 +13,8 @@ import pytest
 from Bio.Seq import Seq, reverse_complement
 
 import viterbio as vb
-from viterbio.cli.batches import Batch
-from viterbio.cli.genes_predict import _genes_by_record
+from viterbio.cli.batches import RecordBatch
+from viterbio.cli.commands.genes.predict import _genes_by_record
 from viterbio.cli.main import main
 from viterbio.genes.gene import phased_exons
 from viterbio.genes.splice import DEFAULT_MIN_SCORE
@@ -353,7 +353,7 @@ def test_records_without_genes_are_not_held(monkeypatch):
     def batches():
         nonlocal most_held
         for number in range(100):
-            batch = Batch("in.fa", vb.Alphabet.of("dna"), [f"s{number}"], [b"TAA" * 400], first=number)
+            batch = RecordBatch("in.fa", vb.Alphabet.of("dna"), [f"s{number}"], [b"TAA" * 400], first=number)
             read.append(weakref.ref(batch))
             most_held = max(most_held, sum(held() is not None for held in read))
             yield batch

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import viterbio as vb
-from viterbio.formats.hmmer3 import format_profile
+from viterbio.profiles.formats.hmmer3 import format_profile
 
 ROWS = ["MKWCHEYPFDGRNWCQHMYT", "MKWCHDYPFEGRNWCQHMYS", "MRWCHEYPYDGKNWCEHMYT"]
 FASTA = "".join(f">s{number}\n{row}\n" for number, row in enumerate(ROWS))

@@ -14,7 +14,7 @@ from Bio import AlignIO, SearchIO
 from Bio.Seq import reverse_complement
 
 import viterbio as vb
-from viterbio.cli.profile import profile
+from viterbio.cli.commands.families.group import profile
 
 MEMBERS = ("MKWCHEYPFDGRNWCQHMYT", "MKWCHDYPFEGRNWCQHMYS", "MRWCHEYPYDGKNWCEHMYT")
 S = MEMBERS[0]

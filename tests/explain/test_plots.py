@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import viterbio as vb
-from viterbio.explain.plots.style import render
+from viterbio.plots.rendering import render
 from viterbio.profiles.profile import background
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"

@@ -10,7 +10,7 @@ from Bio.SeqRecord import SeqRecord
 
 import viterbio as vb
 from tests.formats.test_genes import table
-from viterbio.genes.genetic_code import amino_acids
+from viterbio.sequences.genetic_code import amino_acids
 
 MRNA = "c x mRNA 1 900 . + . ID=t\n"
 TWO_GENES = "c x gene 1 9 . + . ID=g\nc x gene 21 29 . + . ID=h\nc x mRNA 1 29 . + . ID=t;Parent=g,h\n"

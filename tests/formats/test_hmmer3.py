@@ -9,7 +9,7 @@ import pytest
 from pyhmmer import plan7
 
 import viterbio as vb
-from viterbio.formats.hmmer3 import format_profile, split_profiles
+from viterbio.profiles.formats.hmmer3 import format_profile, split_profiles
 
 PFAM = Path(__file__).parents[2] / "examples/pfam.hmm"
 TEXT = PFAM.read_bytes()
@@ -69,7 +69,7 @@ def test_layout_does_not_matter(text, tmp_path):
 
 @pytest.mark.parametrize("block", [64, 1000, TEXT.index(b"//") + 1, TEXT.index(b"//") + 2])
 def test_blocks_may_end_anywhere(block, monkeypatch):
-    monkeypatch.setattr("viterbio.formats.hmmer3._BLOCK_BYTES", block)
+    monkeypatch.setattr("viterbio.profiles.formats.hmmer3._BLOCK_BYTES", block)
     texts = list(split_profiles(PFAM))
     assert b"".join(text.text + b"\n" for text in texts) == TEXT
     assert [text.line for text in texts] == [

@@ -7,7 +7,7 @@ from Bio.Seq import Seq
 from Bio.SeqRecord import SeqRecord
 
 import viterbio as vb
-from viterbio.formats import bed, gff3
+from viterbio.formats.labels import bed, gff3
 from viterbio.formats.rows import Choices, Intervals
 
 LENGTHS = {"a": 8, "b": 3}

@@ -12,11 +12,11 @@ from Bio.SeqRecord import SeqRecord
 import viterbio as vb
 from tests.formats.samples import EMBL, GENBANK, MSF, PIR, PROFILE, STOCKHOLM, UNIPROT
 from viterbio.errors import FormatError
-from viterbio.formats.record import Record
-from viterbio.formats.record_names import DistinctNames
-from viterbio.model.alphabet import PROTEIN
 from viterbio.profiles.building.residues import guess_alphabet
 from viterbio.profiles.targets import read_blocks
+from viterbio.sequences.alphabet import PROTEIN
+from viterbio.sequences.record import Record
+from viterbio.sequences.record_names import DistinctNames
 
 ROWS = {"human": "MKWCHEYPFD-GRNWCQHMYT" * 7, "tenletters": "--WCHDYPFEAGRNWCQHMYS" * 7}
 RELEASE = b"GBPHG1.SEQ          Genetic Sequence Data Bank\n    May 1 2020\n\n  2 loci,  48 bases\n\n"

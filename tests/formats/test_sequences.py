@@ -6,9 +6,9 @@ import random
 import pytest
 
 from viterbio.errors import FormatError
-from viterbio.formats import fasta
-from viterbio.formats.record import Record
-from viterbio.formats.sequences import read_sequences
+from viterbio.formats.sequences import fasta
+from viterbio.formats.sequences.reading import read_sequences
+from viterbio.sequences.record import Record
 
 FASTA = b">a.1 first one\nACGTAC\nGTnn\n>b\nTTGA\n"
 RECORDS = [Record("a.1", "first one", b"ACGTACGTnn"), Record("b", "", b"TTGA")]

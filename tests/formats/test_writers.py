@@ -7,10 +7,10 @@ import pytest
 
 from viterbio.errors import FormatError, ViterbioError
 from viterbio.formats import rows, tsv
-from viterbio.formats.bigwig import write_bigwig
-from viterbio.formats.gff3 import format_gff3
-from viterbio.formats.label_fasta import format_label_fasta, label_characters
+from viterbio.formats.labels.gff3 import format_gff3
+from viterbio.formats.labels.label_fasta import format_label_fasta, label_characters
 from viterbio.formats.rows import Choices, Intervals, format_rows
+from viterbio.formats.tracks.bigwig import write_bigwig
 
 
 def intervals(names, codes, starts, ends):

@@ -10,9 +10,9 @@ import pytest
 from Bio.Seq import Seq, reverse_complement
 
 import viterbio as vb
-from viterbio.genes.examples import usable_genes
 from viterbio.genes.gene import phased_exons
-from viterbio.genes.genetic_code import amino_acids
+from viterbio.genes.training.examples import usable_genes
+from viterbio.sequences.genetic_code import amino_acids
 
 STANDARD = amino_acids(1)
 

@@ -9,7 +9,6 @@ import pytest
 
 import viterbio as vb
 from tests.problems import LAMBDA
-from viterbio.formats.record import as_bytes
 from viterbio.genes import predict, windows
 from viterbio.genes.kernels.layout import (
     ACCEPTOR,
@@ -24,10 +23,11 @@ from viterbio.genes.kernels.layout import (
 )
 from viterbio.genes.kernels.parse import BEST, SUM, recurse
 from viterbio.genes.parse import best_exons, best_nodes
-from viterbio.genes.scores import Weights
+from viterbio.genes.scores import FeatureWeights
 from viterbio.genes.splice import sites_of_records
 from viterbio.genes.strands import encode
-from viterbio.genes.tuning import add_features
+from viterbio.genes.training.tuning import add_features
+from viterbio.sequences.record import as_bytes
 
 (HUMAN,) = (record.sequence.decode() for record in vb.read_sequences(LAMBDA.with_name("human.fa")))
 STOPS = ("TAA", "TAG", "TGA")
@@ -46,7 +46,7 @@ def random_problem(seed):
     if seed % 3 == 0:  # So that some introns are longer than the table, and no exon is.
         parts.insert(7, "TTAATTAATTAA" + "A" * TABLE + "TTAATTAATTAA")
     signals = {kind: signal._replace(least=-1000.0) for kind, signal in species.sensors.signals.items()}
-    weights = Weights(*(rng.normal(0, 0.5, part.shape) for part in species.weights))
+    weights = FeatureWeights(*(rng.normal(0, 0.5, part.shape) for part in species.weights))
     weights = weights._replace(site_slopes=weights.site_slopes / 10, slopes=-abs(weights.slopes) / 500)
     weights = weights._replace(
         intron_content=weights.intron_content / 50, site_biases=weights.site_biases + 1
@@ -175,7 +175,7 @@ def test_the_recursion_equals_enumeration(seed):
     ].tolist()
     assert exons == [exon for gene in best_genes for exon in gene]
 
-    features = Weights(*map(np.zeros_like, species.weights))
+    features = FeatureWeights(*map(np.zeros_like, species.weights))
     add_features(features, sites, best_nodes(sites, site_scores, costs), 1)
     linear = sum((part * weights).sum() for part, weights in zip(features, species.weights, strict=True))
     assert linear == pytest.approx(best, abs=0.1)  # Tuning interpolates between knots as the tables do.

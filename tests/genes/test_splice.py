@@ -9,7 +9,7 @@ from tests.problems import LAMBDA
 from viterbio.genes import unknowns
 from viterbio.genes.kernels.layout import ACCEPTOR, DONOR, PAD
 from viterbio.genes.strands import Strand, encode
-from viterbio.model.alphabet import DNA
+from viterbio.sequences.alphabet import DNA
 
 EXAMPLE = LAMBDA.with_name("human.fa")
 (HUMAN,) = (record.sequence.decode().upper() for record in vb.read_sequences(EXAMPLE))

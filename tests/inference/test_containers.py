@@ -101,3 +101,27 @@ def test_replace_takes_the_matrices_that_a_model_shows():
 
 def test_a_trellis_reads_numbers_as_the_decoders_do():
     assert vb.trellis(die(), [1, 3, 3]).log_prob == vb.viterbi(die(), "133").log_prob
+
+
+def test_several_sequences_may_be_a_path_records_a_mapping_or_a_list(tmp_path):
+    path, named = tmp_path / "two.fa", {"a": "GCAT", "b": "ATTAG"}
+    path.write_text(">a\nGCAT\n>b\nATTAG\n")
+    labels = {"b": "LLLHH", "a": "HH?L"}
+    expected = vb.log_likelihood_many(TOY, [*named.values()], labels=["HH?L", "LLLHH"]).tolist()
+    for give in (lambda: path, lambda: str(path), lambda: vb.read_sequences(path), lambda: named):
+        assert vb.log_likelihood_many(TOY, give(), labels=labels).tolist() == expected
+        assert (
+            vb.decode_many(TOY, give()).joined().tolist()
+            == vb.decode_many(TOY, [*named.values()]).joined().tolist()
+        )
+        assert (
+            vb.train(TOY, give(), labels, batch_size=5).model
+            == vb.train(TOY, named, labels, batch_size=5).model
+        )
+    with pytest.raises(vb.ViterbioError, match="no record 'b'"):
+        vb.decode_many(TOY, path, labels={"a": "HHLL"})
+    with pytest.raises(vb.ViterbioError, match="no file 'GCAT'"):
+        vb.decode_many(TOY, "GCAT")
+    path.write_text(">a\nGCAT\n>b\nATE\n")
+    with pytest.raises(vb.SymbolError, match=r"two\.fa, record 'b', position 3"):
+        vb.decode_many(TOY, path)

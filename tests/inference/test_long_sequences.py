@@ -8,8 +8,8 @@ import pytest
 import viterbio as vb
 from tests import reference
 from tests.problems import patchy_dna, shaped_model
-from viterbio.inference import plan
-from viterbio.inference.batch import Batch
+from viterbio.engine import plan
+from viterbio.engine.batch import Batch
 
 CASES = [
     ("dense", 2, 0),

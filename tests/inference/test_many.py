@@ -5,7 +5,7 @@ import pytest
 
 import viterbio as vb
 from tests.problems import W
-from viterbio.inference.batch import Batch
+from viterbio.engine.batch import Batch
 
 TEXTS = ["ab", "", "bba", "a" * 7]
 
@@ -25,8 +25,8 @@ def test_many_acts_as_a_list():
 @pytest.mark.parametrize("kind", [str, str.encode, list])
 @pytest.mark.parametrize("piece", [1, 2, 3, 5])
 def test_encoding_in_pieces_changes_nothing(monkeypatch, kind, piece):
-    whole = Batch(W, TEXTS).codes
-    monkeypatch.setattr("viterbio.inference.encoding._PIECE", piece)
-    assert np.array_equal(Batch(W, list(map(kind, TEXTS))).codes, whole)
+    whole = Batch(W, TEXTS).observations
+    monkeypatch.setattr("viterbio.sequences.encoding._PIECE", piece)
+    assert np.array_equal(Batch(W, list(map(kind, TEXTS))).observations, whole)
     with pytest.raises(vb.SymbolError, match="sequence 5, position 6: 'c'"):
         Batch(W, list(map(kind, [*TEXTS, "aaaaacb"])))

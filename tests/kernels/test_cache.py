@@ -15,8 +15,8 @@ import numpy as np
 import pytest
 from llvmlite import binding
 
-from viterbio.kernels import cache
-from viterbio.kernels.jit import kernel
+from viterbio.runtime import cache
+from viterbio.runtime.jit import kernel
 
 MODULE = """
 import json, sys
@@ -232,7 +232,7 @@ def test_what_cannot_be_cached_is_not(folder, caplog):
 @pytest.mark.parametrize(
     "change",
     [
-        "import sys; sys.modules['viterbio.kernels.cache'] = None",  # As if one of its imports failed.
+        "import sys; sys.modules['viterbio.runtime.cache'] = None",  # As if one of its imports failed.
         "numba.core.compiler.CompileResult._reduce = None",
         "numba.core.codegen.CPUCodegen.magic_tuple = None",
     ],

@@ -3,7 +3,7 @@ import pytest
 
 import viterbio as vb
 from viterbio.errors import ModelError
-from viterbio.model.alphabet import DNA, PROTEIN, Alphabet
+from viterbio.sequences.alphabet import DNA, PROTEIN, Alphabet
 
 
 def test_built_in_alphabets_are_found_by_name_in_either_case():

@@ -4,11 +4,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from viterbio.errors import ModelError
-from viterbio.model.alphabet import Alphabet
 from viterbio.model.file import built_in_models, load, save
 from viterbio.model.hmm import HMM
 from viterbio.model.parse import parse_model
 from viterbio.model.unparse import unparse_model
+from viterbio.sequences.alphabet import Alphabet
 
 TEXT = """\
 format = 1

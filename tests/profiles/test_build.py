@@ -9,7 +9,7 @@ from Bio.SeqRecord import SeqRecord
 from pyhmmer import easel, plan7
 
 import viterbio as vb
-from viterbio.formats.hmmer3 import format_profile
+from viterbio.profiles.formats.hmmer3 import format_profile
 
 TOY = ["MKWCHEYPFDGRNWCQHMYT", "MKWCHDYPFEGRNWCQHMYS", "MRWCHEYPYDGKNWCEHMYT"]
 AMINO = easel.Alphabet.amino()

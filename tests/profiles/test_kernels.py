@@ -9,8 +9,6 @@ import pytest
 
 import viterbio as vb
 from tests.profiles import reference
-from viterbio.kernels.jit import kernel
-from viterbio.model.alphabet import PROTEIN
 from viterbio.profiles import targets
 from viterbio.profiles.kernels.accuracy import align_domain
 from viterbio.profiles.kernels.diagonals import best_segments, pack
@@ -18,6 +16,8 @@ from viterbio.profiles.kernels.filters import FORWARD, VITERBI
 from viterbio.profiles.kernels.layout import BYTES, SUMS
 from viterbio.profiles.matrix import matrix_for
 from viterbio.profiles.scoring import Scorer, as_targets
+from viterbio.runtime.jit import kernel
+from viterbio.sequences.alphabet import PROTEIN
 
 
 def member(profile, rng, flank=20):

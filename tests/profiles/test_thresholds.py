@@ -10,7 +10,7 @@ import pytest
 
 import viterbio as vb
 from benchmarks.profile_agreement import digitize
-from viterbio.formats.hmmer_tables import format_domain_table, format_hit_table
+from viterbio.profiles.formats.hmmer_tables import format_domain_table, format_hit_table
 from viterbio.profiles.hits import Domain, Family, Hit, Regions, Target, Trace
 from viterbio.profiles.thresholds import Thresholds, report
 

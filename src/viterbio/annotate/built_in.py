@@ -4,17 +4,17 @@ from collections.abc import Collection
 from functools import cache
 
 from viterbio.errors import ModelError
-from viterbio.kinds import require_kind
-from viterbio.model.alphabet import Alphabet
 from viterbio.model.file import load
 from viterbio.model.hmm import HMM
+from viterbio.runtime.type_checks import require_type
+from viterbio.sequences.alphabet import Alphabet
 
 load_once = cache(load)
 
 
 def require(model: HMM, alphabet: Alphabet, labels: Collection[str]) -> HMM:
     """Return a model that a tool can use in place of its own."""
-    require_kind(model, HMM, "the model")
+    require_type(model, HMM, "the model")
     if model.alphabet != alphabet or not set(labels) <= set(model.label_names):
         raise ModelError(
             f"{model.name!r} cannot serve here: it needs the alphabet {alphabet.name!r} and states labelled "

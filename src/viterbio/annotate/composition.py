@@ -6,21 +6,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from viterbio.engine.batch import Batch
 from viterbio.errors import ViterbioError
-from viterbio.inference.batch import Batch
 from viterbio.inference.decoding import decode_batch
-from viterbio.inference.encoding import SequenceLike
-from viterbio.inference.labelling import Labelling
 from viterbio.inference.results import Many, Part
-from viterbio.kernels.rings import Floats
-from viterbio.model.alphabet import DNA
 from viterbio.model.hmm import HMM
-from viterbio.parallel import Executor
+from viterbio.runtime.arrays import Floats
+from viterbio.runtime.parallel import Executor
+from viterbio.sequences.alphabet import DNA
+from viterbio.sequences.encoding import SequenceLike
+from viterbio.sequences.labelling import Labelling
 from viterbio.training.convergence import has_converged
 from viterbio.training.counting import reestimate
 from viterbio.training.data import Data
 from viterbio.training.fit import Fit
-from viterbio.training.task import check_amount
+from viterbio.training.job import check_amount
 
 MAX_STATES = 50
 MAX_SWITCH_COST = 600.0
@@ -71,7 +71,7 @@ def segment(
         if fits[-1].bic > min(fit.bic for fit in fits):
             break
     best = min(fits, key=lambda fit: fit.bic)
-    labellings = Many(list(data.each_parcel(_best_labels, best.model)))
+    labellings = Many(list(data.each_batch(_best_labels, best.model)))
     return Segmentation(labellings, best, {len(fit.model.states): fit.bic for fit in fits})
 
 
@@ -83,13 +83,13 @@ def _sample_compositions(data: Data) -> Floats:
     """Return the base counts of evenly spread windows."""
     for batch in data.batches:
         batch.require_symbols("segmentation")
-    starts = np.cumsum([0, *(len(batch.codes) for batch in data.batches)]).tolist()
+    starts = np.cumsum([0, *(batch.n_positions for batch in data.batches)]).tolist()
     size = min(max(starts[-1] // 200, 50), 5000)
     step = max(size, starts[-1] // _SAMPLED_WINDOWS)
     windows = (
-        batch.codes[first : first + size]
+        batch.observations[first : first + size]
         for batch, start in zip(data.batches, starts, strict=False)
-        for first in range(-start % step, len(batch.codes), step)
+        for first in range(-start % step, batch.n_positions, step)
     )
     counts = np.array([np.bincount(window, minlength=4)[:4] for window in windows], float)
     counts = counts[counts.any(axis=1)] if len(counts) else counts

@@ -11,19 +11,19 @@ from numpy.typing import NDArray
 
 from viterbio.annotate.built_in import load_once, require
 from viterbio.annotate.depletion import Census, is_undepleted, require_depletion
+from viterbio.annotate.kernels.bases import count_cpg
+from viterbio.engine.batch import Batch
+from viterbio.engine.batching import in_batches
 from viterbio.errors import ViterbioError
-from viterbio.formats.gaps import SHORTEST_GAP
-from viterbio.inference.batch import Batch
-from viterbio.inference.encoding import SequenceLike
-from viterbio.inference.parcels import in_parcels
 from viterbio.inference.posterior import LEVELS, label_levels
-from viterbio.kernels.bases import count_cpg
-from viterbio.kernels.rings import Floats
-from viterbio.kernels.symbols import translate
-from viterbio.kinds import require_kind
-from viterbio.model.alphabet import COMPLEMENTS, DNA
 from viterbio.model.hmm import HMM
-from viterbio.parallel import Executor
+from viterbio.runtime.arrays import Floats
+from viterbio.runtime.parallel import Executor
+from viterbio.runtime.type_checks import require_type
+from viterbio.sequences.alphabet import COMPLEMENTS, DNA
+from viterbio.sequences.encoding import SequenceLike
+from viterbio.sequences.gaps import SHORTEST_GAP
+from viterbio.sequences.kernels.translate import translate
 
 LABEL = "island"
 
@@ -104,7 +104,7 @@ def cpg_islands_many(
 
 def expects_depletion(model: HMM) -> bool:
     """Return whether this is a built-in model, to which any undepleted DNA looks like an island."""
-    return require_kind(model, HMM, "the model").name in _HUMAN_MODELS and model == load_once(model.name)
+    return require_type(model, HMM, "the model").name in _HUMAN_MODELS and model == load_once(model.name)
 
 
 def survey(
@@ -117,11 +117,11 @@ def survey(
     executor: Executor = None,
 ) -> tuple[list[list[Island]], list[Census]]:
     """Return each sequence's islands, and what `require_depletion` needs once the whole input is seen."""
-    require_kind(rule, IslandRule, "the rule")
+    require_type(rule, IslandRule, "the rule")
     if not 0 < rule.posterior < 1:
         raise ViterbioError(f"the least posterior must lie between 0 and 1, not {rule.posterior}")
     work = partial(_survey_parcel, names=names, rule=rule, checked=checked)
-    found = in_parcels(work, require(model, DNA, [LABEL]), sequences, None, threads, executor)
+    found = in_batches(work, require(model, DNA, [LABEL]), sequences, None, threads, executor)
     return [islands for each, _ in found for islands in each], [census for _, census in found if checked]
 
 
@@ -132,7 +132,7 @@ def _survey_parcel(
         return repr(names[batch.first + index]) if names else f"sequence {batch.first + index + 1}"
 
     batch.require_symbols("the search for CpG islands")
-    counts = count_cpg(batch.codes, batch.bounds)
+    counts = count_cpg(batch.observations, batch.bounds)
     return _islands_of(batch, rule, is_undepleted(counts) & checked), Census.of(counts, name)
 
 
@@ -153,7 +153,7 @@ def _islands_of(batch: Batch, rule: IslandRule, left_out: NDArray[np.bool_]) -> 
         if left_out[index]:
             continue
         posteriors = (forward[start:end] + backward[start:end].astype(float)) / (2 * LEVELS)
-        text, offset = DNA.spell(batch.codes[start:end]), start - int(batch.bounds[index])
+        text, offset = DNA.spell(batch.observations[start:end]), start - int(batch.bounds[index])
         for piece in _BETWEEN_GAPS.finditer(text):
             found = _islands_in(piece[0], posteriors[slice(*piece.span())], offset + piece.start(), lax)
             islands[index] += [island for island in found if rule.admits(island)]
@@ -162,7 +162,7 @@ def _islands_of(batch: Batch, rule: IslandRule, left_out: NDArray[np.bool_]) -> 
 
 def _turn_round(batch: Batch) -> None:
     """Replace the batch by its reverse complement, in place: the last sequence comes first."""
-    codes, terminator = batch.codes[:-1], batch.tables.terminator
+    codes, terminator = batch.observations[:-1], len(DNA.letters)
     complement = np.array([*COMPLEMENTS, terminator, *[terminator + 1] * 256], codes.dtype)
     for low in range(0, middle := (len(codes) + 1) // 2, _BLOCK):
         high = min(low + _BLOCK, middle)

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from viterbio.annotate.cpg import LABEL, Island
-from viterbio.formats import gff3
-from viterbio.formats.bed import protect_records
+from viterbio.formats.labels import gff3
+from viterbio.formats.labels.bed import protect_records
 from viterbio.formats.rows import Choices, Intervals, format_rows
 
 HEADERS = {"bed": b"", "gff3": gff3.HEADER}

@@ -9,19 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from viterbio.annotate.built_in import load_once, require
+from viterbio.engine.batch import Batch
+from viterbio.engine.batching import batches_of, on_batches
 from viterbio.errors import ViterbioError
-from viterbio.inference.batch import Batch
 from viterbio.inference.decoding import best_label_path
-from viterbio.inference.encoding import SequenceLike
-from viterbio.inference.labelling import Labelling
-from viterbio.inference.parcels import on_parcels, parcels
 from viterbio.inference.posterior import batch_posteriors
 from viterbio.inference.results import Many, Part, as_is
-from viterbio.kernels.layout import Codes
-from viterbio.kernels.rings import Floats
-from viterbio.model.alphabet import PROTEIN, refuse_nucleotides
 from viterbio.model.hmm import HMM
-from viterbio.parallel import Executor
+from viterbio.runtime.arrays import Codes, Floats
+from viterbio.runtime.parallel import Executor
+from viterbio.sequences.alphabet import PROTEIN, refuse_nucleotides
+from viterbio.sequences.encoding import SequenceLike
+from viterbio.sequences.labelling import Labelling
 
 LABELS = ("H", "E", "C")
 MODELS = ("structure-1", "structure-2", "structure-3", "structure-4")
@@ -64,12 +63,12 @@ def predict_structure_many(
 ) -> Many[Structure]:
     """Return the secondary structure of each protein."""
     models = checked_models(models)
-    batches = parcels(models[0], sequences, None, threads)
+    batches = batches_of(models[0], sequences, None, threads)
     first = next(batches)
     first.require_symbols("secondary structure")
-    refuse_nucleotides(np.array([*PROTEIN.letters, "\n"], "S1")[first.codes].tobytes())
+    refuse_nucleotides(np.array([*PROTEIN.letters, "\n"], "S1")[first.observations].tobytes())
     tasks = ((batch,) for batch in chain([first], batches))
-    return Many(list(on_parcels(partial(structures_of, models=models), models[0], tasks, threads, executor)))
+    return Many(list(on_batches(partial(structures_of, models=models), models[0], tasks, threads, executor)))
 
 
 def checked_models(models: Sequence[HMM] | None) -> list[HMM]:
@@ -82,7 +81,7 @@ def checked_models(models: Sequence[HMM] | None) -> list[HMM]:
 
 
 def structures_of(batch: Batch, models: Sequence[HMM]) -> Part[Structure]:
-    mean = np.zeros((len(batch.codes), len(LABELS)))
+    mean = np.zeros((batch.n_positions, len(LABELS)))
     for model in models:
         mean += batch_posteriors(batch.under(model), "label").rows[:, [*map(model.label_names.index, LABELS)]]
     mean /= len(models)

@@ -5,10 +5,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from viterbio.cli.batches import Batch
+from viterbio.cli.batches import RecordBatch
 from viterbio.cli.labelled import Labelled
+from viterbio.inference.many_paths import ManyPaths
 from viterbio.inference.state_path import StatePath
-from viterbio.inference.trails import ManyPaths
 from viterbio.model.hmm import HMM
 
 GROUP_CELLS = 1 << 22  # Paths × symbols worked on at a time, unless one record has more.
@@ -16,7 +16,7 @@ _CELLS_A_PATH = 50  # What a path's name and numbers weigh beside its symbols.
 
 
 def labelled_paths(
-    model: HMM, batch: Batch, n: int, find: Callable[[Batch], ManyPaths]
+    model: HMM, batch: RecordBatch, n: int, find: Callable[[RecordBatch], ManyPaths]
 ) -> Iterator[Labelled]:
     """Yield the `n` paths that `find` gives for each record, by record and then by path."""
     for first, last in pairwise(_group_edges(batch, n)):
@@ -30,7 +30,7 @@ def labelled_paths(
             yield Labelled(group, path.labelling().codes, paths=[(number, path.log_prob)])
 
 
-def _group_edges(batch: Batch, n: int) -> list[int]:
+def _group_edges(batch: RecordBatch, n: int) -> list[int]:
     """Return where each group of records starts, and where the last ends."""
     cells = n * (batch.offsets + _CELLS_A_PATH * np.arange(len(batch.offsets)))
     edges = [0]
@@ -40,11 +40,11 @@ def _group_edges(batch: Batch, n: int) -> list[int]:
     return edges
 
 
-def _as_records(model: HMM, group: Batch, found: ManyPaths) -> Labelled:
+def _as_records(model: HMM, group: RecordBatch, found: ManyPaths) -> Labelled:
     """Return a batch in which each record comes once for each of its paths."""
     records, ranks = np.nonzero(found.log_probs > -np.inf)
     listed = records.tolist()
-    repeated = Batch(
+    repeated = RecordBatch(
         group.source, group.alphabet, [group.names[i] for i in listed], [group.sequences[i] for i in listed]
     )
     origins = ranks * group.offsets[-1] + group.offsets[records] - repeated.offsets[:-1]

@@ -15,14 +15,15 @@ from viterbio import progress
 from viterbio.cli.options import choose_sequences
 from viterbio.cli.terminal import bars
 from viterbio.errors import SequenceError, ViterbioError, ViterbioWarning
-from viterbio.formats.gaps import find_gaps
-from viterbio.formats.record import Record
-from viterbio.formats.record_names import DistinctNames
-from viterbio.formats.rows import Choices, Integers, Intervals
-from viterbio.formats.sequences import read_sequences
+from viterbio.formats.rows import Choices, Intervals
+from viterbio.formats.sequences.reading import read_sequences
 from viterbio.formats.text import name_input
-from viterbio.inference.labelling import Labelling
-from viterbio.model.alphabet import DNA, PROTEIN, Alphabet, refuse_nucleotides
+from viterbio.runtime.arrays import Integers
+from viterbio.sequences.alphabet import DNA, PROTEIN, Alphabet, refuse_nucleotides
+from viterbio.sequences.gaps import find_gaps
+from viterbio.sequences.labelling import Labelling
+from viterbio.sequences.record import Record
+from viterbio.sequences.record_names import DistinctNames
 
 BATCH_SYMBOLS = 4_000_000
 BATCH_RECORDS = 50_000
@@ -33,7 +34,7 @@ Symbols: TypeAlias = bytes | str | list[str]
 
 
 @dataclass
-class Batch:
+class RecordBatch:
     """Records that go to the engine together. A position in the batch counts along them all, end to end.
 
     `first` is the number of the first record in its file.
@@ -61,9 +62,9 @@ class Batch:
         shifted = self.offsets + np.arange(len(self.offsets))
         return gaps - (np.searchsorted(shifted, gaps[:, :1], "right") - 1)
 
-    def part(self, first: int, last: int) -> "Batch":
+    def part(self, first: int, last: int) -> "RecordBatch":
         names, sequences, labels = self.names[first:last], self.sequences[first:last], self.labels
-        return Batch(
+        return RecordBatch(
             self.source, self.alphabet, names, sequences, labels and labels[first:last], self.first + first
         )
 
@@ -98,7 +99,7 @@ def read_batches(
     size: int = sys.maxsize,
     *,
     by_name: bool = True,
-) -> Iterator[Batch]:
+) -> Iterator[RecordBatch]:
     """Yield the records of the file `seqs`, or the one `sequence` of -s, about `size` symbols at a time.
 
     Two records of one name are refused, unless `by_name` is false: nothing is matched to them by name.
@@ -111,7 +112,7 @@ def read_batches(
 
 def _batches(
     records: Iterator[Record], source: str | None, alphabet: Alphabet, size: int, by_name: bool
-) -> Iterator[Batch]:
+) -> Iterator[RecordBatch]:
     first, names = 0, DistinctNames(source)
     while (batch := _take_batch(records, source, alphabet, size)).names:
         if by_name:
@@ -124,8 +125,10 @@ def _batches(
         del batch  # Not to be held while the next chromosome is read.
 
 
-def _take_batch(records: Iterator[Record], source: str | None, alphabet: Alphabet, enough: int) -> Batch:
-    batch, size = Batch(source, alphabet, [], []), 0
+def _take_batch(
+    records: Iterator[Record], source: str | None, alphabet: Alphabet, enough: int
+) -> RecordBatch:
+    batch, size = RecordBatch(source, alphabet, [], []), 0
     # With a byte for each symbol, as nearly always, the reader's bytes are the symbols.
     bytewise = not alphabet.separator and "".join(alphabet.letters).isascii()
     with progress.reporting(bars.show_reading):

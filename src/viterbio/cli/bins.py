@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from viterbio.cli.batches import Batch
+from viterbio.cli.batches import RecordBatch
 from viterbio.cli.gaps import cut_gaps
-from viterbio.formats.bedgraph import format_bedgraph
+from viterbio.engine.batch import Batch as Encoded
 from viterbio.formats.rows import Intervals
+from viterbio.formats.tracks.bedgraph import format_bedgraph
 from viterbio.formats.tsv import format_probabilities
-from viterbio.inference.batch import Batch as Encoded
-from viterbio.inference.bins import batch_bins
 from viterbio.inference.posterior import By
-from viterbio.kernels.rings import Floats
+from viterbio.inference.posterior_bins import batch_bins
 from viterbio.model.hmm import HMM
+from viterbio.runtime.arrays import Floats
 
 
 @dataclass(frozen=True)
@@ -25,18 +25,18 @@ class Binner:
     columns: list[int]
     threads: int | None
 
-    def tsv(self, batch: Batch) -> Iterator[bytes]:
+    def tsv(self, batch: RecordBatch) -> Iterator[bytes]:
         for block in self._blocks(batch):
             yield from format_probabilities(*block)
 
-    def bedgraph(self, batch: Batch) -> Iterator[bytes]:
+    def bedgraph(self, batch: RecordBatch) -> Iterator[bytes]:
         for block in self.track(batch):
             yield from format_bedgraph(*block)
 
-    def track(self, batch: Batch) -> Iterator[tuple[Intervals, Floats]]:
+    def track(self, batch: RecordBatch) -> Iterator[tuple[Intervals, Floats]]:
         return ((intervals, table[:, 0]) for intervals, table in self._blocks(batch))
 
-    def _blocks(self, batch: Batch) -> Iterator[tuple[Intervals, Floats]]:
+    def _blocks(self, batch: RecordBatch) -> Iterator[tuple[Intervals, Floats]]:
         """Yield intervals, with assembly gaps cut out, and their rows."""
         with batch.naming_errors():
             encoded = Encoded(self.model, batch.sequences, self.threads)

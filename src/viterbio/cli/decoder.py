@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 import viterbio
-from viterbio.cli.batches import Batch
+from viterbio.cli.batches import RecordBatch
 from viterbio.cli.labelled import Labelled, LabelWriter
-from viterbio.inference.labelling import Labelling
 from viterbio.model.hmm import HMM, Method
+from viterbio.sequences.labelling import Labelling
 
 if TYPE_CHECKING:
-    from viterbio.inference.trails import ManyPaths
+    from viterbio.inference.many_paths import ManyPaths
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Decoder:
     def n_paths(self) -> int:
         return self.n_best or self.sample_paths or 0
 
-    def __call__(self, batch: Batch) -> Iterator[bytes]:
+    def __call__(self, batch: RecordBatch) -> Iterator[bytes]:
         if not self.n_paths:
             yield from self.writer.format(self._label(batch))
             return
@@ -47,7 +47,7 @@ class Decoder:
         for result in labelled_paths(self.model, batch, self.n_paths, self._find_paths):
             yield from self.writer.format(result)
 
-    def _label(self, batch: Batch) -> Labelled:
+    def _label(self, batch: RecordBatch) -> Labelled:
         model, sequences, labels, threads = self.model, batch.sequences, batch.labels, self.threads
         with batch.naming_errors():
             if self.beam:
@@ -62,13 +62,13 @@ class Decoder:
                 ).joined()
         return Labelled(batch, codes, partial(self._score, batch) if self.confidence else None)
 
-    def _score(self, batch: Batch, labelling: Labelling) -> NDArray[np.float64]:
+    def _score(self, batch: RecordBatch, labelling: Labelling) -> NDArray[np.float64]:
         with batch.naming_errors():
             return viterbio.segment_confidence_many(
                 self.model, batch.sequences, labelling, labels=batch.labels, threads=self.threads
             ).joined()
 
-    def _find_paths(self, batch: Batch) -> "ManyPaths":
+    def _find_paths(self, batch: RecordBatch) -> "ManyPaths":
         model, sequences, labels, threads = self.model, batch.sequences, batch.labels, self.threads
         if self.n_best:
             return viterbio.n_best_many(model, sequences, self.n_best, labels=labels, threads=threads)

@@ -6,14 +6,14 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from viterbio.cli.batches import Batch, Symbols, read_batches
+from viterbio.cli.batches import RecordBatch, Symbols, read_batches
 from viterbio.cli.given_labels import GivenLabels
 from viterbio.errors import SequenceError, ViterbioError
 from viterbio.formats.text import name_input
 from viterbio.formats.weights import read_weights
-from viterbio.inference.labelling import Labelling
-from viterbio.model.alphabet import Alphabet
 from viterbio.model.hmm import HMM
+from viterbio.sequences.alphabet import Alphabet
+from viterbio.sequences.labelling import Labelling
 from viterbio.training.fit import Fit
 from viterbio.training.train import VALIDATION, train
 
@@ -21,7 +21,7 @@ _Item = TypeVar("_Item")
 _NO_LABELS = GivenLabels(None)
 
 
-class Examples(Batch):
+class Examples(RecordBatch):
     @classmethod
     def read(
         cls,

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.formats.rows import Integers
+from viterbio.runtime.arrays import Integers
 
 
 def cut_gaps(

@@ -12,11 +12,11 @@ from viterbio.cli.terminal import bars
 from viterbio.progress import reporting
 
 if TYPE_CHECKING:
-    from viterbio.cli.batches import Batch
-    from viterbio.formats.annotation import Annotation
-    from viterbio.formats.label_names import LabelNames
-    from viterbio.formats.layout import Layout
-    from viterbio.model.alphabet import Alphabet
+    from viterbio.cli.batches import RecordBatch
+    from viterbio.formats.labels.annotation import Annotation
+    from viterbio.formats.labels.label_names import LabelNames
+    from viterbio.sequences.alphabet import Alphabet
+    from viterbio.sequences.layout import Layout
 
 
 @dataclass(frozen=True)
@@ -26,11 +26,11 @@ class GivenLabels:
     annotation: "Annotation | None"
     skip_unmatched: bool = False
 
-    def added_to(self, batches: "Iterable[Batch]") -> "Iterator[Batch]":
+    def added_to(self, batches: "Iterable[RecordBatch]") -> "Iterator[RecordBatch]":
         """Yield the batches with their labels. After the last, refuse labels for records that never came."""
-        from viterbio.formats.layout import Layout
+        from viterbio.sequences.layout import Layout
 
-        def label(batch: "Batch") -> "Batch":
+        def label(batch: "RecordBatch") -> "RecordBatch":
             if self.annotation is not None:
                 batch.labels = self.annotation.labellings(Layout(batch.names, batch.offsets, batch.gaps))
             return batch
@@ -52,7 +52,7 @@ class LabelFile:
 
     def open(self, label_names: Sequence[str], *, default_background: str | None = None) -> GivenLabels:
         """Read the file, which may use only a model's `label_names`."""
-        from viterbio.formats.label_names import LabelNames
+        from viterbio.formats.labels.label_names import LabelNames
 
         if self.path is None:
             return GivenLabels(None)
@@ -60,7 +60,7 @@ class LabelFile:
         return GivenLabels(file.read(LabelNames(label_names, open_ended=False)), self.skip_unmatched)
 
     def read(self, labels: "LabelNames") -> "Annotation":
-        from viterbio.formats.labels import read_annotation
+        from viterbio.formats.labels.reading import read_annotation
 
         assert self.path is not None
         with reporting(bars.show_reading):
@@ -71,8 +71,8 @@ class LabelFile:
 
 def read_layout(seqs: str, alphabet: "Alphabet | None" = None) -> "Layout":
     """Return the names, lengths and assembly gaps of the records in a file."""
-    from viterbio.formats.layout import Layout
-    from viterbio.formats.sequences import read_sequences
+    from viterbio.formats.sequences.reading import read_sequences
+    from viterbio.sequences.layout import Layout
 
     records = read_sequences(seqs, alphabet.letters if alphabet else ())
     with reporting(bars.show_reading):

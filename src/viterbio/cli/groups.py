@@ -12,11 +12,11 @@ class _Imports(UserDict[str, Any]):
     """Holds the names of modules, and gives out their commands."""
 
     def __getitem__(self, name: str) -> Any:
-        return getattr(import_module(f"viterbio.cli.{self.data[name]}"), name)
+        return getattr(import_module(f"viterbio.cli.commands.{self.data[name]}"), name)
 
 
 class LazyGroup(click.Group):
-    """`modules` names, for each command, the module of this package that defines it under the same name."""
+    """`modules` names, for each command, the module within `commands` that defines it under the same name."""
 
     def __init__(self, *, modules: Mapping[str, str], **kwargs: Any) -> None:
         super().__init__(commands=_Imports(modules), **kwargs)

@@ -7,14 +7,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.cli.batches import Batch
+from viterbio.cli.batches import RecordBatch
 from viterbio.cli.options import find_names
 from viterbio.cli.results import with_header
-from viterbio.formats import gff3
-from viterbio.formats.bed import format_bed
-from viterbio.formats.label_fasta import format_label_fasta, label_characters
-from viterbio.formats.rows import Choices, Integers
-from viterbio.inference.labelling import UNKNOWN_LABEL, Labelling
+from viterbio.formats.labels import gff3
+from viterbio.formats.labels.bed import format_bed
+from viterbio.formats.labels.label_fasta import format_label_fasta, label_characters
+from viterbio.formats.rows import Choices
+from viterbio.runtime.arrays import Integers
+from viterbio.sequences.labelling import UNKNOWN_LABEL, Labelling
 
 WINDOW = 1 << 20  # Runs are found this many symbols at a time, as each may take 8-byte coordinates.
 
@@ -25,7 +26,7 @@ _PATH_NOTES = {"bed": "{}\t{:.6f}", "gff3": ";path={};log_prob={:.6f}", "fasta":
 class Labelled(NamedTuple):
     """A batch, and the index of a label for each of its positions. The writer may overwrite `codes`."""
 
-    batch: Batch
+    batch: RecordBatch
     codes: Integers
     confidence: Callable[[Labelling], NDArray[np.float64]] | None = None  # of each run within a record
     paths: Sequence[tuple[int, float]] | None = None  # for each record, a path's number and log probability

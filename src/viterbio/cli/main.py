@@ -20,16 +20,24 @@ from viterbio.errors import ViterbioError, ViterbioWarning
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 _ENDINGS = [one for one in signal.Signals if one.name in ("SIGTERM", "SIGHUP")]
 
-_COMMANDS = (
-    *("cpg", "segment", "structure", "genes", "splice", "profile", "align"),
-    *("decode", "score", "posterior", "init", "train", "evaluate", "sample", "models"),
-    *("explain", "plot", "rosalind"),
-)
+# In the order of the help, each with its module.
+_COMMANDS = {
+    **{name: f"annotate.{name}" for name in ("cpg", "segment", "structure")},
+    **{
+        "genes": "genes.group",
+        "splice": "genes.splice",
+        "profile": "families.group",
+        "align": "families.align",
+    },
+    **{name: f"decoding.{name}" for name in ("decode", "score", "posterior")},
+    **{name: f"models.{name}" for name in ("init", "train", "evaluate", "sample", "models")},
+    **{"explain": "teaching.explain", "plot": "plot.group", "rosalind": "teaching.rosalind"},
+}
 
 
 @click.group(
     cls=LazyGroup,
-    modules={name: name for name in _COMMANDS},
+    modules=_COMMANDS,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="viterbio", message="%(prog)s %(version)s")

@@ -10,7 +10,7 @@ import click
 from viterbio.errors import suggest
 
 if TYPE_CHECKING:
-    from viterbio.formats.record import Record
+    from viterbio.sequences.record import Record
 
 Command: TypeAlias = Callable[..., Any]
 
@@ -50,7 +50,7 @@ def _connect(context: click.Context, _: click.Parameter, address: str | None) ->
         return None
     import logging
 
-    from viterbio.cluster import connect
+    from viterbio.runtime.cluster import connect
 
     # Dask logs faults that it mends, and tracebacks for those that we report in a line.
     for name in ("distributed", "distributed.client", "tornado", "tornado.application"):
@@ -126,8 +126,8 @@ def choose_sequences(
     seqs: str | None, sequence: str | None, letters: Sequence[str] = ()
 ) -> "str | list[Record]":
     """Return the file `seqs`, or the one record of -s."""
-    from viterbio.formats import fasta
-    from viterbio.formats.record import Record
+    from viterbio.formats.sequences import fasta
+    from viterbio.sequences.record import Record
 
     if seqs is not None and sequence is None:
         return seqs

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import TypeVar
 
-from viterbio import parallel
-from viterbio.cli.batches import Batch
-from viterbio.inference.parcels import parcel_size, stays_here
+from viterbio.cli.batches import RecordBatch
+from viterbio.engine.batching import batch_symbols, stays_here
 from viterbio.model.hmm import HMM
-from viterbio.parallel import Executor
+from viterbio.runtime import parallel
+from viterbio.runtime.parallel import Executor
 
 _OUTPUT_BYTES = 1 << 24  # Of one batch, which waits in memory for its turn.
 
@@ -17,19 +17,19 @@ _Chunk = TypeVar("_Chunk")
 
 def batch_size(model: HMM, bytes_a_symbol: float = 1) -> int:
     """Return how many symbols make a batch, for about so much output."""
-    return min(parcel_size(model), int(_OUTPUT_BYTES / bytes_a_symbol))
+    return min(batch_symbols(model), int(_OUTPUT_BYTES / bytes_a_symbol))
 
 
 def spread_batches(
-    work: Callable[[Batch], Iterable[_Chunk]],
-    batches: Iterable[Batch],
+    work: Callable[[RecordBatch], Iterable[_Chunk]],
+    batches: Iterable[RecordBatch],
     threads: int | None,
     executor: Executor,
     bytes_a_symbol: float = 1,
 ) -> Iterator[_Chunk]:
     """Yield all that `work`, which must be picklable, gives for each batch."""
 
-    def is_large(batch: Batch) -> bool:
+    def is_large(batch: RecordBatch) -> bool:
         # Only the last record can take a batch far past its size.
         return stays_here(len(batch.sequences[-1]), bytes_a_symbol, executor)
 

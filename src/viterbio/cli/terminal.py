@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _QUIET_SECONDS = 0.5  # Work that ends or prints sooner than this needs no bar.
 
 
-class _Bars:
+class _ProgressBars:
     """One bar for the input that has been read, and one for the work on the latest batch."""
 
     def __init__(self) -> None:
@@ -51,7 +51,7 @@ class _Bars:
             self._display.update(self._tasks[bar], description=title, completed=share)
 
 
-bars = _Bars()
+bars = _ProgressBars()
 
 
 def say(message: str) -> None:

@@ -1,1 +1,1 @@
-"""Showing the work: trellis tables, pictures and textbook exercises."""
+"""Showing the work: trellis tables and textbook exercises."""

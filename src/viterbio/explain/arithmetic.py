@@ -5,12 +5,13 @@ from itertools import product
 
 import numpy as np
 
+from viterbio.engine.kernels.semirings import BEST, factors
+from viterbio.explain.cells import Cells
 from viterbio.explain.notation import Notation
-from viterbio.explain.trellis import Trellis
-from viterbio.kernels.rings import BEST, Floats, factors
+from viterbio.runtime.arrays import Floats
 
 
-def forward_lines(table: Trellis, notation: Notation) -> Iterator[str]:
+def forward_lines(table: Cells, notation: Notation) -> Iterator[str]:
     """Yield the cells of a forward or Viterbi table in the order of filling, and at the end the total."""
     model, best = table.model, table.kind == "viterbi"
     sources, targets, probabilities = model.edges
@@ -33,7 +34,7 @@ def forward_lines(table: Trellis, notation: Notation) -> Iterator[str]:
         )
 
 
-def backward_lines(table: Trellis, notation: Notation) -> Iterator[str]:
+def backward_lines(table: Cells, notation: Notation) -> Iterator[str]:
     """Yield the cells of a backward table in the order of filling."""
     model = table.model
     sources, targets, probabilities = model.edges
@@ -54,17 +55,17 @@ def backward_lines(table: Trellis, notation: Notation) -> Iterator[str]:
             yield _cell(table, row, state, notation.choice(_possible(terms), best=False), notation)
 
 
-def posterior_lines(table: Trellis, forward: Trellis, backward: Trellis, notation: Notation) -> Iterator[str]:
+def posterior_lines(table: Cells, forward: Cells, backward: Cells, notation: Notation) -> Iterator[str]:
     for row, state in product(range(len(table.logs)), range(len(table.model.states))):
         working = notation.product([forward.logs[row, state], backward.logs[row, state]])
         yield _cell(table, row, state, working + notation.over(table.log_prob), notation)
 
 
-def total_name(table: Trellis) -> str:
+def total_name(table: Cells) -> str:
     return "P(sequence, best path)" if table.kind == "viterbi" else "P(sequence)"
 
 
-def _cell(table: Trellis, row: int, state: int, working: str, notation: Notation) -> str:
+def _cell(table: Cells, row: int, state: int, working: str, notation: Notation) -> str:
     name = f"{table.kind[0].upper()}({table.start + row + 1}, {table.model.states[state]})"
     return notation.equation(name, working, table.logs[row, state])
 

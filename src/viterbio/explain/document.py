@@ -20,7 +20,7 @@ class Heading(NamedTuple):
     text: str
 
 
-class Lines(NamedTuple):
+class Notes(NamedTuple):
     """One sentence, or a list."""
 
     lines: Sequence[str]
@@ -32,7 +32,7 @@ class Table(NamedTuple):
     rows: Sequence[Sequence[str]]
 
 
-Block: TypeAlias = Heading | Lines | Table
+Element: TypeAlias = Heading | Notes | Table
 
 
 def _greek_command(letter: str) -> str:
@@ -57,7 +57,7 @@ _LATEX = str.maketrans(
 class Explanation:
     """Worked tables. They show as text in the REPL and as HTML in a notebook."""
 
-    blocks: tuple[Block, ...]
+    blocks: tuple[Element, ...]
 
     def render(self, format: str = "text") -> str:
         """Return them as "text", "markdown", "latex" or "html". The last two are parts of a document."""
@@ -97,10 +97,10 @@ def _parts(table: Table, most: int) -> Iterator[Table]:
             first = stop
 
 
-def _as_text(block: Block) -> str:
+def _as_text(block: Element) -> str:
     if isinstance(block, Heading):
         return _printable(block.text)
-    if isinstance(block, Lines):
+    if isinstance(block, Notes):
         return "\n".join(map(_printable, block.lines))
     parts = []
     for part in _parts(block, _TEXT_WIDTH):
@@ -114,10 +114,10 @@ def _escape_markdown(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<>|$&~#]", r"\\\g<0>", _printable(text))
 
 
-def _as_markdown(block: Block) -> str:
+def _as_markdown(block: Element) -> str:
     if isinstance(block, Heading):
         return f"### {_escape_markdown(block.text)}"
-    if isinstance(block, Lines):
+    if isinstance(block, Notes):
         return "\n".join("- " * (len(block.lines) > 1) + _escape_markdown(line) for line in block.lines)
     header, *rows = _cells(block, _escape_markdown, "**%s**")
     return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
@@ -130,10 +130,10 @@ def _escape_latex(text: str) -> str:
     return re.sub(r"(?<![^ (])-(?=[ \d]|inf)", "$-$", text)
 
 
-def _as_latex(block: Block) -> str:
+def _as_latex(block: Element) -> str:
     if isinstance(block, Heading):
         return f"\\subsection*{{{_escape_latex(block.text)}}}"
-    if isinstance(block, Lines):
+    if isinstance(block, Notes):
         return "\\noindent " + " \\\\\n".join(map(_escape_latex, block.lines))
     parts = []
     for part in _parts(block, _LATEX_WIDTH):
@@ -148,10 +148,10 @@ def _escape_html(text: str) -> str:
     return html.escape(_printable(text)).replace("$", "<span>$</span>")
 
 
-def _as_html(block: Block) -> str:
+def _as_html(block: Element) -> str:
     if isinstance(block, Heading):
         return f"<h4>{_escape_html(block.text)}</h4>"
-    if isinstance(block, Lines):
+    if isinstance(block, Notes):
         return f"<p>{'<br>'.join(map(_escape_html, block.lines))}</p>"
     header, *rows = _cells(block, _escape_html, "<b>%s</b>")
     body = "".join(f"<tr><td>{'</td><td>'.join(row)}</td></tr>\n" for row in rows)

@@ -8,12 +8,12 @@ import numpy as np
 
 from viterbio.errors import FormatError, ViterbioError
 from viterbio.explain.textbook_profile import profile_model, profile_tables
-from viterbio.inference.best_path import viterbi
 from viterbio.inference.likelihood import log_likelihood
 from viterbio.inference.path_probability import log_joint, log_prior
 from viterbio.inference.posterior import posteriors
-from viterbio.kernels.rings import Floats
+from viterbio.inference.viterbi import viterbi
 from viterbio.model.hmm import HMM
+from viterbio.runtime.arrays import Floats
 from viterbio.training.counting import estimate, expected_counts, reestimate
 
 # The blocks of each problem's input.

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from viterbio.errors import FormatError
-from viterbio.kernels.rings import Floats
 from viterbio.model.hmm import HMM
+from viterbio.runtime.arrays import Floats
 
 MAX_COLUMNS = 1000
 

@@ -1,23 +1,15 @@
 """A sequence's tables and best paths, laid out as a textbook would."""
 
-from collections.abc import Iterable, Iterator
-
 from viterbio.explain import arithmetic as cells
-from viterbio.explain.document import Block, Explanation, Heading, Lines, Marked, Table
+from viterbio.explain.cells import Kind, Window
+from viterbio.explain.document import Explanation, Heading, Notes, Table
+from viterbio.explain.layout import name_extent, spell_path, table_blocks
 from viterbio.explain.notation import Notation
-from viterbio.explain.trellis import (
-    Kind,
-    Trellis,
-    Window,
-    bounded_trellis,
-    check_size,
-    trellis,
-    winning_cells,
-)
-from viterbio.inference.encoding import SequenceLike
+from viterbio.explain.trellis import bounded_trellis, check_size, trellis
 from viterbio.inference.likelihood import log_likelihood
 from viterbio.inference.n_best import n_best as find_n_best
 from viterbio.model.hmm import HMM
+from viterbio.sequences.encoding import SequenceLike
 
 MAX_WRITTEN = 1_000_000  # Cells of a table, or terms of its arithmetic.
 
@@ -47,7 +39,7 @@ def explain_sequence(
             lines = cells.posterior_lines(table, forward, backward, notation)
         else:
             lines = (cells.backward_lines if kind == "backward" else cells.forward_lines)(table, notation)
-        blocks.append(Lines(list(lines)))
+        blocks.append(Notes(list(lines)))
     return Explanation(tuple(blocks))
 
 
@@ -68,33 +60,6 @@ def explain_paths(
     total, whole = log_likelihood(model, sequence), len(table.symbols) == table.length
     rows = [["rank", "path", notation.name("P(sequence, path)"), notation.name("P(path | sequence)")]]
     for rank, path in enumerate(find_n_best(model, sequence, n), 1):
-        states = _spell(model, path.full_states if whole else path.states[table.start : table.end])
+        states = spell_path(model, path.full_states if whole else path.states[table.start : table.end])
         rows.append([str(rank), states, *map(notation.number, (path.log_prob, path.log_prob - total))])
-    return Explanation((Heading(f"Best paths{_extent(table)}"), Table(rows)))
-
-
-def table_blocks(table: Trellis, notation: Notation) -> Iterator[Block]:
-    names, winners = table.model.states, winning_cells(table)
-    rows = [["", *(f"{place} {symbol}" for place, symbol in enumerate(table.symbols, table.start + 1))]]
-    for state, name in enumerate(names):
-        rows.append([name])
-        for row, log in enumerate(table.logs[:, state]):
-            source = -1 if table.pointers is None else table.pointers[row, state]
-            text = notation.number(log) + (f" ←{names[source]}" if source >= 0 else "")
-            rows[-1].append(Marked(text) if (row, state) in winners else text)
-    yield Heading(f"{table.kind.capitalize()} table{' in natural logs' * notation.logs}{_extent(table)}")
-    yield Table(rows)
-    notes = [f"{notation.name(cells.total_name(table))} = {notation.number(table.log_prob)}"]
-    if table.path is not None:
-        notes.insert(0, f"Best path: {_spell(table.model, table.path)}")
-    yield Lines(notes)
-
-
-def _extent(table: Trellis) -> str:
-    whole = len(table.symbols) == table.length
-    return "" if whole else f", positions {table.start + 1:,} to {table.end:,} of {table.length:,}"
-
-
-def _spell(model: HMM, states: Iterable[int]) -> str:
-    separator = "" if all(len(name) == 1 for name in model.states) else " "
-    return separator.join(model.states[state] for state in states)
+    return Explanation((Heading(f"Best paths{name_extent(table)}"), Table(rows)))

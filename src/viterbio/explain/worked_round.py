@@ -1,14 +1,14 @@
 """One round of Baum-Welch, laid out as expected counts."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
+from viterbio.engine.batch import sequences_for
 from viterbio.errors import ViterbioError
-from viterbio.explain.document import Explanation, Heading, Lines, Table
+from viterbio.explain.document import Explanation, Heading, Notes, Table
 from viterbio.explain.notation import Notation
-from viterbio.inference.batch import as_list
-from viterbio.inference.encoding import SequenceLike
+from viterbio.formats.sequences.given import SequencesLike
 from viterbio.inference.likelihood import log_likelihood_many
 from viterbio.model.hmm import HMM
 from viterbio.training.counting import expected_counts, reestimate
@@ -16,10 +16,10 @@ from viterbio.training.counts import Counts
 
 
 def explain_round(
-    model: HMM, sequences: Iterable[SequenceLike], *, pseudocount: float = 0.0, digits: int = 6
+    model: HMM, sequences: SequencesLike, *, pseudocount: float = 0.0, digits: int = 6
 ) -> Explanation:
     """Return each nonzero parameter, its expected count in `sequences`, and its value after one round."""
-    notation, sequences = Notation(logs=True, digits=digits), as_list(sequences)
+    notation, sequences = Notation(logs=True, digits=digits), list(sequences_for(model, sequences))
     if not sequences:
         raise ViterbioError("a round of Baum-Welch needs at least one sequence")
     counts = expected_counts(model, sequences)
@@ -30,7 +30,7 @@ def explain_round(
             rows.append([name, *(f"{value:.{digits}g}" for value in (before, count, after))])
     old, new = map(notation.number, (counts.log_likelihood, log_likelihood_many(trained, sequences).sum()))
     heading = Heading("One round of Baum-Welch" + f", with pseudocount {pseudocount:g}" * bool(pseudocount))
-    return Explanation((heading, Table(rows), Lines([f"Log-likelihood: {old} before, {new} after"])))
+    return Explanation((heading, Table(rows), Notes([f"Log-likelihood: {old} before, {new} after"])))
 
 
 def _parameters(model: HMM, counts: Counts, trained: HMM) -> Iterator[tuple[str, float, float, float]]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, TextIO
 
 from viterbio.errors import FormatError
-from viterbio.formats import fasta
+from viterbio.formats.sequences import fasta
 from viterbio.formats.text import BYTE_ORDER_MARK
 
 PIR_HEADER = r">(?:P1|F1|D[1LC]|R[LC]|N[13]|XX);"

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-Integers: TypeAlias = NDArray[np.integer[Any]]
+from viterbio.runtime.arrays import Integers
+
 _Cells: TypeAlias = NDArray[np.uint8]
 
 _DECIMALS = 6

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from viterbio.genes.gene import Gene
-from viterbio.kinds import require_each
+from viterbio.runtime.type_checks import require_each
 from viterbio.training.evaluation import Agreement
 
 _Segment: TypeAlias = tuple[str, str, int, int]  # Record, strand, start and end.

@@ -16,14 +16,12 @@ from viterbio.genes.kernels.layout import (
     INTRON_OUT,
     START,
     STOP,
-    Bytes,
     Lattice,
-    Whole,
 )
 from viterbio.genes.kernels.scan import local_gc, sum_content
 from viterbio.genes.sites import Signal
 from viterbio.genes.strands import Strand, stop_marks
-from viterbio.kernels.rings import Floats
+from viterbio.runtime.arrays import Bytes, Floats, Longs
 
 MAX_MASK_PENALTY = 1000  # Nats a base. Running sums of far larger ones would swamp all other scores.
 
@@ -46,7 +44,7 @@ class Sensors(NamedTuple):
     gc_classes: Bytes  # (101,): the class of each per cent of GC
     content: Floats  # as `sum_content` takes it
 
-    def lattice(self, codes: Bytes, mask_penalty: float = 0.0, contigs: Whole | None = None) -> Lattice:
+    def lattice(self, codes: Bytes, mask_penalty: float = 0.0, contigs: Longs | None = None) -> Lattice:
         """`contigs` are as `Task.spaced` gives them; by default the codes are one."""
         contigs = np.array([[0, len(codes)]]) if contigs is None else contigs
         gc, mask_penalty = local_gc(codes, contigs), check_mask_penalty(mask_penalty)
@@ -61,8 +59,8 @@ class Sensors(NamedTuple):
             np.concatenate([plus[k], minus[k]]).take(order, axis=0) for k in range(len(plus))
         )
 
-    def _read(self, strand: Strand, contigs: Whole, gc: Bytes, mask_penalty: float) -> Lattice:
-        found: list[tuple[Whole, Floats]] = [
+    def _read(self, strand: Strand, contigs: Longs, gc: Bytes, mask_penalty: float) -> Lattice:
+        found: list[tuple[Longs, Floats]] = [
             self.signals[kind].find(strand.words, strand.candidates(kind, self.amino_acids))
             if kind in self.signals
             else (contigs[:, int(kind > START)], np.zeros(len(contigs)))

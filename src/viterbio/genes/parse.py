@@ -3,19 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.genes.kernels.layout import (
-    ACCEPTOR,
-    DONOR,
-    EXON_IN,
-    INTRON_IN,
-    LAST_KIND,
-    Costs,
-    Lattice,
-    Whole,
-)
+from viterbio.genes.kernels.layout import ACCEPTOR, DONOR, EXON_IN, INTRON_IN, LAST_KIND, Costs, Lattice
 from viterbio.genes.kernels.parse import BEST, SUM, link_scores, recurse, trace
 from viterbio.genes.lattice import mirrored
-from viterbio.kernels.rings import Floats
+from viterbio.runtime.arrays import Floats, Longs
 
 # `left` and `right` are the roles of an exon's sites. `log_step` is the log of its probability given the
 # gene's exon to its left, if there is one. `contig` counts from 0.
@@ -27,17 +18,17 @@ EXON = np.dtype(
 )
 
 
-def best_nodes(sites: Lattice, site_scores: Floats, costs: Costs) -> Whole:
+def best_nodes(sites: Lattice, site_scores: Floats, costs: Costs) -> Longs:
     parses = recurse(BEST, sites, site_scores, costs)
     return trace(parses.last, parses.previous)
 
 
-def roles_of(sites: Lattice, nodes: Whole) -> NDArray[np.uint8]:
+def roles_of(sites: Lattice, nodes: Longs) -> NDArray[np.uint8]:
     kinds = sites.kinds[nodes // 3]
     return np.where(sites.minus[nodes // 3], LAST_KIND - kinds, kinds)
 
 
-def _exon_nodes(sites: Lattice, nodes: Whole) -> tuple[Whole, Whole]:
+def _exon_nodes(sites: Lattice, nodes: Longs) -> tuple[Longs, Longs]:
     roles = roles_of(sites, nodes)
     opening = np.flatnonzero((roles >= EXON_IN) & (roles <= ACCEPTOR))
     return nodes[opening], nodes[opening + 1]

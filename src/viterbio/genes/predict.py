@@ -10,17 +10,19 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio import parallel, progress
+from viterbio import progress
 from viterbio.errors import ViterbioError
 from viterbio.genes.gene import Exon, Gene
-from viterbio.genes.kernels.layout import START, STOP, Bytes
+from viterbio.genes.kernels.layout import START, STOP
 from viterbio.genes.lattice import check_mask_penalty
 from viterbio.genes.parse import best_exons
 from viterbio.genes.species import Species
-from viterbio.genes.windows import Run, Task, Windows, equal_stretches, runs_of
-from viterbio.inference.encoding import SequenceLike
-from viterbio.kinds import require_kind
-from viterbio.parallel import Executor
+from viterbio.genes.windows import OverlappingWindows, Run, WindowGroup, equal_stretches, runs_of
+from viterbio.runtime import parallel
+from viterbio.runtime.arrays import Bytes
+from viterbio.runtime.parallel import Executor
+from viterbio.runtime.type_checks import require_type
+from viterbio.sequences.encoding import SequenceLike
 
 USUAL_MASK_PENALTY = math.log(1.15)
 
@@ -79,14 +81,14 @@ def iter_exons(
 
     Where none has for long, one comes without, so that the caller can let go of those before it.
     """
-    require_kind(species, Species, "the species")
+    require_type(species, Species, "the species")
     penalty = species.mask_penalty if mask_penalty is None else check_mask_penalty(mask_penalty)
     work = partial(_parse, species, penalty, posteriors)
-    waiting = deque[tuple[Run, Windows, int]]()  # Each with its number of tasks.
+    waiting = deque[tuple[Run, OverlappingWindows, int]]()  # Each with its number of tasks.
 
-    def tasks() -> Iterator[Task]:
+    def tasks() -> Iterator[WindowGroup]:
         for run in runs_of(sequences):
-            windows = Windows.of(run.contigs(), _MARGIN)
+            windows = OverlappingWindows.of(run.contigs(), _MARGIN)
             if own := windows.tasks(run.codes):
                 waiting.append((run, windows, len(own)))
                 yield from own
@@ -107,7 +109,7 @@ def iter_exons(
             yield run.first + int(records[low]), exons[low:high]
 
 
-def _parse(species: Species, penalty: float, posteriors: bool, task: Task) -> Exons:
+def _parse(species: Species, penalty: float, posteriors: bool, task: WindowGroup) -> Exons:
     """Return exons along the task's run, each with the number of its window as its contig."""
     codes, spans = task.spaced()
     sites = species.sensors.lattice(codes, penalty, spans)
@@ -119,7 +121,9 @@ def _parse(species: Species, penalty: float, posteriors: bool, task: Task) -> Ex
     return exons
 
 
-def _merged(exons: Exons, windows: Windows, codes: Bytes, parse: Callable[[Task], Exons]) -> Exons:
+def _merged(
+    exons: Exons, windows: OverlappingWindows, codes: Bytes, parse: Callable[[WindowGroup], Exons]
+) -> Exons:
     """Return one parse of each contig, given those of its windows."""
     owners = windows.owners
     is_cut = np.bincount(owners)[owners] > 1
@@ -131,7 +135,7 @@ def _merged(exons: Exons, windows: Windows, codes: Bytes, parse: Callable[[Task]
             (start, end), own = windows.spans[number].tolist(), exons[edges[number] : edges[number + 1]]
             while kept and (cut := _agreement(kept[-1].exons, own, (start + kept[-1].end) // 2)) < 0:
                 start = kept.pop().start
-                own = parse(Task(number, np.array([[start, end]]), codes[start:end]))
+                own = parse(WindowGroup(number, np.array([[start, end]]), codes[start:end]))
             kept.append(_Parsed(start, end, own, cut if kept else 0))
         for one, until in zip(kept, [*(one.holds_from for one in kept[1:]), math.inf], strict=True):
             parts.append(one.exons[(one.exons["start"] >= one.holds_from) & (one.exons["start"] < until)])

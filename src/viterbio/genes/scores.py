@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from viterbio.genes.kernels.layout import BETWEEN_GENES, TABLE, Costs, Lattice
-from viterbio.kernels.rings import Floats
+from viterbio.runtime.arrays import Floats
 
 SHORTEST_INTRON = 15
 
@@ -14,7 +14,7 @@ KNOTS = np.geomspace(3, TABLE - 1, 64)
 _BENDS = (0.0, 4.0)  # Where the line from a site's log odds to its score may bend.
 
 
-class Weights(NamedTuple):
+class FeatureWeights(NamedTuple):
     site_biases: Floats  # (kinds, GC classes)
     site_slopes: Floats  # (kinds, 3): of the log odds, and of their excess over each bend
     exon_lengths: Floats  # (exon types, knots)

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from viterbio.errors import ModelError
-from viterbio.genes.kernels.layout import PAD, WORD, Whole, Words
+from viterbio.genes.kernels.layout import PAD, WORD, Words
 from viterbio.genes.kernels.learn import ascend_dual, site_features
 from viterbio.genes.kernels.scan import score_sites
-from viterbio.kernels.rings import Floats
-from viterbio.model.read_only import read_only
+from viterbio.runtime.arrays import Floats, Longs
+from viterbio.runtime.read_only import read_only
 
 MAX_LOOKUPS = 10_000  # Words that a site model reads at each site.
 
@@ -63,7 +63,7 @@ class Design:
         return min(edges, default=0), max(edges, default=0)
 
     @cached_property
-    def lookups(self) -> Whole:
+    def lookups(self) -> Longs:
         """As `score_sites` takes them."""
         rows, origin = [], 0
         for size, start, end, pooled, _ in self.features:
@@ -75,11 +75,11 @@ class Design:
             origin += 4**size * (1 if pooled else len(ends))
         return read_only(np.array(rows, np.int64).reshape(-1, 3))
 
-    def describe(self, words: Words, positions: Whole) -> NDArray[np.int32]:
+    def describe(self, words: Words, positions: Longs) -> NDArray[np.int32]:
         return site_features(words, positions, self.lookups)
 
     def fit(
-        self, described: NDArray[np.int32], true: NDArray[np.bool_], rows: Whole, seed: int = 0
+        self, described: NDArray[np.int32], true: NDArray[np.bool_], rows: Longs, seed: int = 0
     ) -> "SiteModel":
         """Return the model of some `rows`. It gives the log odds of true sites against the decoys there."""
         variances = np.append(
@@ -103,7 +103,7 @@ class SiteModel(NamedTuple):
     design: Design
     weights: NDArray[np.float32]  # the last is the bias
 
-    def score(self, words: Words, positions: Whole) -> Floats:
+    def score(self, words: Words, positions: Longs) -> Floats:
         return score_sites(words, positions, self.design.lookups, self.weights)
 
 
@@ -119,9 +119,9 @@ class Signal(NamedTuple):
     least: float
     prior: float
 
-    def shortlist(self, words: Words, candidates: Whole) -> Whole:
+    def shortlist(self, words: Words, candidates: Longs) -> Longs:
         return candidates.compress(self.quick.score(words, candidates) >= self.least)
 
-    def find(self, words: Words, candidates: Whole) -> tuple[Whole, Floats]:
+    def find(self, words: Words, candidates: Longs) -> tuple[Longs, Floats]:
         scores = self.wide.score(words, positions := self.shortlist(words, candidates))
         return positions.compress(scores >= self.least), scores.compress(scores >= self.least)

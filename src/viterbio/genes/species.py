@@ -23,11 +23,11 @@ from viterbio.genes.kernels.layout import (
     STOP,
 )
 from viterbio.genes.lattice import Sensors, check_mask_penalty
-from viterbio.genes.scores import KNOTS, Weights
+from viterbio.genes.scores import KNOTS, FeatureWeights
 from viterbio.genes.sites import Design, Signal, SiteModel
-from viterbio.kernels.rings import Floats
-from viterbio.kinds import require_kind
-from viterbio.model.read_only import ReadOnlyDict, read_only
+from viterbio.runtime.arrays import Floats
+from viterbio.runtime.read_only import ReadOnlyDict, read_only
+from viterbio.runtime.type_checks import require_type
 
 FORMAT = 1
 N_GC_CLASSES = 4
@@ -54,17 +54,20 @@ class Species:
     genetic_code: int
     mask_penalty: float
     sensors: Sensors
-    weights: Weights
+    weights: FeatureWeights
 
     def __post_init__(self) -> None:
         """Keep checked, read-only copies: the kernels index these tables without looking at their shapes."""
         parts = zip(
-            require_kind(self.weights, Weights, "weights"), Weights._fields, _WEIGHT_SHAPES, strict=True
+            require_type(self.weights, FeatureWeights, "weights"),
+            FeatureWeights._fields,
+            _WEIGHT_SHAPES,
+            strict=True,
         )
         vars(self).update(
             mask_penalty=check_mask_penalty(self.mask_penalty),
-            sensors=_checked_sensors(require_kind(self.sensors, Sensors, "sensors")),
-            weights=Weights(*(_numbers(*part) for part in parts)),
+            sensors=_checked_sensors(require_type(self.sensors, Sensors, "sensors")),
+            weights=FeatureWeights(*(_numbers(*part) for part in parts)),
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -111,7 +114,7 @@ def load_species(name_or_path: PathLike) -> Species:
 def save_species(species: Species, path: PathLike) -> None:
     """Write `species` as JSON, for `load_species`."""
     check_ending(path, "json")
-    write_file(path, [format_species(require_kind(species, Species, "the species"))])
+    write_file(path, [format_species(require_type(species, Species, "the species"))])
 
 
 def format_species(species: Species) -> bytes:
@@ -148,7 +151,7 @@ def _parse(document: dict[str, Any]) -> Species:
     signals = {kind: signal(document[name]) for name, kind in _SIGNALS.items()}
     content = _numbers(document["content"], "content", (math.prod(_CONTENT_SHAPE),)).reshape(_CONTENT_SHAPE)
     sensors = Sensors(document["amino_acids"], signals, document["gc_classes"], content)
-    weights = Weights(*(document[name] for name in Weights._fields))
+    weights = FeatureWeights(*(document[name] for name in FeatureWeights._fields))
     texts = str(document["name"]), str(document["description"])
     return Species(*texts, int(document["genetic_code"]), document["mask_penalty"], sensors, weights)
 

@@ -9,18 +9,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio import parallel
 from viterbio.errors import ViterbioError
-from viterbio.formats.record import as_bytes
-from viterbio.genes.kernels.layout import ACCEPTOR, DONOR, PAD, Bytes, Whole
+from viterbio.genes.kernels.layout import ACCEPTOR, DONOR, PAD
 from viterbio.genes.species import Species
 from viterbio.genes.strands import SEPARATOR
 from viterbio.genes.unknowns import Context
-from viterbio.genes.windows import Task, Windows, runs_of
-from viterbio.inference.encoding import SequenceLike
-from viterbio.kernels.rings import Floats
-from viterbio.kinds import require_kind
-from viterbio.parallel import Executor
+from viterbio.genes.windows import OverlappingWindows, WindowGroup, runs_of
+from viterbio.runtime import parallel
+from viterbio.runtime.arrays import Bytes, Floats, Longs
+from viterbio.runtime.parallel import Executor
+from viterbio.runtime.type_checks import require_type
+from viterbio.sequences.encoding import SequenceLike
+from viterbio.sequences.record import as_bytes
 
 DEFAULT_MIN_SCORE = 3.0
 
@@ -32,7 +32,7 @@ class SpliceSites(NamedTuple):
     true sites.
     """
 
-    starts: Whole
+    starts: Longs
     is_donor: NDArray[np.bool_]
     is_minus: NDArray[np.bool_]
     scores: Floats
@@ -51,7 +51,7 @@ def splice_sites(
 
     Bases beyond the ends are unknown, like N, and an ambiguity code scores as the mean of its bases.
     """
-    require_kind(species, Species, "the species")
+    require_type(species, Species, "the species")
     ((_, sites),) = sites_of_records([as_bytes(sequence, 0)], species, min_score, threads, executor)
     return sites
 
@@ -62,21 +62,23 @@ def sites_of_records(
     min_score: float,
     threads: int | None,
     executor: Executor = None,
-) -> Iterator[tuple[Whole, SpliceSites]]:
+) -> Iterator[tuple[Longs, SpliceSites]]:
     """Yield the sites of some records at a time, after the number of each site's record."""
     if not isinstance(min_score, Real) or math.isnan(min_score):
         raise ViterbioError(f"the least score must be a number, not {min_score!r}")
     for run in runs_of(texts):
         # The run's codes have been checked, but do not tell one ambiguity code from another.
         letters = np.frombuffer(SEPARATOR.join(texts[run.first : run.first + len(run.bounds) - 1]), np.uint8)
-        sites = _sites_along(letters, Windows.of(run.records(), PAD), species, min_score, threads, executor)
+        sites = _sites_along(
+            letters, OverlappingWindows.of(run.records(), PAD), species, min_score, threads, executor
+        )
         records = run.bounds.searchsorted(sites.starts, "right") - 1
         yield run.first + records, sites._replace(starts=sites.starts - run.bounds[records])
 
 
 def _sites_along(
     letters: Bytes,
-    windows: Windows,
+    windows: OverlappingWindows,
     species: Species,
     min_score: float,
     threads: int | None,
@@ -88,7 +90,7 @@ def _sites_along(
     return SpliceSites(*map(np.concatenate, zip(nothing, *found, strict=True)))
 
 
-def _scan(species: Species, min_score: float, task_and_cores: tuple[Task, Whole]) -> SpliceSites:
+def _scan(species: Species, min_score: float, task_and_cores: tuple[WindowGroup, Longs]) -> SpliceSites:
     (task, cores), sensors, parts = task_and_cores, species.sensors, []
     letters, spans = task.spaced()
     for minus in (False, True):

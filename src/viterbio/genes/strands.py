@@ -5,12 +5,13 @@ from functools import cache
 import numpy as np
 
 from viterbio.errors import SymbolError
-from viterbio.genes.genetic_code import CODONS
-from viterbio.genes.kernels.layout import ACCEPTOR, DONOR, MASKED, START, STOP, UNKNOWN, Bytes, Whole
+from viterbio.genes.kernels.layout import ACCEPTOR, DONOR, MASKED, START, STOP, UNKNOWN
 from viterbio.genes.kernels.scan import find_motif, read_strand
-from viterbio.inference.encoding import symbol_encoder
-from viterbio.kernels.symbols import translate
-from viterbio.model.alphabet import DNA
+from viterbio.runtime.arrays import Bytes, Longs
+from viterbio.sequences.alphabet import DNA
+from viterbio.sequences.encoding import symbol_encoder
+from viterbio.sequences.genetic_code import CODONS
+from viterbio.sequences.kernels.translate import translate
 
 SEPARATOR = b"r"  # Reads as unknown, but joins no gap.
 
@@ -22,7 +23,7 @@ def encode(text: bytes, index: int = 0) -> Bytes:
     return encode_joined(text, np.array([0, len(text) + 1]), index)
 
 
-def encode_joined(text: bytes, bounds: Whole, first: int) -> Bytes:
+def encode_joined(text: bytes, bounds: Longs, first: int) -> Bytes:
     """Encode records that start at `bounds`, with a SEPARATOR between them, from number `first` on.
 
     A record with no upper-case base counts as unmasked.
@@ -51,7 +52,7 @@ class Strand:
         self.minus, self.length = minus, len(codes)
         self.bases, self.words = read_strand(codes, minus)
 
-    def candidates(self, kind: int, amino_acids: str) -> Whole:
+    def candidates(self, kind: int, amino_acids: str) -> Longs:
         return find_motif(self.bases, *_motif(kind, amino_acids))
 
 

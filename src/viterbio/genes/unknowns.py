@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from viterbio.genes.designs import NARROW
-from viterbio.genes.kernels.layout import PAD, UNKNOWN, Bytes, Whole
+from viterbio.genes.kernels.layout import PAD, UNKNOWN
 from viterbio.genes.kernels.scan import ANY_BASE, average_unknowns
 from viterbio.genes.sites import Signal, SiteModel
 from viterbio.genes.strands import Strand
-from viterbio.kernels.rings import Floats
-from viterbio.kernels.symbols import translate
-from viterbio.model.alphabet import COMPLEMENTS, DNA
-from viterbio.model.read_only import read_only
+from viterbio.runtime.arrays import Bytes, Floats, Longs
+from viterbio.runtime.read_only import read_only
+from viterbio.sequences.alphabet import COMPLEMENTS, DNA
+from viterbio.sequences.kernels.translate import translate
 
 # The weights of the built-in species' NARROW models, each under the `fingerprint` of its signal.
 NARROW_FILE = Path(__file__).parent.parent / "data" / "narrow-sites.npz"
@@ -32,7 +32,7 @@ class Context:
         translate(self.choices, _codes_of_choices(), codes := np.empty_like(self.choices))
         self.strand, self.unknowns = Strand(codes, False), np.flatnonzero(codes == UNKNOWN)
 
-    def find(self, kind: int, signal: Signal, candidates: Whole) -> tuple[Whole, Floats]:
+    def find(self, kind: int, signal: Signal, candidates: Longs) -> tuple[Longs, Floats]:
         """Return what `signal.find` does, with each unknown base as the mean of all that it may be.
 
         The wide model's weights for the core are right only beside those for the flanks. So as the flanks
@@ -46,7 +46,7 @@ class Context:
         scores[cut] += share * ((unknown[cut] - in_core) / flanks).clip(0, 1) * (core_scores - scores[cut])
         return positions.compress(passed := scores >= signal.least), scores.compress(passed)
 
-    def score(self, model: SiteModel, positions: Whole) -> tuple[Floats, Whole]:
+    def score(self, model: SiteModel, positions: Longs) -> tuple[Floats, Longs]:
         """Return each site's score, and how many of the bases that it reads are unknown."""
         words, lookups, (start, end) = self.strand.words, model.design.lookups, model.design.reach
         scores = model.score(words, positions)

@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viterbio import parallel
-from viterbio.formats.gaps import find_gaps
-from viterbio.formats.record import as_bytes
-from viterbio.genes.kernels.layout import OUTSIDE, PAD, Bytes, Whole
+from viterbio.genes.kernels.layout import OUTSIDE, PAD
 from viterbio.genes.strands import SEPARATOR, encode_joined
-from viterbio.inference.encoding import SequenceLike
+from viterbio.runtime import parallel
+from viterbio.runtime.arrays import Bytes, Longs
+from viterbio.sequences.encoding import SequenceLike
+from viterbio.sequences.gaps import find_gaps
+from viterbio.sequences.record import as_bytes
 
 WINDOW = 1_000_000
 
@@ -23,26 +24,26 @@ class Run(NamedTuple):
 
     first: int
     codes: Bytes
-    bounds: Whole
-    gaps: Whole
+    bounds: Longs
+    gaps: Longs
 
-    def records(self) -> Whole:
+    def records(self) -> Longs:
         """Return the span of each record, as rows of start and end."""
         return np.column_stack([self.bounds[:-1], self.bounds[1:] - 1])
 
-    def contigs(self) -> Whole:
+    def contigs(self) -> Longs:
         """Return the spans between the ends of records and assembly gaps."""
         return np.sort(np.append(self.records(), self.gaps)).reshape(-1, 2)
 
 
-class Task(NamedTuple):
+class WindowGroup(NamedTuple):
     """Windows from number `first` on, as `spans` of a run, whose `codes` start at the first of them."""
 
     first: int
-    spans: Whole
+    spans: Longs
     codes: Bytes
 
-    def spaced(self) -> tuple[Bytes, Whole]:
+    def spaced(self) -> tuple[Bytes, Longs]:
         """Return the windows so far apart that no site model reads two, and their spans there."""
         local, lengths = (self.spans - self.spans[0, 0]).tolist(), self.spans[:, 1] - self.spans[:, 0]
         parts = [part for start, end in local for part in (self.codes[start:end], _SPACE)]
@@ -50,15 +51,15 @@ class Task(NamedTuple):
         return np.concatenate(parts[:-1]), np.column_stack([ends - lengths, ends])
 
 
-class Windows(NamedTuple):
+class OverlappingWindows(NamedTuple):
     """`spans` are `cores` with their margins, and `owners` number the spans that were cut."""
 
-    owners: Whole
-    cores: Whole
-    spans: Whole
+    owners: Longs
+    cores: Longs
+    spans: Longs
 
     @classmethod
-    def of(cls, whole: Whole, margin: int) -> "Windows":
+    def of(cls, whole: Longs, margin: int) -> "OverlappingWindows":
         starts, ends = whole.T
         counts = -((starts - ends) // WINDOW)
         owners = np.arange(len(whole)).repeat(counts)
@@ -67,16 +68,16 @@ class Windows(NamedTuple):
         cores = starts + (ends - starts) * (ranks[:, None] + [0, 1]) // counts
         return cls(owners, cores, (cores + np.array([-margin, margin])).clip(starts, ends))
 
-    def tasks(self, codes: Bytes) -> list[Task]:
+    def tasks(self, codes: Bytes) -> list[WindowGroup]:
         starts, ends = self.spans.T
         shares = (starts + PAD * np.arange(len(starts))) // (WINDOW // 2)
         return [
-            Task(low, self.spans[low:high], codes[starts[low] : ends[high - 1]])
+            WindowGroup(low, self.spans[low:high], codes[starts[low] : ends[high - 1]])
             for low, high in equal_stretches(shares)
         ]
 
 
-def equal_stretches(numbers: Whole) -> Iterator[tuple[int, int]]:
+def equal_stretches(numbers: Longs) -> Iterator[tuple[int, int]]:
     """Yield the start and end of each stretch of equal numbers, none of which is negative."""
     return pairwise([*np.flatnonzero(np.diff(numbers, prepend=-1)).tolist(), len(numbers)])
 

@@ -1,1 +1,1 @@
-"""Scoring and decoding, one algorithm a file, and the machinery that they share."""
+"""Scoring, decoding and sampling: one algorithm a file, and their results."""

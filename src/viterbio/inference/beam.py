@@ -8,25 +8,28 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from viterbio import parallel, progress
+from viterbio import progress
+from viterbio.engine.batch import Batch, only
+from viterbio.engine.batching import in_batches
+from viterbio.engine.kernels.beam import Beam, Pruning, search, search_each
+from viterbio.engine.kernels.layout import EDGE
+from viterbio.engine.kernels.out_edges import OutEdges
+from viterbio.engine.kernels.semirings import BEST
+from viterbio.engine.label_encoding import LabelsLike
+from viterbio.engine.out_edges import out_edges_of
+from viterbio.engine.plan import SINGLE
+from viterbio.engine.tables import ModelTables
 from viterbio.errors import SequenceError, ViterbioError
-from viterbio.inference.arguments import whole_number
-from viterbio.inference.batch import Batch, only
-from viterbio.inference.best_path import Paths, as_paths
-from viterbio.inference.encoding import SequenceLike
-from viterbio.inference.exits import exits_of
-from viterbio.inference.label_encoding import LabelsLike
-from viterbio.inference.parcels import in_parcels
-from viterbio.inference.plan import SINGLE, Indices
+from viterbio.formats.sequences.given import SequencesLike
 from viterbio.inference.results import Many
 from viterbio.inference.state_path import StatePath
-from viterbio.inference.tables import Tables
-from viterbio.kernels.beam import Beam, Pruning, search, search_each
-from viterbio.kernels.exits import Exits
-from viterbio.kernels.layout import EDGE
-from viterbio.kernels.rings import BEST, Floats
+from viterbio.inference.viterbi import Paths, as_paths
 from viterbio.model.hmm import HMM
-from viterbio.parallel import Executor
+from viterbio.runtime import parallel
+from viterbio.runtime.arguments import whole_number
+from viterbio.runtime.arrays import Floats, Indices
+from viterbio.runtime.parallel import Executor
+from viterbio.sequences.encoding import SequenceLike
 
 DEFAULT_WIDTH = 256
 MAX_WIDTH = 1_000_000
@@ -35,7 +38,7 @@ _LEG_CELLS = 1 << 22  # Steps × width of back-pointers that are kept at a time.
 _LONGEST_LEG = 1 << 16
 _TASK_CELLS = 1 << 20
 
-_exits: WeakKeyDictionary[Tables, Exits] = WeakKeyDictionary()
+_out_edges: WeakKeyDictionary[ModelTables, OutEdges] = WeakKeyDictionary()
 
 
 def beam_search(
@@ -59,7 +62,7 @@ def beam_search(
 
 def beam_search_many(
     model: HMM,
-    sequences: Iterable[SequenceLike],
+    sequences: SequencesLike,
     width: int = DEFAULT_WIDTH,
     *,
     margin: float = math.inf,
@@ -72,14 +75,14 @@ def beam_search_many(
     if not isinstance(margin, int | float | np.number) or not margin >= 0:
         raise ViterbioError(f"the beam's margin must be a number of nats from 0 up, not {margin!r}")
     work = partial(_search_batch, width=width, margin=float(margin))
-    return as_paths(model, in_parcels(work, model, sequences, labels, threads, executor))
+    return as_paths(model, in_batches(work, model, sequences, labels, threads, executor))
 
 
 def _search_batch(batch: Batch, width: int, margin: float) -> Paths:
-    searcher, log_probs = _Searcher(batch, width, margin), batch.log_offsets.copy()
+    searcher, log_probs = _Searcher(batch, width, margin), np.empty(len(batch))
 
     def work(indices: Indices) -> None:
-        log_probs[indices] += searcher.run(indices)
+        log_probs[indices] = searcher.run(indices)
 
     shares = batch.bounds[:-1] * searcher.pruning.width // _TASK_CELLS
     tasks = np.split(np.arange(len(batch)), np.flatnonzero(np.diff(shares)) + 1)
@@ -107,22 +110,27 @@ class _Searcher:
 
     def __init__(self, batch: Batch, width: int, margin: float) -> None:
         tables, graph = batch.tables, batch.tables.graph(BEST)
-        if tables not in _exits:
-            _exits[tables] = exits_of(tables, graph.weights)
+        if tables not in _out_edges:
+            _out_edges[tables] = out_edges_of(tables, graph.weights)
         self.batch = batch
         self.pruning = Pruning(min(width, tables.n_emitting), margin, graph.rounder)
-        self.path = np.empty(len(batch.codes), tables.state_dtype)
+        self.path = np.empty(batch.n_positions, tables.state_dtype)
         self.first_beam = Beam(np.array([tables.boundary], np.int32), np.zeros(1))
         self.leg_size = min(_LEG_CELLS // self.pruning.width, _LONGEST_LEG)
-        self.recursion = SINGLE[BEST], _exits[tables], batch.emitter(BEST), self.pruning
+        if batch.family.look_up is None:  # A leg's scores are held too.
+            self.leg_size = min(self.leg_size, _LEG_CELLS // tables.row_size)
+        self.graph = SINGLE[BEST], _out_edges[tables]
 
     def run(self, indices: Indices) -> Floats:
         """Write the paths of some sequences, and return their log probabilities."""
         starts, ends = self.batch.bounds[indices], self.batch.bounds[indices + 1]
-        windows = np.column_stack(np.broadcast_arrays(starts, ends, EDGE, EDGE, indices))
+        windows = np.column_stack(np.broadcast_arrays(starts, ends, EDGE, EDGE, indices, 0))
         log_probs = np.full(len(indices), -np.inf)
-        if (short := ends - starts <= self.leg_size).any():
-            log_probs[short] = search_each(*self.recursion, windows[short], self.first_beam, self.path)
+        short = np.flatnonzero(ends - starts <= self.leg_size)
+        for block in self.batch.blocks(windows[short]) if len(short) else ():
+            recursion = *self.graph, block.emitter(BEST), self.pruning
+            found = search_each(*recursion, block.windows, self.first_beam, self.path)
+            log_probs[short[block.part]] = block.with_levels(found)
         for place in np.flatnonzero(log_probs == -np.inf).tolist():  # Long, or lost: this says where.
             log_probs[place] = self._run_in_legs(int(indices[place]))
         return log_probs
@@ -144,10 +152,19 @@ class _Searcher:
         return sum(leg.log_gain for leg in legs)
 
     def _search(self, index: int, start: int, stop: int, horizon: int, entry: Beam, wanted: int) -> _Leg:
-        window = np.array([[start, horizon, EDGE, EDGE, index]])
+        (block,) = self.batch.blocks(np.array([[start, horizon, EDGE, EDGE, index, 0]]))
         survived, leaving, log_gain, entry_place, leaving_place = search(
-            *self.recursion, window, stop - start, entry, wanted, self.path
+            *self.graph,
+            block.emitter(BEST),
+            self.pruning,
+            block.windows,
+            stop - start,
+            entry,
+            wanted,
+            self.path,
         )
+        if block.log_levels is not None:
+            log_gain += block.log_levels[: stop - start].sum()
         if start + survived < horizon:
             raise self._lost(index, start + survived)
         return _Leg(start, stop, entry, entry_place, Beam(*leaving), leaving_place, log_gain)

@@ -5,20 +5,21 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.inference.batch import Batch, as_labels, only
-from viterbio.inference.encoding import SequenceLike
-from viterbio.inference.label_encoding import LabelsLike, encode_labels
-from viterbio.inference.labelling import Labelling
-from viterbio.inference.parcels import on_parcels, parcels
-from viterbio.inference.plan import lengths_of
+from viterbio.engine.batch import Batch, as_labels, only
+from viterbio.engine.batching import batches_of, on_batches
+from viterbio.engine.kernels.confidence import sum_runs
+from viterbio.engine.kernels.layout import FIRST_CUT, START, Windows
+from viterbio.engine.label_encoding import LabelsLike, encode_labels
+from viterbio.engine.plan import lengths_of
+from viterbio.engine.sums import Sums
+from viterbio.formats.sequences.given import SequencesLike
 from viterbio.inference.results import Many, Part, as_is, joined_bounds
 from viterbio.inference.state_path import StatePath
-from viterbio.inference.sums import Sums
-from viterbio.kernels.confidence import sum_runs
-from viterbio.kernels.layout import FIRST_CUT, START, Codes, Windows
-from viterbio.kernels.rings import Floats
 from viterbio.model.hmm import HMM
-from viterbio.parallel import Executor
+from viterbio.runtime.arrays import Codes, Floats
+from viterbio.runtime.parallel import Executor
+from viterbio.sequences.encoding import SequenceLike
+from viterbio.sequences.labelling import Labelling
 
 
 def segment_confidence(
@@ -41,7 +42,7 @@ def segment_confidence(
 
 def segment_confidence_many(
     model: HMM,
-    sequences: Iterable[SequenceLike],
+    sequences: SequencesLike,
     labellings: Iterable[LabelsLike] | Labelling,
     *,
     labels: Iterable[LabelsLike] | None = None,
@@ -49,11 +50,11 @@ def segment_confidence_many(
     executor: Executor = None,
 ) -> Many[Floats]:
     """Return the confidences of each sequence, given a labelling for each or one for all, end to end."""
-    batches = list(parcels(model, sequences, labels, threads))
+    batches = list(batches_of(model, sequences, labels, threads))
     bounds = joined_bounds(batch.bounds for batch in batches)
     codes = _label_codes(model, bounds, labellings, threads)
-    tasks = [(batch, codes[bounds[batch.first] :][: len(batch.codes)]) for batch in batches]
-    return Many(list(on_parcels(_run_means, model, tasks, threads, executor)))
+    tasks = [(batch, codes[bounds[batch.first] :][: batch.n_positions]) for batch in batches]
+    return Many(list(on_batches(_run_means, model, tasks, threads, executor)))
 
 
 def _run_means(batch: Batch, codes: Codes) -> Part[Floats]:
@@ -91,7 +92,7 @@ def _label_codes(
     if isinstance(labellings, Labelling):
         codes = encode_labels(model, [labellings], np.array([0, bounds[-1] - count + 1]), threads)
         return codes if count == 1 else np.insert(codes[:-1], bounds[1:] - np.arange(1, count + 1), codes[-1])
-    return encode_labels(model, as_labels(model, labellings, "labellings"), bounds, threads)
+    return encode_labels(model, as_labels(model, labellings, what="labellings"), bounds, threads)
 
 
 def _joined(results: Many[LabelsLike]) -> Many[LabelsLike] | Labelling:

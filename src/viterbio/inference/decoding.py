@@ -1,27 +1,27 @@
 """From a sequence to one label for each position."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 import numpy as np
 
+from viterbio.engine.batch import Batch, only
+from viterbio.engine.batching import in_batches
+from viterbio.engine.blocks import NO_CODES, EmissionBlock, block_parts
+from viterbio.engine.kernels.layout import ROW_SHIFT, STOP, Windows
+from viterbio.engine.kernels.scores import best_columns, score_by_label
+from viterbio.engine.label_encoding import LabelsLike
+from viterbio.engine.plan import Plan, lengths_of
+from viterbio.engine.sums import Sums
+from viterbio.engine.tracer import Tracer
 from viterbio.errors import ViterbioError
-from viterbio.inference.batch import NO_LABELS, Batch, only
-from viterbio.inference.best_path import Tracer
-from viterbio.inference.encoding import SequenceLike
-from viterbio.inference.label_encoding import LabelsLike
-from viterbio.inference.labelling import Labelling
-from viterbio.inference.parcels import in_parcels
-from viterbio.inference.plan import Plan, lengths_of
+from viterbio.formats.sequences.given import SequencesLike
 from viterbio.inference.results import Many, Part
-from viterbio.inference.sums import Sums
-from viterbio.kernels.layout import START, STOP, Codes, Emitter, Windows
-from viterbio.kernels.rings import Floats
-from viterbio.kernels.scores import best_columns, score_by_label
 from viterbio.model.hmm import HMM, METHODS, Method
-from viterbio.parallel import Executor
-
-_MOST_SCORES = 1 << 28  # Held at once. It bounds memory, and keeps offsets within the kernels' 32 bits.
+from viterbio.runtime.arrays import Codes, Floats
+from viterbio.runtime.parallel import Executor
+from viterbio.sequences.encoding import SequenceLike
+from viterbio.sequences.labelling import Labelling
 
 
 def decode(
@@ -46,7 +46,7 @@ def decode(
 
 def decode_many(
     model: HMM,
-    sequences: Iterable[SequenceLike],
+    sequences: SequencesLike,
     *,
     labels: Iterable[LabelsLike] | None = None,
     method: Method | None = None,
@@ -56,7 +56,7 @@ def decode_many(
     """Return the labels of each sequence."""
     if method not in (None, *METHODS):
         raise ViterbioError(f"unknown method {method!r}: use one of {', '.join(METHODS)}")
-    return Many(in_parcels(partial(decode_batch, method=method), model, sequences, labels, threads, executor))
+    return Many(in_batches(partial(decode_batch, method=method), model, sequences, labels, threads, executor))
 
 
 def decode_batch(batch: Batch, method: Method | None) -> Part[Labelling]:
@@ -90,7 +90,7 @@ def _allows_every_path(batch: Batch) -> bool:
 
 
 def _best_labels(batch: Batch) -> Codes:
-    sums, codes = Sums(batch), np.empty(len(batch.codes), batch.tables.state_dtype)
+    sums, codes = Sums(batch), np.empty(batch.n_positions, batch.tables.state_dtype)
 
     def work(windows: Windows) -> Floats:
         posteriors = np.empty((lengths_of(windows).sum(), len(batch.model.label_names)))
@@ -103,7 +103,7 @@ def _best_labels(batch: Batch) -> Codes:
 
 
 class _PosteriorTracer(Tracer):
-    """Viterbi over the logs of the labels' posteriors, which exist for only one task at a time."""
+    """Viterbi over the logs of the labels' posteriors, which exist for only one block at a time."""
 
     legal_only = True
 
@@ -112,24 +112,13 @@ class _PosteriorTracer(Tracer):
         self.sums = sums
         sums.settle()
 
-    def trace_task(self, windows: Windows, gains: Floats) -> None:
-        tables, local = self.batch.tables, windows.copy()
-        if len(windows) > 1 and lengths_of(windows).sum() * tables.row_size > _MOST_SCORES:
-            for index in range(len(windows)):
-                self.trace_task(windows[index : index + 1], gains[index : index + 1])
-            return
-        local[:, STOP] = np.cumsum(lengths_of(windows))
-        local[:, START] = local[:, STOP] - lengths_of(windows)
-        positions = np.arange(local[-1, STOP], dtype=np.uint32)
-        scores = np.empty((len(positions) + 1, tables.row_size))
-        scores[-1] = 0.0
-        self.sums.write_posteriors(windows, np.arange(tables.n_emitting, dtype=np.uint32), scores, None)
-        score_by_label(scores, tables.slot_labels, len(self.batch.model.label_names) + 1)
-
-        path: Codes = np.empty_like(self.path, shape=len(positions))
-        emitter = Emitter(positions, scores, tables.next_context, 0, NO_LABELS, tables.label_marks)
-        self.call_kernel(emitter, local, path, gains)
-        for start, stop, first in zip(
-            *windows[:, [START, STOP]].T.tolist(), local[:, START].tolist(), strict=True
-        ):
-            self.path[start:stop] = path[first : first + stop - start]
+    def blocks(self, windows: Windows) -> Iterator[EmissionBlock]:
+        tables = self.batch.tables
+        for part in block_parts(windows, tables.row_size):
+            shifted, ends = windows[part].copy(), np.cumsum(lengths_of(windows[part]))
+            shifted[:, ROW_SHIFT] = ends - shifted[:, STOP]
+            scores = np.empty((ends[-1] + 1, tables.row_size))
+            scores[-1] = 0.0
+            self.sums.write_posteriors(shifted, np.arange(tables.n_emitting, dtype=np.uint32), scores, None)
+            score_by_label(scores, tables.slot_labels, len(self.batch.model.label_names) + 1)
+            yield EmissionBlock(tables, part, shifted, scores, NO_CODES)

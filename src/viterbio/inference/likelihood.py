@@ -4,14 +4,15 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from viterbio.inference.batch import Batch, only
-from viterbio.inference.encoding import SequenceLike
-from viterbio.inference.label_encoding import LabelsLike
-from viterbio.inference.parcels import in_parcels
-from viterbio.inference.sums import Sums
-from viterbio.kernels.rings import Floats
+from viterbio.engine.batch import Batch, only
+from viterbio.engine.batching import in_batches
+from viterbio.engine.label_encoding import LabelsLike
+from viterbio.engine.sums import Sums
+from viterbio.formats.sequences.given import SequencesLike
 from viterbio.model.hmm import HMM
-from viterbio.parallel import Executor
+from viterbio.runtime.arrays import Floats
+from viterbio.runtime.parallel import Executor
+from viterbio.sequences.encoding import SequenceLike
 
 
 def log_likelihood(
@@ -30,14 +31,14 @@ def log_likelihood(
 
 def log_likelihood_many(
     model: HMM,
-    sequences: Iterable[SequenceLike],
+    sequences: SequencesLike,
     *,
     labels: Iterable[LabelsLike] | None = None,
     threads: int | None = None,
     executor: Executor = None,
 ) -> Floats:
     """Return the log-likelihood of each sequence."""
-    parts = in_parcels(_score, model, sequences, labels, threads, executor)
+    parts = in_batches(_score, model, sequences, labels, threads, executor)
     return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 

@@ -4,18 +4,20 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from viterbio.inference.batch import Batch, only
-from viterbio.inference.best_path import Tracer
-from viterbio.inference.encoding import SequenceLike
-from viterbio.inference.label_encoding import LabelsLike
-from viterbio.inference.parcels import on_parcels, parcels
-from viterbio.inference.plan import Plan
+from viterbio.engine.batch import Batch, only
+from viterbio.engine.batching import batches_of, on_batches
+from viterbio.engine.kernels.n_best import TALLIES, Tails, fork_back
+from viterbio.engine.kernels.semirings import BEST
+from viterbio.engine.label_encoding import LabelsLike
+from viterbio.engine.plan import Plan
+from viterbio.engine.traceback import check_room, empty_tracebacks, follow_back
+from viterbio.engine.tracer import Tracer
+from viterbio.formats.sequences.given import SequencesLike
+from viterbio.inference.many_paths import Followed, ManyPaths
 from viterbio.inference.state_path import StatePath
-from viterbio.inference.trails import Followed, ManyPaths, check_room, empty_trails, follow_back
-from viterbio.kernels.n_best import TALLIES, Tails, fork_back
-from viterbio.kernels.rings import BEST
 from viterbio.model.hmm import HMM
-from viterbio.parallel import Executor
+from viterbio.runtime.parallel import Executor
+from viterbio.sequences.encoding import SequenceLike
 
 
 def n_best(
@@ -36,7 +38,7 @@ def n_best(
 
 def n_best_many(
     model: HMM,
-    sequences: Iterable[SequenceLike],
+    sequences: SequencesLike,
     n: int,
     *,
     labels: Iterable[LabelsLike] | None = None,
@@ -44,17 +46,19 @@ def n_best_many(
     executor: Executor = None,
 ) -> ManyPaths:
     """Return the `n` most probable paths of each sequence."""
-    batches = list(parcels(model, sequences, labels, threads))
+    batches = list(batches_of(model, sequences, labels, threads))
     n = check_room(batches, n)
     tasks = [(batch, n) for batch in batches]
-    return ManyPaths(model, list(on_parcels(_best_trails, model, tasks, threads, executor)))
+    return ManyPaths(model, list(on_batches(_best_tracebacks, model, tasks, threads, executor)))
 
 
-def _best_trails(batch: Batch, n: int) -> Followed:
-    trails, plan = empty_trails(batch, n), Plan(batch.tables, batch.bounds)
+def _best_tracebacks(batch: Batch, n: int) -> Followed:
+    tracebacks, plan = empty_tracebacks(batch, n), Plan(batch.tables, batch.bounds)
     tracer = Tracer(batch, plan, batch.tables.slot_states)
     best_log_probs = tracer.log_probs()
     births, parents, forks, heap = np.empty((4, n), np.int64)
     tails = Tails(np.empty(n), births, parents, forks, heap, np.empty(TALLIES, np.int64))
-    visits = follow_back(batch, plan, tracer.borders.assumed, trails, (BEST,), fork_back, tails)
-    return Followed(batch.bounds, trails, visits, best_log_probs)
+    visits, _ = follow_back(
+        batch, plan, tracer.borders.assumed, tracebacks, (BEST,), fork_back, lambda _: (tails,)
+    )
+    return Followed(batch.bounds, tracebacks, visits, best_log_probs)

@@ -4,15 +4,14 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from viterbio.engine.batch import Batch, as_list
+from viterbio.engine.counting import PathCounts
+from viterbio.engine.kernels.tally import Stretch
 from viterbio.errors import ImpossibleSequenceError, SequenceError, ViterbioError
-from viterbio.inference.batch import Batch, as_list
-from viterbio.inference.encoding import Encoder, SequenceLike
 from viterbio.inference.state_path import StatePath
-from viterbio.inference.usage import Usage
-from viterbio.kernels.layout import Codes
-from viterbio.kernels.rings import Floats
-from viterbio.kernels.tally import Stretch
 from viterbio.model.hmm import HMM
+from viterbio.runtime.arrays import Codes, Floats
+from viterbio.sequences.encoding import Encoder, SequenceLike
 
 
 def log_prior(model: HMM, states: SequenceLike) -> float:
@@ -27,24 +26,24 @@ def log_joint(model: HMM, sequence: SequenceLike, states: SequenceLike) -> float
 
 def _log_prob(batch: Batch, states: SequenceLike) -> float:
     try:
-        return follow_paths(batch, [states], np.ones(1)).log_prob(batch) + float(batch.log_offsets.sum())
+        return follow_paths(batch, [states], np.ones(1)).log_prob(batch)
     except ImpossibleSequenceError:
         return -np.inf
 
 
-def follow_paths(batch: Batch, paths: Iterable[SequenceLike], weights: Floats) -> Usage:
+def follow_paths(batch: Batch, paths: Iterable[SequenceLike], weights: Floats) -> PathCounts:
     """Return what full paths use, one for each weight. A batch of no sequences leaves out the emissions."""
     encoder = _StateEncoder(batch.model)
-    given = [_states_in(batch.model, path) for path in as_list(paths, "paths", encoder)]
+    given = [_states_in(batch.model, path) for path in as_list(paths, "paths", encoder.knows)]
     if len(given) != len(weights):
         raise ViterbioError(f"there are {len(weights):,} sequences, but {len(given):,} paths")
     states, bounds = encoder.encode(given, batch.threads)
-    usage = Usage.nothing(batch)
-    done = usage.follow(batch, Stretch(states, len(batch.model.states), 0, weights))
+    used = PathCounts.nothing(batch)
+    done = used.follow(batch, Stretch(states, len(batch.model.states), 0, weights))
     if done < len(states):
         index = int(np.searchsorted(bounds, done, "right")) - 1
         raise _fault(batch, index, states[bounds[index] : bounds[index + 1] - 1], done - int(bounds[index]))
-    return usage
+    return used
 
 
 def _states_in(model: HMM, path: SequenceLike) -> SequenceLike:

@@ -1,20 +1,24 @@
 """Paths drawn from the posterior distribution."""
 
 from collections.abc import Iterable
+from typing import Any
 
-from viterbio.inference.arguments import Seed, random_streams
-from viterbio.inference.batch import Batch, only
-from viterbio.inference.encoding import SequenceLike
-from viterbio.inference.label_encoding import LabelsLike
-from viterbio.inference.parcels import on_parcels, parcels
+from viterbio.engine.batch import Batch, only
+from viterbio.engine.batching import batches_of, on_batches
+from viterbio.engine.blocks import EmissionBlock
+from viterbio.engine.kernels.path_sampling import draw_back
+from viterbio.engine.kernels.semirings import BEST, SUM_SEMIRINGS
+from viterbio.engine.label_encoding import LabelsLike
+from viterbio.engine.sums import Sums
+from viterbio.engine.traceback import check_room, empty_tracebacks, follow_back
+from viterbio.formats.sequences.given import SequencesLike
+from viterbio.inference.many_paths import Followed, ManyPaths
 from viterbio.inference.state_path import StatePath
-from viterbio.inference.sums import Sums
-from viterbio.inference.trails import Followed, ManyPaths, check_room, empty_trails, follow_back
-from viterbio.kernels.draws import Streams
-from viterbio.kernels.path_sampling import draw_back
-from viterbio.kernels.rings import BEST, SUM_RINGS
 from viterbio.model.hmm import HMM
-from viterbio.parallel import Executor
+from viterbio.runtime.arguments import Seed, random_streams
+from viterbio.runtime.arrays import Streams
+from viterbio.runtime.parallel import Executor
+from viterbio.sequences.encoding import SequenceLike
 
 
 def sample_paths(
@@ -35,7 +39,7 @@ def sample_paths(
 
 def sample_paths_many(
     model: HMM,
-    sequences: Iterable[SequenceLike],
+    sequences: SequencesLike,
     n: int = 1,
     *,
     seed: Seed = None,
@@ -44,20 +48,24 @@ def sample_paths_many(
     executor: Executor = None,
 ) -> ManyPaths:
     """Return `n` paths drawn from the posterior of each sequence."""
-    batches = list(parcels(model, sequences, labels, threads))
+    batches = list(batches_of(model, sequences, labels, threads))
     n = check_room(batches, n)
     streams = random_streams(seed, sum(map(len, batches)), n)
     tasks = [(batch, streams[batch.first :][: len(batch)]) for batch in batches]
-    return ManyPaths(model, list(on_parcels(draw_paths, model, tasks, threads, executor)))
+    return ManyPaths(model, list(on_batches(draw_paths, model, tasks, threads, executor)))
 
 
 def draw_paths(batch: Batch, streams: Streams) -> Followed:
     """Draw a path for each of (sequences, n) random streams."""
-    trails = empty_trails(batch, streams.shape[1])
+    tracebacks = empty_tracebacks(batch, streams.shape[1])
     sums = Sums(batch)
     sums.run_forward()
     sums.require_possible()
-    logs = batch.tables.log_weights, batch.emitter(BEST).table
-    assumed = sums.borders[0].assumed
-    visits = follow_back(batch, sums.plan, assumed, trails, SUM_RINGS, draw_back, *logs, streams)
-    return Followed(batch.bounds, trails, visits, batch.log_offsets)
+
+    def arguments(block: EmissionBlock) -> tuple[Any, ...]:
+        return batch.tables.log_weights, block.emitter(BEST).table, streams
+
+    found = follow_back(
+        batch, sums.plan, sums.borders[0].assumed, tracebacks, SUM_SEMIRINGS, draw_back, arguments
+    )
+    return Followed(batch.bounds, tracebacks, *found)

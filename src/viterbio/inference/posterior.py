@@ -7,19 +7,20 @@ from typing import Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from viterbio.engine.batch import Batch, only
+from viterbio.engine.batching import in_batches
+from viterbio.engine.kernels.layout import START, Windows
+from viterbio.engine.kernels.scores import round_to_levels
+from viterbio.engine.label_encoding import LabelsLike
+from viterbio.engine.plan import lengths_of
+from viterbio.engine.sums import Sums
 from viterbio.errors import ViterbioError
-from viterbio.inference.batch import Batch, only
-from viterbio.inference.encoding import SequenceLike
-from viterbio.inference.label_encoding import LabelsLike
-from viterbio.inference.parcels import in_parcels
-from viterbio.inference.plan import lengths_of
+from viterbio.formats.sequences.given import SequencesLike
 from viterbio.inference.results import Many, Part, as_is
-from viterbio.inference.sums import Sums
-from viterbio.kernels.layout import START, Windows
-from viterbio.kernels.rings import Floats
-from viterbio.kernels.scores import round_to_levels
 from viterbio.model.hmm import HMM
-from viterbio.parallel import Executor
+from viterbio.runtime.arrays import Floats
+from viterbio.runtime.parallel import Executor
+from viterbio.sequences.encoding import SequenceLike
 
 By: TypeAlias = Literal["state", "label"]
 
@@ -43,7 +44,7 @@ def posteriors(
 
 def posteriors_many(
     model: HMM,
-    sequences: Iterable[SequenceLike],
+    sequences: SequencesLike,
     *,
     labels: Iterable[LabelsLike] | None = None,
     by: By = "state",
@@ -51,12 +52,12 @@ def posteriors_many(
     executor: Executor = None,
 ) -> Many[Floats]:
     """Return the posteriors of each sequence."""
-    return Many(in_parcels(partial(batch_posteriors, by=by), model, sequences, labels, threads, executor))
+    return Many(in_batches(partial(batch_posteriors, by=by), model, sequences, labels, threads, executor))
 
 
 def batch_posteriors(batch: Batch, by: By) -> Part[Floats]:
     slot_columns, n_columns = columns_of(batch, by)
-    sums, result = Sums(batch), np.empty((len(batch.codes), n_columns))
+    sums, result = Sums(batch), np.empty((batch.n_positions, n_columns))
     sums.smooth_all(
         lambda windows: sums.write_posteriors(windows, slot_columns, result, windows[:, START].copy())
     )
@@ -65,7 +66,7 @@ def batch_posteriors(batch: Batch, by: By) -> Part[Floats]:
 
 def label_levels(batch: Batch, label: int) -> NDArray[np.uint8]:
     """Return one label's posterior at each position of the batch, from 0 to `LEVELS`: a byte a symbol."""
-    sums, levels = Sums(batch), np.empty(len(batch.codes), np.uint8)
+    sums, levels = Sums(batch), np.empty(batch.n_positions, np.uint8)
     slot_columns = (batch.tables.slot_labels != label).astype(np.uint32)
 
     def work(windows: Windows) -> Floats:

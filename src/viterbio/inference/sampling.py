@@ -1,42 +1,39 @@
 """Sequences drawn from a model, with the paths that emitted them."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from viterbio.engine.batch import Batch, tables_of
+from viterbio.engine.kernels.sampling import total_out_edges, wander
+from viterbio.engine.out_edges import out_edges_of
+from viterbio.engine.tables import ModelTables
 from viterbio.errors import ImpossibleSequenceError, ModelError, ViterbioError
-from viterbio.inference.arguments import Seed, random_streams, whole_number
-from viterbio.inference.batch import Batch
 from viterbio.inference.ending import require_end
-from viterbio.inference.exits import exits_of
+from viterbio.inference.many_paths import ManyPaths
 from viterbio.inference.path_sampling import draw_paths
 from viterbio.inference.results import Many, Part
 from viterbio.inference.state_path import StatePath
-from viterbio.inference.tables import Tables
-from viterbio.inference.trails import ManyPaths
-from viterbio.kernels.draws import Streams
-from viterbio.kernels.layout import Codes
-from viterbio.kernels.rings import BEST, Floats, factors
-from viterbio.kernels.sampling import Emissions, draw_symbols, total_exits, wander
-from viterbio.model.alphabet import Alphabet
+from viterbio.model.emissions.symbols import Symbols
 from viterbio.model.hmm import HMM
+from viterbio.runtime.arguments import Seed, random_streams, whole_number
+from viterbio.runtime.arrays import Codes, Floats, Streams
+from viterbio.sequences.alphabet import Alphabet
 
 MAX_SYMBOLS = 1_000_000_000
 MAX_SEQUENCES = 100_000_000
-
-_PIECE = 1 << 20  # Symbols spelt at a time, at four bytes each.
 
 
 class Sample(NamedTuple):
     """A sequence and its path, whose `log_prob` is ln P(sequence, path)."""
 
-    sequence: str
+    sequence: Any  # Text, for a model of symbols.
     path: StatePath
 
 
-class _Paths(NamedTuple):
+class _DrawnPaths(NamedTuple):
     """Path i lies in `states` from `bounds[i]` to `bounds[i + 1] - 1`; `full(i)` adds its silent states."""
 
     states: Codes
@@ -58,7 +55,7 @@ def sample_many(
     model: HMM, n: int, length: int | None = None, *, seed: Seed = None, threads: int | None = None
 ) -> Many[Sample]:
     """Draw `n` independent sequences and their paths. `joined()` gives the paths' states."""
-    tables = Batch(model, []).tables
+    tables = tables_of(model)
     n = whole_number(n, "the number of sequences", 0, MAX_SEQUENCES)
     if length is None:
         require_end(model, MAX_SYMBOLS)
@@ -72,28 +69,27 @@ def sample_many(
     else:
         paths = _free_paths(model, tables, length, path_keys)
 
-    codes = np.empty(len(paths.states), tables.encoder.dtype)
-    emissions = _emissions(model, tables)
-    log_probs = paths.log_priors + draw_symbols(emissions, paths.states, paths.bounds, symbol_streams, codes)
+    observations, log_emitted = model.family.sample(paths.states, paths.bounds, symbol_streams)
+    log_probs = paths.log_priors + log_emitted
     if log_probs.min(initial=0.0) == -np.inf:
         raise ModelError(f"{model.name!r} came to a row of emissions that are all zero: give it a symbol")
     has_silent = bool(model.silent.any())
 
     def make(index: int, states: Codes) -> Sample:
         path = StatePath(model, states, float(log_probs[index]), paths.full(index) if has_silent else states)
-        return Sample(_spell(model.alphabet, codes[paths.bounds[index] :][: len(states)]), path)
+        return Sample(model.family.decode(observations[paths.bounds[index] :][: len(states)]), path)
 
     return Many([Part(paths.states, paths.bounds, make)])
 
 
-def _free_paths(model: HMM, tables: Tables, length: int | None, keys: Streams) -> _Paths:
+def _free_paths(model: HMM, tables: ModelTables, length: int | None, keys: Streams) -> _DrawnPaths:
     """Run a model until it ends or, if it has no end, for `length` symbols."""
     may_stop = model.has_end | (tables.edges.targets != tables.boundary)
-    exits = exits_of(tables, np.where(may_stop, tables.log_weights, -np.inf))
-    totals, most = total_exits(exits), MAX_SYMBOLS + 1 if length is None else length
+    out_edges = out_edges_of(tables, np.where(may_stop, tables.log_weights, -np.inf))
+    totals, most = total_out_edges(out_edges), MAX_SYMBOLS + 1 if length is None else length
 
     def measure(keys: Streams, with_silent: bool) -> NDArray[np.int64]:
-        return wander(exits, totals, keys, most, with_silent, np.empty(0, tables.state_dtype))[0]
+        return wander(out_edges, totals, keys, most, with_silent, np.empty(0, tables.state_dtype))[0]
 
     sizes, done = np.full(len(keys), most), 0
     while length is None and done < len(keys):  # In growing numbers, so that too much is noticed early.
@@ -106,20 +102,16 @@ def _free_paths(model: HMM, tables: Tables, length: int | None, keys: Streams) -
     def full(index: int) -> Codes:
         key = keys[index : index + 1]
         with_silent = np.empty(measure(key, True)[0], tables.state_dtype)
-        wander(exits, totals, key, most, True, with_silent)
+        wander(out_edges, totals, key, most, True, with_silent)
         return with_silent
 
-    return _Paths(states, bounds, wander(exits, totals, keys, most, False, states)[1], full)
+    return _DrawnPaths(states, bounds, wander(out_edges, totals, keys, most, False, states)[1], full)
 
 
-def _paths_of_length(model: HMM, length: int, keys: Streams, threads: int | None) -> _Paths:
+def _paths_of_length(model: HMM, length: int, keys: Streams, threads: int | None) -> _DrawnPaths:
     """Draw from the posterior of a sequence of which only the length is known."""
-    blind = model.replace(
-        alphabet=Alphabet(("x",)),
-        emission_table=np.where(model.silent, 0.0, 1.0)[:, None, None],
-        orders=np.zeros_like(model.orders),
-        tied={},
-    )
+    table = np.where(model.silent, 0.0, 1.0)[:, None, None]
+    blind = model.replace(family=Symbols(Alphabet(("x",)), table, np.zeros(len(table), np.intp)), tied={})
     batch = Batch(blind, [b"x" * length] * len(keys), threads)
     try:
         drawn = draw_paths(batch, keys[:, None].copy())
@@ -129,17 +121,12 @@ def _paths_of_length(model: HMM, length: int, keys: Streams, threads: int | None
             + ", or none" * model.has_end
         ) from None
     paths = ManyPaths(blind, [drawn])
-    return _Paths(
-        drawn.trails.states[0], batch.bounds, paths.log_probs[:, 0], lambda index: paths[index][0].full_states
+    return _DrawnPaths(
+        drawn.tracebacks.states[0],
+        batch.bounds,
+        paths.log_probs[:, 0],
+        lambda index: paths[index][0].full_states,
     )
-
-
-def _emissions(model: HMM, tables: Tables) -> Emissions:
-    n_codes = tables.terminator + 1
-    next_context = (
-        tables.next_context.reshape(-1, n_codes)[:, : len(model.alphabet)].astype(np.int64) // n_codes
-    )
-    return Emissions(model.emission_table.cumsum(axis=2), factors(BEST, model.emission_table), next_context)
 
 
 def _check_total(symbols: int) -> None:
@@ -147,8 +134,3 @@ def _check_total(symbols: int) -> None:
         raise ViterbioError(
             f"one call draws at most {MAX_SYMBOLS:,} symbols: ask for fewer or shorter sequences"
         )
-
-
-def _spell(alphabet: Alphabet, codes: Codes) -> str:
-    pieces = (alphabet.spell(codes[first : first + _PIECE]) for first in range(0, len(codes), _PIECE))
-    return alphabet.separator.join(pieces)

@@ -2,15 +2,13 @@
 
 import numpy as np
 
-from viterbio.errors import ImpossibleSequenceError, SequenceError
-from viterbio.inference.arguments import as_codes
-from viterbio.inference.labelling import Labelling, Segment
-from viterbio.inference.plan import SINGLE
-from viterbio.inference.tables import Tables
-from viterbio.kernels.layout import Codes
-from viterbio.kernels.rings import BEST
-from viterbio.kernels.routes import best_route
+from viterbio.engine.silent_routes import with_best_silent_states
+from viterbio.engine.tables import ModelTables
+from viterbio.errors import SequenceError
 from viterbio.model.hmm import HMM
+from viterbio.runtime.arguments import as_codes
+from viterbio.runtime.arrays import Codes
+from viterbio.sequences.labelling import Labelling, Segment
 
 
 class StatePath:
@@ -36,7 +34,7 @@ class StatePath:
             if self.model.silent.any():
                 boundary = len(self.model.states)
                 ended = np.append(states, states.dtype.type(boundary))
-                states = with_best_silent_states(Tables.of(self.model), boundary, ended)[:-1]
+                states = with_best_silent_states(ModelTables.of(self.model), boundary, ended)[:-1]
             self._full_states = states
         return self._full_states
 
@@ -55,25 +53,3 @@ class StatePath:
             name = self.model.states[states[position := int(silent.argmax())]]
             raise SequenceError(f"state {name!r} is silent, and `states` holds only emitting ones", position)
         return states
-
-
-def with_best_silent_states(tables: Tables, previous: int, states: Codes) -> Codes:
-    """Return emitting states that follow `previous`, each after the silent ones that lead to it.
-
-    The best silent route between two symbols depends on their two states alone.
-    """
-    if tables.n_slots == tables.n_emitting:
-        return states
-    slots = tables.state_slots[np.append(previous, states)].astype(np.int64)
-    pairs, pair_at = np.unique(slots[:-1] * tables.n_slots + slots[1:], return_inverse=True)
-    routes = [
-        best_route(SINGLE[BEST], tables.graph(BEST), *divmod(pair, tables.n_slots)) for pair in pairs.tolist()
-    ]
-    sizes = np.array([len(route) for route in routes])
-    if not sizes.all():
-        reason = "the path takes a step that the model gives a probability of zero"
-        raise ImpossibleSequenceError(reason, int(sizes[pair_at].argmin()))
-    picks = np.repeat(np.cumsum(sizes)[pair_at] - np.cumsum(sizes[pair_at]), sizes[pair_at])
-    picks += np.arange(len(picks))
-    full: Codes = tables.slot_states[np.concatenate(routes)[picks]].astype(states.dtype)
-    return full

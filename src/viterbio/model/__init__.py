@@ -1,1 +1,1 @@
-"""Alphabets, the immutable HMM and its file."""
+"""The immutable HMM: its transitions, its emissions and its file."""

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from viterbio.errors import ModelError, ViterbioWarning
-from viterbio.model.alphabet import Alphabet
+from viterbio.runtime.arguments import has_masked
+from viterbio.sequences.alphabet import Alphabet
 
 MAX_STATES = 10_000
 MAX_ORDER = 8
@@ -57,11 +58,6 @@ def check_names(states: Sequence[str], labels: Sequence[str]) -> None:
         raise ModelError(f"two states are named {Counter(states).most_common(1)[0][0]!r}")
 
 
-def has_masked(values: object) -> bool:
-    """Return whether this is a masked array that hides something. Converting it would drop the mask."""
-    return isinstance(values, np.ndarray) and type(values) is not np.ndarray and np.ma.is_masked(values)
-
-
 def as_whole_numbers(values: Any, name: str) -> NDArray[np.int64]:
     """Return a copy of a list of whole numbers."""
     try:
@@ -100,6 +96,16 @@ def row_divisors(totals: NDArray[np.float64], describe: Callable[[int], str]) ->
         others = f"; and {len(rough) - 5} more rows" if len(rough) > 5 else ""
         warnings.warn(f"rescaled to sum to 1: {named}{others}", ViterbioWarning, stacklevel=5)
     return np.where(error > _LEFT_ALONE, totals, 1.0)
+
+
+def are_tied(row: NDArray[np.float64], other: NDArray[np.float64]) -> bool:
+    return bool(np.allclose(row, other, rtol=1e-9, atol=0))
+
+
+def broken_tie(kind: str, state: str, first: str) -> ModelError:
+    """Training would have to change rows that differ before its first round."""
+    how = " (to itself, to the other states in order, to the end)" * (kind == "next")
+    return ModelError(f"tied.{kind}: {state!r} must have the same probabilities as {first!r}{how}")
 
 
 def order_silent_states(

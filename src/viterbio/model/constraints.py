@@ -1,15 +1,14 @@
 """Tied and frozen parameters: what training must keep equal, and what it must leave alone."""
 
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, TypeAlias
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from viterbio.errors import ModelError, suggest
-
-if TYPE_CHECKING:
-    from viterbio.model.hmm import HMM
+from viterbio.model import checks
+from viterbio.model.edges import Edges, ways_out
+from viterbio.runtime.arrays import Floats
 
 Tied: TypeAlias = Mapping[str, tuple[tuple[str, ...], ...]]
 Frozen: TypeAlias = Mapping[str, tuple[str, ...]]
@@ -41,44 +40,20 @@ def read_frozen(frozen: Mapping[str, Iterable[str]], states: Mapping[str, Any]) 
     }
 
 
-def tied_states(model: "HMM", kind: str) -> list[list[int]]:
-    """Return the groups that are tied in "emit" or "next", as numbers of states."""
-    return [[model.state_numbers[name] for name in group] for group in model.tied.get(kind, ())]
+def check_tied_transitions(edges: Edges, end: Floats, states: Sequence[str], groups: list[list[int]]) -> None:
+    leaving = np.append(edges.probabilities, end) if groups else end
 
+    def row(state: int) -> tuple[tuple[int, ...], Floats]:
+        ways = ways_out(edges, end, state)
+        loops = state in edges.targets[ways[ways < len(edges.targets)][:1]]
+        return (len(ways), loops, bool(end[state])), leaving[ways]
 
-def exits(model: "HMM", state: int) -> NDArray[np.intp]:
-    """Return a state's ways out as ties match them: itself, the other states in order, then the end.
-
-    Each is an index into `model.edges`, or `len(edges) + state` for the end.
-    """
-    sources, targets, _ = model.edges
-    edges = np.arange(*np.searchsorted(sources, np.array([state, state + 1], sources.dtype)))
-    edges = edges[np.argsort(targets[edges] != state, kind="stable")]
-    return np.append(edges, len(sources) + state) if model.end[state] else edges
-
-
-def check_tied_rows(model: "HMM") -> None:
-    """Refuse ties between rows that differ: training would have to change them before its first round."""
-    leaving = np.append(model.edges.probabilities, model.end) if "next" in model.tied else model.end
-
-    def row(kind: str, state: int) -> tuple[tuple[int, ...], NDArray[np.float64]]:
-        if kind == "emit":
-            return (model.orders[state],), model.emission_table[state]
-        ways = exits(model, state)
-        loops = state in model.edges.targets[ways[ways < len(model.edges.targets)][:1]]
-        return (len(ways), loops, bool(model.end[state])), leaving[ways]
-
-    for kind in model.tied:
-        for first, *others in tied_states(model, kind):
-            shape, values = row(kind, first)
-            for other in others:
-                other_shape, other_values = row(kind, other)
-                if shape != other_shape or not np.allclose(values, other_values, rtol=1e-9, atol=0):
-                    how = " (to itself, to the other states in order, to the end)" * (kind == "next")
-                    raise ModelError(
-                        f"tied.{kind}: {model.states[other]!r} must have the same probabilities as "
-                        f"{model.states[first]!r}{how}"
-                    )
+    for first, *others in groups:
+        shape, values = row(first)
+        for other in others:
+            other_shape, other_values = row(other)
+            if shape != other_shape or not checks.are_tied(values, other_values):
+                raise checks.broken_tie("next", states[other], states[first])
 
 
 def _known_kinds(table: str, given: Mapping[str, Any], kinds: tuple[str, ...]) -> list[tuple[str, Any]]:

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from viterbio.errors import ModelError
-from viterbio.extras import needs
-from viterbio.kinds import require_kind
 from viterbio.model import checks
-from viterbio.model.alphabet import AlphabetLike
 from viterbio.model.hmm import HMM
+from viterbio.runtime.extras import needs
+from viterbio.runtime.type_checks import require_type
+from viterbio.sequences.alphabet import AlphabetLike
 
 
 def from_hmmlearn(
@@ -56,7 +56,7 @@ def to_hmmlearn(model: HMM) -> Any:
 
     Names and labels are left behind, and hmmlearn reads no ambiguity codes.
     """
-    require_kind(model, HMM, "the model")
+    require_type(model, HMM, "the model")
     sums = [model.start.sum(), *model.transitions.sum(axis=1), *model.emission_table[:, 0].sum(axis=1)]
     plain = not (model.silent.any() or model.has_end)
     features = {

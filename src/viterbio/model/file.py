@@ -6,10 +6,10 @@ from viterbio.errors import ModelError, suggest
 from viterbio.formats.file_names import check_ending, stem
 from viterbio.formats.output import write_file
 from viterbio.formats.text import PathLike, name_input, open_text
-from viterbio.kinds import require_kind
 from viterbio.model.hmm import HMM
 from viterbio.model.parse import parse_model
 from viterbio.model.unparse import unparse_model
+from viterbio.runtime.type_checks import require_type
 
 _DATA = Path(__file__).parent.parent / "data"
 
@@ -45,4 +45,4 @@ def load(name_or_path: PathLike) -> HMM:
 def save(model: HMM, path: PathLike) -> None:
     """Write `model` as TOML, from which `load` gives back exactly the same model."""
     check_ending(path, "toml")
-    write_file(path, map(str.encode, unparse_model(require_kind(model, HMM, "the model"))))
+    write_file(path, map(str.encode, unparse_model(require_type(model, HMM, "the model"))))

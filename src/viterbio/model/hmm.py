@@ -3,26 +3,22 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, TypeAlias, get_args
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from viterbio.errors import ModelError, suggest
 from viterbio.model import checks, constraints
-from viterbio.model.alphabet import Alphabet, AlphabetLike
-from viterbio.model.read_only import ReadOnlyDict, read_only
+from viterbio.model.edges import Edges, edges_of, nonzero_in_order
+from viterbio.model.emissions.family import Family
+from viterbio.model.emissions.symbols import Symbols
+from viterbio.runtime.read_only import ReadOnlyDict, read_only
+from viterbio.sequences.alphabet import Alphabet, AlphabetLike
 
 Method: TypeAlias = Literal["viterbi", "posterior", "posterior-viterbi"]
 METHODS: tuple[Method, ...] = get_args(Method)
-
-
-class Edges(NamedTuple):
-    """Transitions as three arrays of one length. A model keeps the nonzero ones, by source then target."""
-
-    sources: NDArray[np.int32]
-    targets: NDArray[np.int32]
-    probabilities: NDArray[np.float64]
+_SYMBOL_FIELDS = {"alphabet": "alphabet", "emission_table": "table", "orders": "orders"}
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -37,11 +33,8 @@ class HMM:
         (states,). If `end` is all zero, a path may stop after any symbol.
     edges
         The transitions; `transitions` gives them as a matrix.
-    emission_table
-        (states, contexts, symbols), with a row for each of `alphabet.contexts(order)`. A silent state's
-        rows are zero.
-    orders
-        (states,): on how many previous symbols each state's emissions depend.
+    family
+        What the states emit. For symbols, `alphabet`, `emission_table`, `orders` and `emissions` show it.
     method
         The decoder that the model asks for, if any.
     normalize
@@ -54,14 +47,12 @@ class HMM:
         How the model was trained, as plain values.
     """
 
-    alphabet: Alphabet
     states: tuple[str, ...]
     labels: tuple[str, ...]
     start: NDArray[np.float64]
     end: NDArray[np.float64]
     edges: Edges
-    emission_table: NDArray[np.float64]
-    orders: NDArray[np.intp]
+    family: Family
     name: str = "model"
     description: str = ""
     method: Method | None = None
@@ -71,45 +62,28 @@ class HMM:
     training: Mapping[str, str | int | float | bool] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self._set(
-            alphabet=Alphabet.of(self.alphabet),
-            states=tuple(self.states),
-            labels=tuple(self.labels),
-            orders=checks.as_whole_numbers(self.orders, "orders"),
-            training=ReadOnlyDict(self.training),
-        )
-        n = len(self.states)
-        checks.check_size(n, self.alphabet, self.order)
+        self._set(states=tuple(self.states), labels=tuple(self.labels), training=ReadOnlyDict(self.training))
+        checks.check_state_count(n := len(self.states))
         checks.check_names(self.states, self.labels)
-        if self.orders.shape != (n,) or self.orders.min() < 0:
-            raise ModelError(f"orders must be {n} whole numbers, none negative")
         if self.method not in (None, *METHODS):
             raise ModelError(f"unknown method {self.method!r}: use one of {', '.join(METHODS)}")
-        table_shape = (n, self.alphabet.count_contexts(self.order), len(self.alphabet))
         self._set(
             start=checks.as_array(self.start, "start", (n,)),
             end=checks.as_array(self.end, "end", (n,)),
-            edges=_nonzero_in_order(self.edges, n),
-            emission_table=checks.as_array(self.emission_table, "emissions", table_shape),
-        )
-        self._inherit_unused_contexts()
-        if self.silent.all():
-            raise ModelError("no state emits anything: give at least one state emissions")
-        self.orders[self.silent] = 0
-        if self.orders.max() < self.order:
-            raise ModelError(f"only silent states have order {self.order}: give them order 0")
-        if self.normalize:
-            self._rescale_rows()
-        self._set(
+            edges=nonzero_in_order(self.edges, n),
             tied=ReadOnlyDict(constraints.read_tied(self.tied, self.state_numbers)),
             frozen=ReadOnlyDict(constraints.read_frozen(self.frozen, self.state_numbers)),
         )
-        constraints.check_tied_rows(self)
-        # To the last bit, since a file holds only the first.
-        for first, *others in constraints.tied_states(self, "emit"):
-            self.emission_table[others] = self.emission_table[first]
+        self._set(family=self.family.checked(self.states, self.tied_states("emit"), self.normalize))
+        if self.silent.shape != (n,):
+            raise ModelError(f"the model has {n} states, and its emissions are for {len(self.silent)}")
+        if self.silent.all():
+            raise ModelError("no state emits anything: give at least one state emissions")
+        if self.normalize:
+            self._rescale_transitions()
+        constraints.check_tied_transitions(self.edges, self.end, self.states, self.tied_states("next"))
         _ = self.silent_order  # Refuses a cycle now rather than at first use.
-        for array in (self.start, self.end, self.emission_table, self.orders, *self.edges):
+        for array in (self.start, self.end, *self.edges):
             read_only(array)
 
     @classmethod
@@ -138,18 +112,17 @@ class HMM:
         alphabet = Alphabet.of(alphabet, missing)
         start = checks.as_array(start, "start")
         n = start.size
-        emission_fields = _emission_fields(emissions, n, alphabet)
+        family = Symbols.from_array(emissions, n, alphabet)
         names = tuple(map(str, range(n) if states is None else states))
         if len(names) != n:
             raise ModelError(f"start has {n} states, but {len(names)} are named")
         return cls(
-            alphabet=alphabet,
             states=names,
             labels=names if labels is None else tuple(map(str, labels)),
             start=start,
             end=np.zeros(n) if end is None else checks.as_array(end, "end"),
-            edges=_edges_of(transitions, n),
-            **emission_fields,
+            edges=edges_of(transitions, n),
+            family=family,
             name=name,
             method=method,
             normalize=normalize,
@@ -160,18 +133,53 @@ class HMM:
 
         `transitions` and `emissions` are given as for `from_arrays`.
         """
-        for key in changes.keys() - (known := [*self.__getstate__(), "transitions", "emissions"]):
+        known = [*self.__getstate__(), "transitions", "emissions", *_SYMBOL_FIELDS]
+        for key in changes.keys() - known:
             raise ModelError(f"a model has no {key!r} to replace. {suggest(key, known)}")
         for matrix, stored in (("transitions", "edges"), ("emissions", "emission_table")):
             if matrix in changes and stored in changes:
                 raise ModelError(f"give {matrix} or {stored}, not both")
         n = len(changes.get("states", self.states))
         if "transitions" in changes:
-            changes["edges"] = _edges_of(changes.pop("transitions"), n)
+            changes["edges"] = edges_of(changes.pop("transitions"), n)
+        parts = {field: changes.pop(key) for key, field in _SYMBOL_FIELDS.items() if key in changes}
         if "emissions" in changes:
-            alphabet = Alphabet.of(changes.get("alphabet", self.alphabet))
-            changes = _emission_fields(changes.pop("emissions"), n, alphabet) | changes
+            family = Symbols.from_array(changes.pop("emissions"), n, parts.get("alphabet", self.alphabet))
+            changes["family"] = replace(family, **parts)
+        elif parts:
+            changes["family"] = replace(self.symbols, **parts)
         return replace(self, **changes)
+
+    def tied_states(self, kind: str) -> list[list[int]]:
+        """Return the groups that are tied in "emit" or "next", as numbers of states."""
+        return [[self.state_numbers[name] for name in group] for group in self.tied.get(kind, ())]
+
+    def frozen_states(self, kind: str) -> NDArray[np.bool_]:
+        """Return whether each state is frozen in "start", "emit" or "next"."""
+        states = np.zeros(len(self.states), bool)
+        states[[self.state_numbers[name] for name in self.frozen.get(kind, ())]] = True
+        return states
+
+    @property
+    def symbols(self) -> Symbols:
+        """The family, for work that only a model of symbols can do."""
+        if not isinstance(self.family, Symbols):
+            raise ModelError(f"{self.name!r} does not emit symbols, and this needs a model that does")
+        return self.family
+
+    @property
+    def alphabet(self) -> Alphabet:
+        return self.symbols.alphabet
+
+    @property
+    def emission_table(self) -> NDArray[np.float64]:
+        """(states, contexts, symbols), with a row for each of `alphabet.contexts(order)`."""
+        return self.symbols.table
+
+    @property
+    def orders(self) -> NDArray[np.intp]:
+        """(states,): on how many previous symbols each state's emissions depend."""
+        return self.symbols.orders
 
     @cached_property
     def transitions(self) -> NDArray[np.float64]:
@@ -180,30 +188,29 @@ class HMM:
         matrix[self.edges.sources, self.edges.targets] = self.edges.probabilities
         return read_only(matrix)
 
-    @cached_property
+    @property
     def emissions(self) -> NDArray[np.float64]:
         """(states, symbols), with one more axis in the middle for each previous symbol that counts."""
-        longest = self.emission_table[:, self.alphabet.count_contexts(self.order - 1) :]
-        return read_only(longest.reshape(len(self.states), *[len(self.alphabet)] * (self.order + 1)))
+        return self.symbols.after_full_contexts
 
     @cached_property
     def state_numbers(self) -> Mapping[str, int]:
         """Each state's place in `states`, by name."""
         return ReadOnlyDict({name: number for number, name in enumerate(self.states)})
 
-    @cached_property
+    @property
     def order(self) -> int:
         """The most previous symbols on which any state's emissions depend."""
-        return int(self.orders.max(initial=0))
+        return self.symbols.order
 
     @cached_property
     def has_end(self) -> bool:
         return bool(self.end.any())
 
-    @cached_property
+    @property
     def silent(self) -> NDArray[np.bool_]:
         """(states,): true for a state that emits nothing."""
-        return read_only(np.asarray(~self.emission_table.any(axis=(1, 2))))
+        return self.family.silent
 
     @cached_property
     def silent_order(self) -> NDArray[np.intp]:
@@ -227,12 +234,6 @@ class HMM:
         labels_shared = len(self.label_names) < np.count_nonzero(~self.silent)
         return self.method or ("posterior-viterbi" if labels_shared else "viterbi")
 
-    def context_sources(self, order: int) -> NDArray[np.intp]:
-        """Return, for each context, the one that a state of `order` uses for it: its last symbols."""
-        count, size = self.alphabet.count_contexts, len(self.alphabet)
-        kept = [min(length, order) for length in range(self.order + 1)]
-        return np.concatenate([count(k - 1) + np.arange(size**n) % size**k for n, k in enumerate(kept)])
-
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, HMM):
             return NotImplemented
@@ -255,24 +256,13 @@ class HMM:
         self.__post_init__()
 
     def __repr__(self) -> str:
-        return f"<HMM {self.name!r}: {len(self.states)} states, {self.alphabet}, order {self.order}>"
+        return f"<HMM {self.name!r}: {len(self.states)} states, {self.family}>"
 
     def _set(self, **values: Any) -> None:
         self.__dict__.update(values)
 
-    def _inherit_unused_contexts(self) -> None:
-        for order in np.unique(self.orders[self.orders < self.order]):
-            lower = self.orders == order
-            self.emission_table[lower] = self.emission_table[lower][:, self.context_sources(order)]
-
-    def _rescale_rows(self) -> None:
-        table, (sources, _, probabilities) = self.emission_table, self.edges
-
-        def name_emissions(row: int) -> str:
-            state, context = divmod(row, table.shape[1])
-            run = self.alphabet.contexts(self.order)[context]
-            after = f" after {self.alphabet.separator.join(run)}" if run else ""
-            return f"the emissions of state {self.states[state]!r}{after}"
+    def _rescale_transitions(self) -> None:
+        sources, _, probabilities = self.edges
 
         def name_transitions(state: int) -> str:
             return f"the transitions{' and end' * self.has_end} of state {self.states[state]!r}"
@@ -284,43 +274,3 @@ class HMM:
         divisors = checks.row_divisors(leaving, name_transitions)
         probabilities /= divisors[sources]
         self.end[:] /= divisors
-        emitted = np.where(self.silent[:, None], 1.0, table.sum(axis=2))
-        table /= checks.row_divisors(emitted.ravel(), name_emissions).reshape(*emitted.shape, 1)
-
-
-def _emission_fields(emissions: Any, n: int, alphabet: Alphabet) -> dict[str, Any]:
-    longest = checks.as_array(emissions, "emissions")
-    checks.check_size(n, alphabet, order := max(longest.ndim - 2, 0))
-    if longest.shape != (expected := (n, *[len(alphabet)] * (order + 1))):
-        raise ModelError(f"emissions must have shape {expected} for {alphabet}, not {longest.shape}")
-    tables = [longest.mean(axis=tuple(range(1, 1 + unknown))) for unknown in range(order, -1, -1)]
-    return {
-        "emission_table": np.concatenate([table.reshape(n, -1, len(alphabet)) for table in tables], axis=1),
-        "orders": np.where(longest.reshape(n, -1).any(axis=1), order, 0),
-    }
-
-
-def _edges_of(transitions: Any, n: int) -> Edges:
-    if hasattr(transitions, "tocoo"):
-        if transitions.shape != (n, n):
-            raise ModelError(f"transitions must have shape {(n, n)}, not {transitions.shape}")
-        sparse = transitions.tocoo(copy=True)
-        sparse.sum_duplicates()
-        return Edges(sparse.row, sparse.col, sparse.data)
-    matrix = checks.as_array(transitions, "transitions", (n, n))
-    sources, targets = np.nonzero(matrix)
-    return Edges(sources.astype(np.int32), targets.astype(np.int32), matrix[sources, targets])
-
-
-def _nonzero_in_order(edges: Edges, n: int) -> Edges:
-    if not isinstance(edges, tuple | list) or len(edges) != len(Edges._fields):
-        raise ModelError("edges must be (sources, targets, probabilities). For a matrix, use HMM.from_arrays")
-    sources, targets = (checks.as_whole_numbers(ends, "the ends of the edges") for ends in edges[:2])
-    probabilities = checks.as_array(edges[2], "transitions", (sources.size,))
-    if sources.shape != targets.shape or any(((ends < 0) | (ends >= n)).any() for ends in (sources, targets)):
-        raise ModelError(f"each edge needs a source and a target from 0 to {n - 1}")
-    keys, kept = np.unique(sources * n + targets, return_index=True)
-    if len(keys) < len(sources):
-        raise ModelError("an edge is given twice")
-    kept = kept[probabilities[kept] > 0]
-    return Edges(sources[kept].astype(np.int32), targets[kept].astype(np.int32), probabilities[kept])

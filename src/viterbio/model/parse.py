@@ -8,10 +8,12 @@ from numpy.typing import NDArray
 
 from viterbio.errors import ModelError, suggest
 from viterbio.model import checks
-from viterbio.model.alphabet import Alphabet
 from viterbio.model.constraints import read_frozen, read_tied
-from viterbio.model.hmm import HMM, Edges
+from viterbio.model.edges import Edges
+from viterbio.model.emissions.symbols import Symbols
+from viterbio.model.hmm import HMM
 from viterbio.model.schema import ModelDocument, Row, StateTable, fault_at, validate
+from viterbio.sequences.alphabet import Alphabet
 
 
 def parse_model(text: str, default_name: str = "model") -> HMM:
@@ -37,14 +39,12 @@ def parse_model(text: str, default_name: str = "model") -> HMM:
     ]
     checks.check_size(len(states), alphabet, order := max(orders, default=0))
     return HMM(
-        alphabet=alphabet,
         states=tuple(states),
         labels=tuple(name if state.label is None else state.label for name, state in states.items()),
         start=np.array([state.start for state in states.values()]),
         end=np.array([state.end for state in states.values()]),
         edges=_edges(states),
-        emission_table=_emission_table(document, alphabet, order),
-        orders=np.array(orders),
+        family=Symbols(alphabet, _emission_table(document, alphabet, order), np.array(orders)),
         name=default_name if document.name is None else document.name,
         description=document.description,
         method=document.method,

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from viterbio.errors import ModelError
-from viterbio.model.alphabet import BUILT_IN, Alphabet
 from viterbio.model.hmm import HMM
 from viterbio.model.schema import FORMAT
 from viterbio.model.toml_text import toml_key, toml_pairs, toml_value
+from viterbio.sequences.alphabet import BUILT_IN, Alphabet
 
 _LONGEST_INLINE_ROW = 110  # Characters. A longer row gets a table of its own, with an entry on each line.
 

@@ -6,17 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from viterbio.errors import SequenceError, ViterbioError
-from viterbio.formats.alignment_type import DELETION, GAPS, PADDING, Alignment
-from viterbio.kernels.rings import Floats
 from viterbio.msa.core import align_core
 from viterbio.msa.pair_model import MAX_LENGTH, pair_model
 from viterbio.msa.placing import Member, Placed, place_beside
 from viterbio.msa.selection import choose_core
-from viterbio.parallel import Executor
 from viterbio.profiles.align import blank_rows, lay_out, posterior_marks
 from viterbio.profiles.building.residues import Coding, coding, guess_alphabet
-from viterbio.profiles.kernels.layout import Bytes, Singles
 from viterbio.profiles.targets import TargetsLike, read_records
+from viterbio.runtime.arrays import Bytes, Floats, Singles
+from viterbio.runtime.parallel import Executor
+from viterbio.sequences.alignment import DELETION, GAPS, PADDING, Alignment
 
 _CORE_CELLS = 1e9  # Of all the core's pairs together.
 _SMALLEST_CORE, _LARGEST_CORE, _CORE_OF_MANY = 17, 200, 129

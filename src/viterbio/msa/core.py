@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio import parallel
-from viterbio.kernels.rings import Floats
 from viterbio.msa.kernels.consistency import Links, Numbers, Residues, add_support, file_links, join, survey
 from viterbio.msa.kernels.pairs import Matches, PairModel, match_posteriors
-from viterbio.parallel import Executor
-from viterbio.profiles.kernels.layout import SUMS, WIDTH, Bytes, Singles
+from viterbio.profiles.kernels.layout import SUMS, WIDTH
+from viterbio.runtime import parallel
+from viterbio.runtime.arrays import Bytes, Floats, Singles
+from viterbio.runtime.parallel import Executor
 
 _PAIRS_A_TASK = 32
 _ANCHORS = 32  # The third sequences of the consistency.

@@ -6,12 +6,13 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from viterbio import parallel
 from viterbio.msa.kernels.consistency import Numbers, place_sequence
 from viterbio.msa.kernels.pairs import PairModel, match_posteriors
-from viterbio.parallel import Executor
 from viterbio.profiles.align import Places
-from viterbio.profiles.kernels.layout import SUMS, WIDTH, Bytes, Singles
+from viterbio.profiles.kernels.layout import SUMS, WIDTH
+from viterbio.runtime import parallel
+from viterbio.runtime.arrays import Bytes, Singles
+from viterbio.runtime.parallel import Executor
 
 Placed: TypeAlias = tuple[Places, Singles]
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from viterbio.model.alphabet import PROTEIN, Alphabet
-from viterbio.profiles.kernels.layout import Bytes, Singles
+from viterbio.runtime.arrays import Bytes, Singles
+from viterbio.sequences.alphabet import PROTEIN, Alphabet
 
 _BITS = 2048
 _PROTEIN_WORD, _NUCLEOTIDE_WORD = 4, 7

@@ -8,19 +8,21 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio import parallel
 from viterbio.errors import ViterbioError
-from viterbio.formats.alignment_type import DELETION, GAPS, PADDING, Alignment
-from viterbio.formats.record import Record
-from viterbio.kinds import require_kind
-from viterbio.parallel import Executor, Shared
 from viterbio.profiles.domains import Analyser
 from viterbio.profiles.kernels.accuracy import Aligned, align_domain
-from viterbio.profiles.kernels.layout import SUMS, Bytes, Singles
+from viterbio.profiles.kernels.layout import SUMS
 from viterbio.profiles.matrix import matrix_for
 from viterbio.profiles.profile import Profile
 from viterbio.profiles.scoring import Scorer
 from viterbio.profiles.targets import TargetsLike, read_blocks
+from viterbio.runtime import parallel
+from viterbio.runtime.arrays import Bytes, Singles
+from viterbio.runtime.parallel import Executor
+from viterbio.runtime.shared import Shared
+from viterbio.runtime.type_checks import require_type
+from viterbio.sequences.alignment import DELETION, GAPS, PADDING, Alignment
+from viterbio.sequences.record import Record
 
 # For each residue: 2k + 1 at node k, 2k + 2 after it, and 0 before the first node.
 Places = NDArray[np.int32]
@@ -43,7 +45,7 @@ def align_to_profile(
 
     Match columns are marked in the RF line. Inserts are lower case, and PP lines give the posteriors.
     """
-    require_kind(profile, Profile, "the profile")
+    require_type(profile, Profile, "the profile")
     records: list[Record] = []
 
     def tasks() -> Iterator[list[tuple[Bytes, str]]]:

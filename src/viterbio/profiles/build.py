@@ -7,11 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from viterbio.errors import ModelError, SymbolError, ViterbioError
-from viterbio.formats.alignment_type import GAPS, Alignment
-from viterbio.formats.record import as_bytes
-from viterbio.inference.encoding import SequenceLike
-from viterbio.kinds import require_kind
-from viterbio.model.alphabet import PROTEIN
 from viterbio.profiles.building import columns, estimation, residues
 from viterbio.profiles.building.calibration import calibrate
 from viterbio.profiles.building.counts import count_paths
@@ -19,6 +14,11 @@ from viterbio.profiles.building.max_length import find_max_length
 from viterbio.profiles.building.priors import NUCLEOTIDE_PRIOR, PROTEIN_PRIOR
 from viterbio.profiles.building.substitution import substitute
 from viterbio.profiles.profile import MAX_NODES, Profile, background, spell_consensus
+from viterbio.runtime.type_checks import require_type
+from viterbio.sequences.alignment import GAPS, Alignment
+from viterbio.sequences.alphabet import PROTEIN
+from viterbio.sequences.encoding import SequenceLike
+from viterbio.sequences.record import as_bytes
 
 _COLUMN_NOTES = {"RF": "reference", "MM": "mask", "SS_cons": "structure"}
 
@@ -50,7 +50,7 @@ def build_profile(
     seed
         For the random sequences of the calibration.
     """
-    require_kind(alignment, Alignment, "the alignment")
+    require_type(alignment, Alignment, "the alignment")
     if not (0 <= symfrac <= 1 and 0 <= fragthresh <= 1):
         raise ViterbioError("symfrac and fragthresh must be from 0 to 1")
     is_match = alignment.reference_columns() if hand else None

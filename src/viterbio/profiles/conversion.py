@@ -4,10 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from viterbio.errors import ModelError
-from viterbio.kinds import require_kind
 from viterbio.model.checks import MAX_STATES
-from viterbio.model.hmm import HMM, Edges
+from viterbio.model.edges import Edges
+from viterbio.model.emissions.symbols import Symbols
+from viterbio.model.hmm import HMM
 from viterbio.profiles.profile import Profile, background, normalize_rows, normalize_transitions
+from viterbio.runtime.type_checks import require_type
 
 _MOVES = ("MM", "MI", "MD", "IM", "II", "DM", "DD")  # The columns of `Profile.transitions`.
 _END = ""  # Stands for the end of a path among the targets of a state.
@@ -24,7 +26,7 @@ def profile_to_hmm(profile: Profile, target_length: int | None = None) -> HMM:
     search uses on a sequence that long: any number of local matches, each ending in E, with the states N, J
     and C before, between and after them. Those are labelled "flank", and the others "domain".
     """
-    require_kind(profile, Profile, "the profile")
+    require_type(profile, Profile, "the profile")
     if len(profile) > _MOST_NODES:
         raise ModelError(
             f"profile {profile.name!r} has {len(profile):,} nodes, and a general model holds {_MOST_NODES:,}"
@@ -48,14 +50,12 @@ def profile_to_hmm(profile: Profile, target_length: int | None = None) -> HMM:
     edges = [(numbers[state], numbers[to], p) for state, row in moves.items() for to, p in row.items() if to]
     table = np.array([emissions(state) for state in moves])
     return HMM(
-        alphabet=profile.alphabet,
         states=tuple(moves),
         labels=tuple("flank" if state in _FLANKS else "domain" for state in moves),
         start=np.array([start.get(state, 0.0) for state in moves]),
         end=np.array([row.get(_END, 0.0) for row in moves.values()]),
         edges=Edges(*map(np.array, zip(*edges, strict=True))),
-        emission_table=table[:, None],
-        orders=np.zeros(len(moves), np.intp),
+        family=Symbols(profile.alphabet, table[:, None], np.zeros(len(moves), np.intp)),
         name=profile.name,
         description=profile.description,
     )

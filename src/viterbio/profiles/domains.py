@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viterbio.kernels.rings import Floats
 from viterbio.profiles.hits import Domain, Regions, Trace
 from viterbio.profiles.kernels.accuracy import align_domain
 from viterbio.profiles.kernels.clusters import cluster_envelopes
 from viterbio.profiles.kernels.ensemble import sample_domains
-from viterbio.profiles.kernels.layout import STOP, SUMS, Bytes
+from viterbio.profiles.kernels.layout import STOP, SUMS
 from viterbio.profiles.kernels.regions import find_regions
 from viterbio.profiles.kernels.traces import expected_bias, trace_steps
 from viterbio.profiles.matrix import matrix_for
 from viterbio.profiles.scoring import Scorer, null_score
+from viterbio.runtime.arrays import Bytes, Floats
 
 _LOG_BIAS_PRIOR = math.log(1 / 256)
 _BIT = math.log(2)
@@ -78,7 +78,7 @@ class Analyser:
             return
         bias_of_residues: Floats = self._bias[start:end]
         if not bias_known:
-            expected_bias(aligned.usage, scorer.bias_odds, codes, bias_of_residues)
+            expected_bias(aligned.occupancy, scorer.bias_odds, codes, bias_of_residues)
         bias = float(bias_of_residues.sum())
         if aligned.log_odds > bias:
             self._earned, self._earned_bias = self._earned + aligned.log_odds, self._earned_bias + bias

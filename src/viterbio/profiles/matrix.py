@@ -5,8 +5,9 @@ import threading
 import numpy as np
 
 from viterbio.errors import ViterbioError
-from viterbio.profiles.kernels.layout import N_PLANES, Singles
+from viterbio.profiles.kernels.layout import N_PLANES
 from viterbio.profiles.scoring import Scorer
+from viterbio.runtime.arrays import Singles
 
 MAX_CELLS = 400_000_000  # 8 GB.
 

@@ -10,20 +10,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viterbio import parallel
 from viterbio.errors import ModelError
-from viterbio.formats.hmmer3 import ProfileText
-from viterbio.kernels.rings import Floats
-from viterbio.model.alphabet import Alphabet
-from viterbio.parallel import Executor, Shared
 from viterbio.profiles.domains import Analyser
+from viterbio.profiles.formats.hmmer3 import ProfileText
 from viterbio.profiles.hits import Family, Hit
 from viterbio.profiles.kernels.diagonals import pack
-from viterbio.profiles.kernels.filters import FORWARD, STAGES, Bars, Spans, filter_targets
+from viterbio.profiles.kernels.filters import FORWARD, STAGES, FilterThresholds, filter_targets
 from viterbio.profiles.kernels.layout import BESTS, BYTES, SUMS
 from viterbio.profiles.profile import Profile, Statistics
 from viterbio.profiles.scoring import Scorer, as_targets
-from viterbio.profiles.targets import Block, TargetsLike, Windows, read_blocks
+from viterbio.profiles.targets import TargetBlock, TargetsLike, TargetWindows, read_blocks
+from viterbio.runtime import parallel
+from viterbio.runtime.arrays import Floats, Longs
+from viterbio.runtime.parallel import Executor
+from viterbio.runtime.shared import Shared
+from viterbio.sequences.alphabet import Alphabet
 
 # The P-values at which a target passes.
 _MSV_P, _VITERBI_P, _FORWARD_P = 0.02, 1e-3, 1e-5
@@ -61,15 +62,15 @@ class _Ledger:
             self.counts[stage] += passed
 
 
-class _Targets:
-    def __init__(self, block: Block) -> None:
-        self.windows = windows = Windows(block)
+class _PackedBlock:
+    def __init__(self, block: TargetBlock) -> None:
+        self.windows = windows = TargetWindows(block)
         self.packed = pack(windows.codes, windows.starts, windows.lengths, np.argsort(-windows.lengths))
         self.arrays = as_targets(windows.codes, windows.starts, windows.lengths)
 
 
 _Bundle = Shared[list[tuple[Family, Scorer]]]
-_Task = tuple[_Bundle, Shared[_Targets]]
+_Pairing = tuple[_Bundle, Shared[_PackedBlock]]
 
 
 def compare(
@@ -98,7 +99,7 @@ def compare(
     return Comparison(total.hits, sizes["profiles"], sizes["targets"], dict(total.seconds), counts)
 
 
-def _run(task: _Task, filters: bool) -> _Ledger:
+def _run(task: _Pairing, filters: bool) -> _Ledger:
     ledger, bundle = _Ledger(), task[0].get()
     ledger.finish("set up profiles")
     targets = task[1].get()
@@ -110,15 +111,15 @@ def _run(task: _Task, filters: bool) -> _Ledger:
 
 def _tasks(
     profiles: Iterator[Profile | ProfileText], targets: TargetsLike, sizes: Counter[str]
-) -> Iterator[_Task]:
+) -> Iterator[_Pairing]:
     """Pair each bundle of profiles with each block of targets, and count both in `sizes`."""
     first = next(profiles, None)
     if first is None:
         return
 
-    def share_block(block: Block) -> Shared[_Targets]:
+    def share_block(block: TargetBlock) -> Shared[_PackedBlock]:
         sizes["targets"] += block.count_targets()
-        return Shared(_Targets, block)
+        return Shared(_PackedBlock, block)
 
     def share_bundle(members: list[_Numbered]) -> _Bundle:
         sizes["profiles"] += len(members)
@@ -165,7 +166,9 @@ def _prepare(members: list[_Numbered]) -> list[tuple[Family, Scorer]]:
     return prepared
 
 
-def _search(family: Family, scorer: Scorer, targets: _Targets, filters: bool, ledger: _Ledger) -> list[Hit]:
+def _search(
+    family: Family, scorer: Scorer, targets: _PackedBlock, filters: bool, ledger: _Ledger
+) -> list[Hit]:
     windows, hits = targets.windows, []
     if filters:
         chosen, scores = _filter(scorer, targets, ledger)
@@ -193,17 +196,17 @@ def _search(family: Family, scorer: Scorer, targets: _Targets, filters: bool, le
     return hits
 
 
-def _filter(scorer: Scorer, targets: _Targets, ledger: _Ledger) -> tuple[Spans, Floats]:
+def _filter(scorer: Scorer, targets: _PackedBlock, ledger: _Ledger) -> tuple[Longs, Floats]:
     """Return the targets that pass, and their Forward scores."""
     assert scorer.profile.calibration is not None
     msv, viterbi, (location, slope) = scorer.profile.calibration
-    bars = Bars(
+    thresholds = FilterThresholds(
         _gumbel_score(msv, _MSV_P),
         _gumbel_score(msv, _VITERBI_P),
         _gumbel_score(viterbi, _VITERBI_P),
         (location - math.log(_FORWARD_P) / slope) * math.log(2),
     )
-    return filter_targets(*_LANES, scorer.tables, targets.arrays, targets.packed, bars, ledger.filters)
+    return filter_targets(*_LANES, scorer.tables, targets.arrays, targets.packed, thresholds, ledger.filters)
 
 
 def _gumbel_score(statistics: Statistics, p: float) -> float:

@@ -8,14 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from viterbio.errors import ModelError
-from viterbio.model.alphabet import DNA, PROTEIN, Alphabet
 from viterbio.model.checks import as_whole_numbers
-from viterbio.model.read_only import ReadOnlyDict
 from viterbio.profiles.transitions import FROM_STATE, IM, MI, fill_occupancy
+from viterbio.sequences.alphabet import DNA, PROTEIN, Alphabet
+from viterbio.sequences.cutoffs import CUTOFFS, Cutoffs
 
 MAX_NODES = 100_000
 SUM_TOLERANCE = 0.01  # How far from 1 a row of probabilities may sum.
-CUTOFFS = ("GA", "TC", "NC")
 
 # Amino acid frequencies in Swiss-Prot 50.8, which HMMER's files take for granted.
 _PROTEIN_BACKGROUND = np.array(
@@ -59,10 +58,6 @@ class Calibration(NamedTuple):
     msv: Statistics
     viterbi: Statistics
     forward: Statistics
-
-
-class Cutoffs(ReadOnlyDict[str, tuple[float, float]]):
-    """For each kind of cutoff, the least bit scores of a sequence and of a domain."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

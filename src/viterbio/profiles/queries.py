@@ -9,11 +9,11 @@ from tempfile import SpooledTemporaryFile
 from typing import TypeAlias
 
 from viterbio.errors import ModelError
-from viterbio.formats.hmmer3 import ProfileText, split_profiles
 from viterbio.formats.text import PathLike, name_input
-from viterbio.kinds import require_kind
+from viterbio.profiles.formats.hmmer3 import ProfileText, split_profiles
 from viterbio.profiles.profile import Profile
 from viterbio.profiles.thresholds import Thresholds
+from viterbio.runtime.type_checks import require_type
 
 Profiles: TypeAlias = Iterable[Profile | ProfileText]
 ProfilesLike: TypeAlias = PathLike | Profile | Profiles
@@ -23,12 +23,12 @@ _SPOOL_BYTES = 1 << 26
 
 def open_profiles(profiles: ProfilesLike, thresholds: Thresholds) -> Profiles:
     """Return the profiles as a stream, once all are known to have the cutoff that `thresholds` asks for."""
-    require_kind(thresholds, Thresholds, "thresholds")
+    require_type(thresholds, Thresholds, "thresholds")
     if not isinstance(profiles, Iterable | os.PathLike):
         profiles = [profiles]
     if not isinstance(profiles, str | os.PathLike):
         given = (
-            one if isinstance(one, ProfileText) else require_kind(one, Profile, "each profile")
+            one if isinstance(one, ProfileText) else require_type(one, Profile, "each profile")
             for one in profiles
         )
         if thresholds.cutoff is None:

@@ -6,12 +6,12 @@ from itertools import groupby
 from typing import NamedTuple
 
 from viterbio.errors import ViterbioError
-from viterbio.parallel import Executor
 from viterbio.profiles.hits import Domain, Hit, Target
 from viterbio.profiles.pipeline import compare
 from viterbio.profiles.queries import ProfilesLike, open_profiles
 from viterbio.profiles.targets import TargetsLike, count_windows
 from viterbio.profiles.thresholds import DEFAULTS, Thresholds, report
+from viterbio.runtime.parallel import Executor
 
 
 class Architecture(NamedTuple):

@@ -7,12 +7,12 @@ from typing import Any, Literal
 import numpy as np
 
 from viterbio.errors import ViterbioError
-from viterbio.kernels.rings import Floats
-from viterbio.model.alphabet import Alphabet
-from viterbio.profiles.kernels.filters import FORWARD, MSV, VITERBI, Spans, Targets, path_scores
-from viterbio.profiles.kernels.layout import BESTS, N_CODES, STOP, SUMS, Bytes, Singles
+from viterbio.profiles.kernels.filters import FORWARD, MSV, VITERBI, Targets, path_scores
+from viterbio.profiles.kernels.layout import BESTS, N_CODES, STOP, SUMS
 from viterbio.profiles.kernels.tables import UNITS, make_tables
 from viterbio.profiles.profile import Profile, background
+from viterbio.runtime.arrays import Bytes, Floats, Longs, Singles
+from viterbio.sequences.alphabet import Alphabet
 
 
 def null_score(length: Any) -> Any:
@@ -20,7 +20,7 @@ def null_score(length: Any) -> Any:
     return -np.log1p(1 / length) * length - np.log1p(length)
 
 
-def as_targets(codes: Bytes, starts: Spans, lengths: Spans) -> Targets:
+def as_targets(codes: Bytes, starts: Longs, lengths: Longs) -> Targets:
     sizes = lengths.astype(np.float64)
     return Targets(codes, starts, lengths, null_score(sizes), np.rint(UNITS * np.log(sizes / 3 + 1)))
 

@@ -2,12 +2,12 @@
 
 from itertools import groupby
 
-from viterbio.parallel import Executor
 from viterbio.profiles.hits import Hit
 from viterbio.profiles.pipeline import compare
 from viterbio.profiles.queries import ProfilesLike, open_profiles
 from viterbio.profiles.targets import TargetsLike
 from viterbio.profiles.thresholds import DEFAULTS, Thresholds, report
+from viterbio.runtime.parallel import Executor
 
 
 def search_profiles(

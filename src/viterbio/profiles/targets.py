@@ -11,21 +11,21 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio import parallel
 from viterbio.errors import SequenceError, ViterbioError, ViterbioWarning
-from viterbio.formats.alignment_type import GAPS
-from viterbio.formats.fasta import read_fasta
 from viterbio.formats.recognition import PIR_HEADER
-from viterbio.formats.record import Record, as_bytes
-from viterbio.formats.sequences import parse_sequences, read_sequences
+from viterbio.formats.sequences.fasta import read_fasta
+from viterbio.formats.sequences.reading import parse_sequences, read_sequences
 from viterbio.formats.text import PathLike, as_text, name_input, open_bytes
-from viterbio.inference.encoding import symbol_encoder
-from viterbio.kernels.symbols import translate
-from viterbio.model.alphabet import COMPLEMENTS, PROTEIN, Alphabet, refuse_nucleotides
 from viterbio.profiles.hits import Target
 from viterbio.profiles.kernels.fasta import LINE_END, encode_fasta
-from viterbio.profiles.kernels.filters import Spans
-from viterbio.profiles.kernels.layout import PADDING, STOP, Bytes
+from viterbio.profiles.kernels.layout import PADDING, STOP
+from viterbio.runtime import parallel
+from viterbio.runtime.arrays import Bytes, Longs
+from viterbio.sequences.alignment import GAPS
+from viterbio.sequences.alphabet import COMPLEMENTS, PROTEIN, Alphabet, refuse_nucleotides
+from viterbio.sequences.encoding import symbol_encoder
+from viterbio.sequences.kernels.translate import translate
+from viterbio.sequences.record import Record, as_bytes
 
 # A file; or `Record`s, Biopython `SeqRecord`s or bare sequences; or a mapping from names to sequences.
 TargetsLike: TypeAlias = PathLike | Iterable[Any] | Mapping[str, Any]
@@ -36,14 +36,14 @@ WINDOW, OVERLAP = 32_000, 8_000
 _BLOCK_RESIDUES = 1 << 21
 
 
-class Block(NamedTuple):
+class TargetBlock(NamedTuple):
     """Records end to end, of which the first is number `first` in `source`."""
 
     source: str | None
     alphabet: Alphabet
     first: int
     codes: Bytes
-    lengths: Spans
+    lengths: Longs
     record: Callable[[int], Record]  # with any alignment gaps still in it
 
     def name(self, index: int) -> str:
@@ -60,10 +60,10 @@ class Block(NamedTuple):
         return 2 * int(count_windows(self.lengths).sum()) - len(empty)
 
 
-class Windows:
+class TargetWindows:
     """What is scored as one target: a protein, or one strand of a stretch of a nucleotide record."""
 
-    def __init__(self, block: Block) -> None:
+    def __init__(self, block: TargetBlock) -> None:
         self.block = block
         self.codes, self.record_lengths = block.codes, block.lengths
         self.records: NDArray[np.intp] = np.flatnonzero(self.record_lengths)
@@ -123,13 +123,13 @@ class Windows:
         )
 
 
-def count_windows(lengths: Spans | int) -> Spans:
+def count_windows(lengths: Longs | int) -> Longs:
     """Return into how many windows each strand of a nucleotide record is cut."""
-    counts: Spans = np.maximum(-((OVERLAP - lengths) // (WINDOW - OVERLAP)), 1)
+    counts: Longs = np.maximum(-((OVERLAP - lengths) // (WINDOW - OVERLAP)), 1)
     return counts
 
 
-def read_blocks(targets: TargetsLike, alphabet: Alphabet) -> Iterator[Block]:
+def read_blocks(targets: TargetsLike, alphabet: Alphabet) -> Iterator[TargetBlock]:
     if isinstance(targets, str | os.PathLike):
         blocks = _file_blocks(targets, alphabet)
     else:
@@ -148,7 +148,7 @@ def read_records(targets: TargetsLike) -> tuple[str | None, list[Record]]:
     return None, list(_records(targets))
 
 
-def _file_blocks(path: PathLike, alphabet: Alphabet) -> Iterator[Block]:
+def _file_blocks(path: PathLike, alphabet: Alphabet) -> Iterator[TargetBlock]:
     """Take tidy FASTA straight from its bytes, and leave all else to the general reader."""
     source, first = name_input(path), 0
     with open_bytes(path) as stream:
@@ -157,7 +157,7 @@ def _file_blocks(path: PathLike, alphabet: Alphabet) -> Iterator[Block]:
             return
         for text in _whole_records(stream):
             if tidy := _tidy_block(text, source, alphabet, first):
-                blocks: Iterable[Block] = [tidy]
+                blocks: Iterable[TargetBlock] = [tidy]
             else:
                 blocks = _record_blocks(_parse_fasta(text, first), source, alphabet, first)
             for block in blocks:
@@ -180,32 +180,36 @@ def _parse_fasta(text: bytes, records_before: int) -> Iterator[Record]:
     return read_fasta(stream.readline(), stream, records_before=records_before)
 
 
-def _tidy_block(text: bytes, source: str, alphabet: Alphabet, first: int) -> Block | None:
+def _tidy_block(text: bytes, source: str, alphabet: Alphabet, first: int) -> TargetBlock | None:
     table, letters = _code_table(alphabet).copy(), np.frombuffer(text, np.uint8)
     table[list(b"\r\n")] = LINE_END
     codes, (ends, headers) = np.empty(len(text), np.uint8), np.empty((2, len(text) // 12 + 1), np.int64)
     if not (count := encode_fasta(letters, table, codes, ends, headers)):
         return None
     record = partial(_record_at, text, np.append(headers[:count], len(text)), first)
-    return Block(source, alphabet, first, codes[: ends[count - 1]], np.diff(ends[:count], prepend=0), record)
+    return TargetBlock(
+        source, alphabet, first, codes[: ends[count - 1]], np.diff(ends[:count], prepend=0), record
+    )
 
 
-def _record_at(text: bytes, edges: Spans, first: int, index: int) -> Record:
+def _record_at(text: bytes, edges: Longs, first: int, index: int) -> Record:
     return next(_parse_fasta(text[edges[index] : edges[index + 1]], first + index))
 
 
 def _record_blocks(
     records: Iterable[Record], source: str | None, alphabet: Alphabet, first: int
-) -> Iterator[Block]:
+) -> Iterator[TargetBlock]:
     for taken in parallel.gather(records, lambda record: len(record.sequence) + 16, _BLOCK_RESIDUES):
         yield _encoded(taken, source, alphabet, first)
         first += len(taken)
 
 
-def _encoded(records: list[Record], source: str | None, alphabet: Alphabet, first: int) -> Block:
+def _encoded(records: list[Record], source: str | None, alphabet: Alphabet, first: int) -> TargetBlock:
     texts = [record.sequence.translate(None, GAPS) for record in records]
     joined, lengths = np.frombuffer(b"".join(texts), np.uint8), np.array([*map(len, texts)], np.int64)
-    block = Block(source, alphabet, first, np.empty(len(joined), np.uint8), lengths, records.__getitem__)
+    block = TargetBlock(
+        source, alphabet, first, np.empty(len(joined), np.uint8), lengths, records.__getitem__
+    )
     if not translate(joined, _code_table(alphabet), block.codes):
         index = int(lengths.cumsum().searchsorted(wrong := int(block.codes.argmax()), "right"))
         position = wrong - int(lengths[:index].sum())

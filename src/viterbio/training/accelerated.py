@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viterbio.kernels.rings import Floats
 from viterbio.model.hmm import HMM
+from viterbio.runtime.arrays import Floats
 from viterbio.training.counts import Counts
+from viterbio.training.job import Round, TrainingJob
 from viterbio.training.parameters import Parameters
 from viterbio.training.quasi_newton import LONGEST_STEP, Curvature, dot
-from viterbio.training.task import Round, Task, log_prior
 
 _PLAIN_ROUNDS = 3  # The first steps are long as they are, and settle which state is which.
 _STRETCH, _SHORTENING = 3.0, 4.0
@@ -26,8 +26,8 @@ class _Point(NamedTuple):
     scores: Round
 
 
-def accelerated_rounds(task: Task, values: Floats) -> Iterator[Round]:
-    return climb(task.data.expected_counts, task.parameters, task.pseudocount, values)
+def accelerated_rounds(job: TrainingJob, values: Floats) -> Iterator[Round]:
+    return climb(job.data.expected_counts, job.parameters, job.pseudocount, values)
 
 
 def climb(
@@ -71,9 +71,15 @@ def _evaluate(
     expected_counts: Callable[[HMM], Counts], parameters: Parameters, pseudocount: float, values: Floats
 ) -> _Point:
     found = expected_counts(model := parameters.model(values))
-    counts = parameters.gather(found) + pseudocount
-    reestimated, logits = parameters.normalise(counts, values), np.log(values)
-    gradient, step = parameters.gradient(counts, values), np.log(reestimated) - logits
-    stiffness = np.divide(gradient, step, out=counts.copy(), where=np.abs(step) > 1e-6)
-    scores = Round(model, found.log_likelihood + log_prior(values, pseudocount), found.log_likelihood)
+    counts = parameters.gather(found)
+    reestimated, logits = parameters.estimate(counts, pseudocount, values), parameters.to_logits(values)
+    gradient, step = (
+        parameters.gradient(counts, pseudocount, values),
+        parameters.to_logits(reestimated) - logits,
+    )
+    stiffness = parameters.stiffness(counts, values) + pseudocount
+    np.divide(gradient, step, out=stiffness, where=np.abs(step) > 1e-6)
+    scores = Round(
+        model, found.log_likelihood + parameters.log_prior(values, pseudocount), found.log_likelihood
+    )
     return _Point(logits, gradient, stiffness, reestimated, scores)

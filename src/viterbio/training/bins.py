@@ -3,11 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.inference.batch import Batch
+from viterbio.engine.batch import Batch
+from viterbio.engine.counting import expected_path_counts
+from viterbio.engine.sums import Sums
 from viterbio.inference.posterior import batch_posteriors
-from viterbio.inference.sums import Sums
-from viterbio.inference.usage import expected_usage
-from viterbio.model.hmm import HMM, Edges
+from viterbio.model.edges import Edges
+from viterbio.model.hmm import HMM
 from viterbio.training.counts import Counts
 from viterbio.training.data import Data
 
@@ -55,8 +56,8 @@ class Binned:
         logs, weights = np.log(model.emissions.reshape(len(model.states), -1)), self._data.weights
         scores = np.einsum("sw,wn->sn", logs, self._counts).T.copy()
         sums = Sums(batch := Batch(model, np.split(scores, self._ends[:-1]), self._data.threads))
-        usage = expected_usage(sums, weights)
-        counts = Counts.of(batch, usage, float((weights * sums.log_likelihoods()).sum()))
+        used = expected_path_counts(sums, weights)
+        counts = Counts.of(batch, used, float((weights * sums.log_likelihoods()).sum()))
         posteriors = np.delete(batch_posteriors(batch, "state")[0], batch.bounds[1:] - 1, axis=0)
         emitted = np.einsum("sn,wn->sw", posteriors.T.copy(), self._weighted)
         emitted = emitted.reshape(len(logs), -1, len(model.alphabet))

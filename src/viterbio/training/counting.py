@@ -4,19 +4,20 @@ from collections.abc import Iterable
 
 from numpy.typing import ArrayLike
 
-from viterbio.inference.encoding import SequenceLike
-from viterbio.inference.label_encoding import LabelsLike
+from viterbio.engine.label_encoding import LabelsLike
+from viterbio.formats.sequences.given import SequencesLike
 from viterbio.model.hmm import HMM
-from viterbio.parallel import Executor
+from viterbio.runtime.parallel import Executor
+from viterbio.sequences.encoding import SequenceLike
 from viterbio.training.counts import Counts
 from viterbio.training.data import Data
+from viterbio.training.job import check_amount
 from viterbio.training.parameters import Parameters
-from viterbio.training.task import check_amount
 
 
 def expected_counts(
     model: HMM,
-    sequences: Iterable[SequenceLike],
+    sequences: SequencesLike,
     labels: Iterable[LabelsLike] | None = None,
     *,
     weights: ArrayLike | None = None,
@@ -34,12 +35,12 @@ def reestimate(model: HMM, counts: Counts, pseudocount: float = 0) -> HMM:
     """
     check_amount("pseudocount", pseudocount)
     parameters = Parameters(model)
-    return parameters.model(parameters.normalise(parameters.gather(counts) + pseudocount, parameters.values))
+    return parameters.model(parameters.estimate(parameters.gather(counts), pseudocount, parameters.values))
 
 
 def estimate(
     model: HMM,
-    sequences: Iterable[SequenceLike],
+    sequences: SequencesLike,
     paths: Iterable[SequenceLike],
     pseudocount: float = 0,
     *,

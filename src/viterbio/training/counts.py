@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from viterbio.engine.batch import Batch
+from viterbio.engine.counting import PathCounts
 from viterbio.errors import ModelError
-from viterbio.inference.batch import Batch
-from viterbio.inference.usage import Usage
-from viterbio.kernels.rings import Floats
+from viterbio.runtime.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -23,6 +23,7 @@ class Counts:
         One count for each transition, from `sources` to `targets`; `transitions` gives them as a matrix.
     emission_table
         (states, contexts, symbols). An ambiguity code is shared among its members; missing data is left out.
+        For a family other than symbols, its statistics.
     log_likelihood
         Of the data that was counted.
     """
@@ -45,13 +46,11 @@ class Counts:
                 raise ModelError(f"counts must be finite, and those of {name} are not")
 
     @classmethod
-    def of(cls, batch: Batch, usage: Usage, log_likelihood: float) -> "Counts":
+    def of(cls, batch: Batch, used: PathCounts, log_likelihood: float) -> "Counts":
         model, tables = batch.model, batch.tables
         n, (sources, targets, _) = len(model.states), model.edges
-        moves, started, ended = tables.by_model_edge(usage.edges)
-        table = np.zeros(model.emission_table.shape)
-        if usage.emissions.size:
-            table[tables.slot_states[: tables.boundary]] = _by_symbol(batch, usage.emissions)
+        moves, started, ended = tables.by_model_edge(used.edges)
+        table = np.zeros(model.family.statistics_shape) if batch.stand_in else used.statistics
         return cls(
             started, ended if model.has_end else np.zeros(n), sources, targets, moves, table, log_likelihood
         )
@@ -83,19 +82,3 @@ class Counts:
 
 _TABLES = ("start", "end", "moves", "emission_table")
 _AMOUNTS = (*_TABLES, "log_likelihood")
-
-
-def _by_symbol(batch: Batch, counts: Floats) -> Floats:
-    """Turn counts shaped as the kernels' table into (emitting states, contexts, symbols)."""
-    tables, alphabet = batch.tables, batch.model.alphabet
-    size = len(alphabet)
-    counts, emitted = (
-        table[:-1].reshape(-1, tables.terminator + 1, tables.row_size)[:, :-1, : tables.boundary]
-        for table in (counts, tables.emission_probabilities)
-    )
-    shared = 0.0
-    if counts[:, size:].any():
-        telling = alphabet.members * (alphabet.members.sum(axis=1, keepdims=True) < size)
-        per_unit = counts[:, size:] / np.maximum(emitted[:, size:], 1e-290)
-        shared = emitted[:, :size] * (telling.T @ per_unit)
-    return (counts[:, :size] + shared).transpose(2, 0, 1)

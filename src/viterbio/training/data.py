@@ -8,19 +8,21 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from viterbio.engine.batch import Batch
+from viterbio.engine.batching import batches_of, on_batches
+from viterbio.engine.counting import PathCounts, count_best_paths, counts_within, expected_path_counts
+from viterbio.engine.label_encoding import LabelsLike
+from viterbio.engine.plan import lengths_of
+from viterbio.engine.sums import Sums
 from viterbio.errors import ViterbioError
+from viterbio.formats.sequences.given import SequencesLike
 from viterbio.formats.weights import MAX_WEIGHT
-from viterbio.inference.batch import Batch
-from viterbio.inference.encoding import SequenceLike
-from viterbio.inference.label_encoding import LabelsLike
-from viterbio.inference.parcels import on_parcels, parcels
 from viterbio.inference.path_probability import follow_paths
-from viterbio.inference.plan import Indices, lengths_of
-from viterbio.inference.sums import Sums
-from viterbio.inference.usage import Usage, best_path_usage, expected_usage, usage_within
-from viterbio.kernels.rings import Floats
 from viterbio.model.hmm import HMM
-from viterbio.parallel import Executor, Shared
+from viterbio.runtime.arrays import Floats, Indices
+from viterbio.runtime.parallel import Executor
+from viterbio.runtime.shared import Shared
+from viterbio.sequences.encoding import SequenceLike
 from viterbio.training.counts import Counts
 
 _Result = TypeVar("_Result")
@@ -29,13 +31,13 @@ _Result = TypeVar("_Result")
 class Data:
     """Scores and counts are summed over the sequences, each times its weight.
 
-    They lie in parcels, which a cluster keeps from round to round, or with `whole` in one batch.
+    They lie in batches, which a cluster keeps from round to round, or with `whole` in one batch.
     """
 
     def __init__(
         self,
         model: HMM,
-        sequences: Iterable[SequenceLike],
+        sequences: SequencesLike,
         labels: Iterable[LabelsLike] | None = None,
         weights: ArrayLike | None = None,
         threads: int | None = None,
@@ -45,7 +47,7 @@ class Data:
         self.batches = (
             [Batch(model, sequences, threads, labels)]
             if whole
-            else [*parcels(model, sequences, labels, threads)]
+            else [*batches_of(model, sequences, labels, threads)]
         )
         self.lengths = np.concatenate([np.diff(batch.bounds) - 1 for batch in self.batches])
         self.weights = np.ones(len(self.lengths)) if weights is None else _checked(weights, len(self.lengths))
@@ -62,12 +64,12 @@ class Data:
         (batch,) = self.batches
         return batch
 
-    def each_parcel(self, work: Callable[[Batch, Floats], _Result], model: HMM) -> Iterator[_Result]:
-        """Yield `work` of each parcel, under the model, and its weights."""
-        return on_parcels(work, model, self._tasks, self.threads, self._executor)
+    def each_batch(self, work: Callable[[Batch, Floats], _Result], model: HMM) -> Iterator[_Result]:
+        """Yield `work` of each batch, under the model, and its weights."""
+        return on_batches(work, model, self._tasks, self.threads, self._executor)
 
     def log_likelihood(self, model: HMM, labelled: bool = True) -> float:
-        return sum(self.each_parcel(partial(_log_likelihood, labelled=labelled), model))
+        return sum(self.each_batch(partial(_log_likelihood, labelled=labelled), model))
 
     def expected_counts(self, model: HMM, labelled: bool = True) -> Counts:
         return self._counts(partial(_expected, labelled=labelled), model)
@@ -76,14 +78,14 @@ class Data:
         return self._counts(_along_best_paths, model)
 
     def path_counts(self, paths: Iterable[SequenceLike]) -> Counts:
-        batch, usage = self.batch, follow_paths(self.batch, paths, self.weights)
-        return Counts.of(batch, usage, usage.log_prob(batch) + _total(self.weights, batch.log_offsets))
+        batch, used = self.batch, follow_paths(self.batch, paths, self.weights)
+        return Counts.of(batch, used, used.log_prob(batch))
 
-    def _counts(self, work: Callable[[Batch, Floats], tuple[Usage, float]], model: HMM) -> Counts:
-        found = self.each_parcel(work, model)
+    def _counts(self, work: Callable[[Batch, Floats], tuple[PathCounts, float]], model: HMM) -> Counts:
+        found = self.each_batch(work, model)
         total, log_likelihood = next(found)
-        for usage, more in found:
-            total += usage
+        for used, more in found:
+            total += used
             log_likelihood += more
         return Counts.of(self.batches[0].under(model), total, log_likelihood)
 
@@ -95,14 +97,14 @@ def _log_likelihood(batch: Batch, weights: Floats, labelled: bool) -> float:
     return _total(weights, sums.log_likelihoods())
 
 
-def _expected(batch: Batch, weights: Floats, labelled: bool) -> tuple[Usage, float]:
+def _expected(batch: Batch, weights: Floats, labelled: bool) -> tuple[PathCounts, float]:
     sums = Sums(batch.under(batch.model, labelled))
-    return expected_usage(sums, weights), _total(weights, sums.log_likelihoods())
+    return expected_path_counts(sums, weights), _total(weights, sums.log_likelihoods())
 
 
-def _along_best_paths(batch: Batch, weights: Floats) -> tuple[Usage, float]:
-    usage, log_probs = best_path_usage(batch, weights)
-    return usage, _total(weights, log_probs)
+def _along_best_paths(batch: Batch, weights: Floats) -> tuple[PathCounts, float]:
+    used, log_probs = count_best_paths(batch, weights)
+    return used, _total(weights, log_probs)
 
 
 def _total(weights: Floats, by_sequence: Floats) -> float:
@@ -131,8 +133,8 @@ class Epoch:
         """Return the expected counts in a mini-batch, scaled up to stand for all the data."""
         sums, windows = self._sums, self._sums.plan.windows
         sums.batch = self._data.batch.under(model, self._labelled)
-        usage = usage_within(sums, windows[chosen], self._data.weights)
-        return Counts.of(sums.batch, usage, np.nan) * (len(windows) / len(chosen))
+        used = counts_within(sums, windows[chosen], self._data.weights)
+        return Counts.of(sums.batch, used, np.nan) * (len(windows) / len(chosen))
 
 
 def _checked(weights: ArrayLike, count: int) -> Floats:

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from viterbio.errors import SequenceError, ViterbioError
-from viterbio.formats.layout import Runs, sorted_union
-from viterbio.formats.rows import Integers
-from viterbio.inference.labelling import UNKNOWN_LABEL
 from viterbio.model.checks import MAX_STATES
+from viterbio.runtime.arrays import Integers
+from viterbio.sequences.labelling import UNKNOWN_LABEL
+from viterbio.sequences.layout import Runs, sorted_union
 from viterbio.training.label_runs import Labellings, as_runs
 
 _BLOCK_SEGMENTS = 1 << 14  # Of each side. The temporaries of so many stay in the processor's cache.

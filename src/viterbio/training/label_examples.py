@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from viterbio.errors import SequenceError, ViterbioError
-from viterbio.formats.layout import Runs
-from viterbio.formats.rows import Integers
-from viterbio.inference.labelling import UNKNOWN_LABEL
+from viterbio.runtime.arrays import Integers
+from viterbio.sequences.labelling import UNKNOWN_LABEL
+from viterbio.sequences.layout import Runs
 
 
 class Outline(NamedTuple):

@@ -6,8 +6,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from viterbio.errors import ViterbioError
-from viterbio.formats.layout import Runs
-from viterbio.inference.labelling import Labelling
+from viterbio.sequences.labelling import Labelling
+from viterbio.sequences.layout import Runs
 
 # A list or mapping with a `Labelling`, a str or a list of names for each sequence; or one Labelling or str.
 Labellings: TypeAlias = Any

@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from viterbio.kernels.rings import Floats
+from viterbio.runtime.arrays import Floats
 
 LONGEST_STEP = 2.0  # In any one logit.
 

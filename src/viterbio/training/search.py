@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from viterbio.inference.path_sampling import sample_paths_many
-from viterbio.kernels.rings import Floats
 from viterbio.model.hmm import HMM
+from viterbio.runtime.arrays import Floats
 from viterbio.training.accelerated import climb
 from viterbio.training.bins import Binned, bin_size, in_steps_of
 from viterbio.training.counts import Counts
@@ -48,7 +48,7 @@ def improved(data: Data | Binned, model: HMM, rounds: int = _FINAL_ROUNDS) -> Sc
     return Scored(latest.log_likelihood, latest.model)
 
 
-class Search:
+class StateSearch:
     """`one_state` is a model of the alphabet and order to search at."""
 
     def __init__(
@@ -58,7 +58,7 @@ class Search:
         self._binned: dict[int, Binned] = {}
         self._data, self._sequences, self._one_state = data, sequences, one_state
         self._shape = one_state.emissions.size // len(one_state.alphabet), len(one_state.alphabet)
-        self._words = np.concatenate([self._words_of(batch.codes) for batch in data.batches])
+        self._words = np.concatenate([self._words_of(batch.observations) for batch in data.batches])
 
     def find(self) -> HMM | None:
         """Return the best model found, or None if there is too little data to split."""

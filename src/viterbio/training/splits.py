@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.kernels.rings import Floats
+from viterbio.runtime.arrays import Floats
 
 _SMALLEST_WINDOW, _SIZE_RATIO, _FEWEST_WINDOWS = 5, 4, 4
 _MOST_COUNTS = 1 << 20  # Windows times words, at one size.

@@ -12,10 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from viterbio.errors import ModelError, suggest
-from viterbio.inference.arguments import random_generator
 from viterbio.model import checks
-from viterbio.model.alphabet import Alphabet, AlphabetLike
-from viterbio.model.hmm import HMM, Edges
+from viterbio.model.edges import Edges
+from viterbio.model.emissions.symbols import Symbols
+from viterbio.model.hmm import HMM
+from viterbio.runtime.arguments import random_generator
+from viterbio.sequences.alphabet import Alphabet, AlphabetLike
 from viterbio.training.label_examples import Outline, labels_used, outline_examples
 from viterbio.training.label_runs import Labellings, as_runs
 from viterbio.training.untrained import marked_untrained
@@ -31,7 +33,7 @@ _TRANSITION_SPREAD = 1.5
 _Length = TypeVar("_Length", int, float)
 
 
-class _Block(NamedTuple):
+class _LabelStates(NamedTuple):
     """`label` is a place among the labels, as is `after`: the only one that may lead here, if any."""
 
     name: str
@@ -113,17 +115,14 @@ def starting_model(
         for stretch in _stretches(block):
             emissions[stretch] = _emissions(np.array([len(stretch)]), len(alphabet), rng)
             ties += [tuple(names[state] for state in stretch)] * (len(stretch) > 1)
+    table = np.broadcast_to(emissions[:, None], (n, alphabet.count_contexts(order), len(alphabet)))
     model = HMM(
-        alphabet=alphabet,
         states=tuple(names),
         labels=tuple(labels[block.label] for block in blocks for _ in (*block.chain, *block.body)),
         start=start / start.sum(),
         end=np.zeros(n),
         edges=Edges(*map(np.concatenate, zip(*edges, strict=True))),
-        emission_table=np.broadcast_to(
-            emissions[:, None], (n, alphabet.count_contexts(order), len(alphabet))
-        ),
-        orders=np.full(n, order),
+        family=Symbols(alphabet, table, np.full(n, order)),
         name=name,
         tied={"emit": tuple(ties)},
     )
@@ -175,7 +174,7 @@ def _plain_outline(n: int) -> Outline:
 
 def _lay_out(
     counts: Mapping[str, int], min_lengths: Mapping[str, int], directed: Collection[str], outline: Outline
-) -> Iterator[_Block]:
+) -> Iterator[_LabelStates]:
     labels, first = list(counts), 0
     for code, (label, count) in enumerate(counts.items()):
         sources: Sequence[int | None] = (
@@ -185,20 +184,20 @@ def _lay_out(
             chain = range(first, first + min_lengths.get(label, 1) - 1)
             body = range(chain.stop, first := chain.stop + count)
             name = label if after is None else f"{label}_from_{labels[after]}"
-            yield _Block(name, code, after, chain, body, outline.exits(code, after).tolist())
+            yield _LabelStates(name, code, after, chain, body, outline.exits(code, after).tolist())
 
 
-def _name_states(block: _Block) -> list[str]:
+def _name_states(block: _LabelStates) -> list[str]:
     chain = [f"{block.name}_in{place + 1}" for place in range(len(block.chain))]
     numbers = [f"_{place + 1}" for place in range(len(block.body))] if block.body[1:] else [""]
     return chain + [block.name + number for number in numbers]
 
 
-def _successors(block: _Block, blocks: Sequence[_Block]) -> list[_Block]:
+def _successors(block: _LabelStates, blocks: Sequence[_LabelStates]) -> list[_LabelStates]:
     return [other for other in blocks if block.exits[other.label] and other.after in (None, block.label)]
 
 
-def _count_transitions(blocks: Sequence[_Block]) -> int:
+def _count_transitions(blocks: Sequence[_LabelStates]) -> int:
     total = 0
     for block in blocks:
         exits = sum(len(other.entries) for other in _successors(block, blocks))
@@ -212,8 +211,8 @@ def _stays(count: int, in_body: float) -> NDArray[np.float64]:
 
 
 def _edges(
-    block: _Block,
-    blocks: Sequence[_Block],
+    block: _LabelStates,
+    blocks: Sequence[_LabelStates],
     in_body: float,
     stays: NDArray[np.float64],
     rng: np.random.Generator,
@@ -238,7 +237,7 @@ def _all_pairs(sources: Sequence[int], targets: Sequence[int], probabilities: ND
     return Edges(pairs[0].ravel(), pairs[1].ravel(), probabilities.ravel())
 
 
-def _stretches(block: _Block) -> list[list[int]]:
+def _stretches(block: _LabelStates) -> list[list[int]]:
     """Return the groups of chain states that share emissions, so that a long chain adds few parameters."""
     if len(block.body) == 1:
         return [[*block.chain, *block.body]] if block.chain else []

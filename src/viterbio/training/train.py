@@ -11,12 +11,12 @@ from typing import Literal, TypeAlias, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
+from viterbio.engine.label_encoding import LabelsLike
 from viterbio.errors import SequenceError, ViterbioError
-from viterbio.inference.encoding import SequenceLike
-from viterbio.inference.label_encoding import LabelsLike
-from viterbio.kernels.rings import Floats
+from viterbio.formats.sequences.given import SequencesLike
 from viterbio.model.hmm import HMM
-from viterbio.parallel import Executor
+from viterbio.runtime.arrays import Floats
+from viterbio.runtime.parallel import Executor
 from viterbio.training.accelerated import accelerated_rounds
 from viterbio.training.convergence import has_converged, has_settled
 from viterbio.training.data import Data
@@ -24,8 +24,8 @@ from viterbio.training.discriminative import adam_rounds, quasi_newton_rounds
 from viterbio.training.first_round import after_a_search
 from viterbio.training.fit import Fit
 from viterbio.training.generative import baum_welch_rounds, stepwise_rounds, viterbi_rounds
+from viterbio.training.job import Round, TrainingJob, check_amount
 from viterbio.training.parameters import Parameters
-from viterbio.training.task import Round, Task, check_amount
 from viterbio.training.untrained import is_untrained
 
 TrainingMethod: TypeAlias = Literal["baum-welch", "viterbi", "discriminative"]
@@ -33,7 +33,7 @@ _Settings: TypeAlias = dict[str, str | int | float | bool]
 VALIDATION = "validation sequence"
 
 # By method, and by whether it runs on mini-batches.
-_ROUNDS: dict[tuple[str, bool], Callable[[Task, Floats], Iterator[Round]]] = {
+_ROUNDS: dict[tuple[str, bool], Callable[[TrainingJob, Floats], Iterator[Round]]] = {
     ("baum-welch", False): baum_welch_rounds,
     ("baum-welch", True): stepwise_rounds,
     ("viterbi", False): viterbi_rounds,
@@ -48,7 +48,7 @@ _RESTART_NOISE = 0.5  # In the logits, so that a restart keeps the model's rough
 
 def baum_welch(
     model: HMM,
-    sequences: Iterable[SequenceLike],
+    sequences: SequencesLike,
     labels: Iterable[LabelsLike] | None = None,
     max_iterations: int = 100,
     tolerance: float = 1e-7,
@@ -60,14 +60,14 @@ def baum_welch(
     """Train by the textbook algorithm. `train` has more options, and adds pseudocounts by default."""
     _check_limits(max_iterations, tolerance, pseudocount)
     data = Data(model, sequences, labels, None, threads, executor)
-    task = _task(model, data, pseudocount, max_iterations)
-    rounds = baum_welch_rounds(task, task.parameters.values)
-    return deque(_fits(_unstarted(model, task, "baum-welch", tolerance), rounds, task, tolerance), 1).pop()
+    job = _job(model, data, pseudocount, max_iterations)
+    rounds = baum_welch_rounds(job, job.parameters.values)
+    return deque(_fits(_unstarted(model, job, "baum-welch", tolerance), rounds, job, tolerance), 1).pop()
 
 
 def train(
     model: HMM,
-    sequences: Iterable[SequenceLike],
+    sequences: SequencesLike,
     labels: Iterable[LabelsLike] | None = None,
     *,
     method: TrainingMethod = "baum-welch",
@@ -79,7 +79,7 @@ def train(
     learning_rate: float = 0.03,
     restarts: int = 0,
     seed: int = 0,
-    validation: Iterable[SequenceLike] | None = None,
+    validation: SequencesLike | None = None,
     validation_labels: Iterable[LabelsLike] | None = None,
     patience: int = 5,
     on_round: Callable[[Fit, Fit], object] | None = None,
@@ -125,12 +125,12 @@ def train(
     data = Data(model, sequences, labels, weights, threads, executor, whole=bool(batch_size))
     if pseudocount is None:
         pseudocount = 1 if data.labelled else _UNLABELLED_PSEUDOCOUNT
-    task = _task(model, data, pseudocount, max_iterations, batch_size or 0, learning_rate, seed)
+    job = _job(model, data, pseudocount, max_iterations, batch_size or 0, learning_rate, seed)
     validate = _validator(model, method, validation, validation_labels, threads, executor)
-    parameters, rounds = task.parameters, _ROUNDS[method, bool(batch_size)]
+    parameters, rounds = job.parameters, _ROUNDS[method, bool(batch_size)]
     if rounds is baum_welch_rounds and not data.labelled and pseudocount >= _LEAST_PSEUDOCOUNT:
         rounds = accelerated_rounds
-    learns_emissions = data.batches[0].log_scores is None and "emit" not in model.frozen
+    learns_emissions = data.batches[0].stand_in is None and "emit" not in model.frozen
     if searches := is_untrained(model) and learns_emissions and not data.labelled:
         rounds = partial(after_a_search, rounds)
     settings: _Settings = {"weighted": True} if weights is not None else {}
@@ -144,9 +144,11 @@ def train(
     for restart in range(restarts + 1):
         values = parameters.values
         if restart:
-            values = parameters.from_logits(np.log(values) + task.rng.normal(0, _RESTART_NOISE, len(values)))
-        unstarted = replace(_unstarted(model, task, method, tolerance, **settings), restart=restart)
-        for fit in _fits(unstarted, rounds(task, values), task, tolerance, validate):
+            values = parameters.from_logits(
+                parameters.to_logits(values) + job.rng.normal(0, _RESTART_NOISE, len(values))
+            )
+        unstarted = replace(_unstarted(model, job, method, tolerance, **settings), restart=restart)
+        for fit in _fits(unstarted, rounds(job, values), job, tolerance, validate):
             if on_round:
                 on_round(fit, max([*finished, fit], key=_merit))
             if len(fit.history) - 1 - fit.best_round >= patience:
@@ -156,7 +158,7 @@ def train(
     return replace(best, log_likelihood=data.log_likelihood(best.model)) if method == "viterbi" else best
 
 
-def _task(
+def _job(
     model: HMM,
     data: Data,
     pseudocount: float,
@@ -164,33 +166,33 @@ def _task(
     batch_size: int = 0,
     learning_rate: float = 0,
     seed: int = 0,
-) -> Task:
+) -> TrainingJob:
     if not data.n_symbols:
         raise ViterbioError("there are no symbols to train on")
-    parameters, rng = Parameters(model, data.batches[0].log_scores is None), np.random.default_rng(seed)
-    return Task(data, parameters, pseudocount, max_iterations, batch_size, learning_rate, rng)
+    parameters, rng = Parameters(model, data.batches[0].stand_in is None), np.random.default_rng(seed)
+    return TrainingJob(data, parameters, pseudocount, max_iterations, batch_size, learning_rate, rng)
 
 
-def _unstarted(model: HMM, task: Task, method: str, tolerance: float, **others: str | float) -> Fit:
-    data = task.data
+def _unstarted(model: HMM, job: TrainingJob, method: str, tolerance: float, **others: str | float) -> Fit:
+    data = job.data
     settings: _Settings = {"method": method, "labelled": data.labelled}
     settings |= {"sequences": len(data.lengths), "symbols": int(data.lengths.sum())}
-    settings |= {"pseudocount": task.pseudocount, "tolerance": tolerance, **others}
+    settings |= {"pseudocount": job.pseudocount, "tolerance": tolerance, **others}
     return Fit(
-        model, settings, (), (), 0, False, 0, np.nan, task.parameters.degrees_of_freedom, data.n_symbols
+        model, settings, (), (), 0, False, 0, np.nan, job.parameters.degrees_of_freedom, data.n_symbols
     )
 
 
 def _fits(
     fit: Fit,
     rounds: Iterator[Round],
-    task: Task,
+    job: TrainingJob,
     tolerance: float,
     validate: Callable[[HMM], float] | None = None,
 ) -> Iterator[Fit]:
     """Yield the fit after each round, until it has converged or the rounds run out."""
-    for latest in islice(rounds, task.max_iterations + 1):
-        yield (fit := _extended(fit, latest, validate, tolerance, always_rises=not task.batch_size))
+    for latest in islice(rounds, job.max_iterations + 1):
+        yield (fit := _extended(fit, latest, validate, tolerance, always_rises=not job.batch_size))
         if fit.converged:
             break
 
@@ -234,7 +236,7 @@ def _check_method(method: str, labelled: bool, mini_batches: bool) -> None:
 def _validator(
     model: HMM,
     method: str,
-    sequences: Iterable[SequenceLike] | None,
+    sequences: SequencesLike | None,
     labels: Iterable[LabelsLike] | None,
     threads: int | None,
     executor: Executor,

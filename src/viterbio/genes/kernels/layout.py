@@ -10,11 +10,9 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.kernels.rings import Floats
+from viterbio.runtime.arrays import Bytes, Floats, Longs
 
-Bytes: TypeAlias = NDArray[np.uint8]
 Words: TypeAlias = NDArray[np.uint16]
-Whole: TypeAlias = NDArray[np.int64]
 
 # The outer four are the edges of a sequence, where a partial gene comes in or goes out.
 INTRON_IN, EXON_IN, START, ACCEPTOR, DONOR, STOP, EXON_OUT, INTRON_OUT = range(8)
@@ -45,7 +43,7 @@ class Lattice(NamedTuple):
     Contigs may follow each other. Each has the outer four kinds at its own edges.
     """
 
-    positions: Whole
+    positions: Longs
     kinds: Bytes
     minus: Bytes
     shifts: Bytes  # the position along its own strand, modulo 3

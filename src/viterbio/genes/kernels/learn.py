@@ -5,17 +5,17 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.genes.kernels.layout import IMPURE, N_WORDS, PAD, Bytes, Whole, Words
-from viterbio.kernels.jit import kernel
-from viterbio.kernels.rings import Floats
-from viterbio.kernels.vector import peek, poke
+from viterbio.genes.kernels.layout import IMPURE, N_WORDS, PAD, Words
+from viterbio.runtime.arrays import Bytes, Floats, Longs
+from viterbio.runtime.jit import kernel
+from viterbio.runtime.vector import peek, poke
 
 # What a base is, after the three places in a codon.
 INTRON, NONCODING, IGNORED = 3, 4, 5
 
 
 @kernel
-def count_words(words: Words, labels: Bytes, gc: Bytes, class_of: Bytes, counts: Whole) -> None:
+def count_words(words: Words, labels: Bytes, gc: Bytes, class_of: Bytes, counts: Longs) -> None:
     """Add to `counts`, (GC classes, labels, words)."""
     for position in range(len(labels)):
         word = peek(words, PAD + position)
@@ -27,7 +27,7 @@ def count_words(words: Words, labels: Bytes, gc: Bytes, class_of: Bytes, counts:
 
 
 @kernel
-def site_features(words: Words, positions: Whole, lookups: Whole) -> NDArray[np.int32]:
+def site_features(words: Words, positions: Longs, lookups: Longs) -> NDArray[np.int32]:
     """Return (sites, lookups): the weights that `score_sites` adds up."""
     features = np.empty((len(positions), len(lookups)), np.int32)
     for site in range(len(positions)):
@@ -42,7 +42,7 @@ def ascend_dual(
     features: NDArray[np.int32],
     signs: Floats,
     variances: Floats,
-    order: Whole,
+    order: Longs,
     duals: Floats,
     weights: Floats,
 ) -> None:

@@ -30,11 +30,10 @@ from viterbio.genes.kernels.layout import (
     TABLE,
     Costs,
     Lattice,
-    Whole,
 )
-from viterbio.kernels.jit import Fields, inline, kernel, returning
-from viterbio.kernels.rings import Floats
-from viterbio.kernels.vector import Lanes, peek, variant
+from viterbio.runtime.arrays import Floats, Longs
+from viterbio.runtime.jit import Fields, inline, kernel, returning
+from viterbio.runtime.vector import Lanes, peek, variant
 
 BEST, SUM = Lanes(1, 0), Lanes(1, 1)
 SHORTEST_EXON = 3  # So that no codon spans three exons.
@@ -53,25 +52,25 @@ class Parses(NamedTuple):
 
 @inline
 def _add(
-    ring: Lanes, peak: float, source: int, mass: float, value: float, node: int
+    semiring: Lanes, peak: float, source: int, mass: float, value: float, node: int
 ) -> tuple[float, int, float]:
     """Return the greater value and its node; and for SUM, the sum so far as a multiple of that value's."""
-    if variant(ring) and value > peak - _NEGLIGIBLE:
+    if variant(semiring) and value > peak - _NEGLIGIBLE:
         share = math.exp(-abs(value - peak))
         mass = mass * share + 1 if value > peak else mass + share
     return (value, node, mass) if value > peak else (peak, source, mass)
 
 
 @inline
-def _settle(ring: Lanes, peak: float, mass: float) -> float:
-    return peak + math.log(mass) if variant(ring) and mass > 1 else peak
+def _settle(semiring: Lanes, peak: float, mass: float) -> float:
+    return peak + math.log(mass) if variant(semiring) and mass > 1 else peak
 
 
 @inline
-def _join(ring: Lanes, total: float, source: int, value: float, node: int) -> tuple[float, int]:
+def _join(semiring: Lanes, total: float, source: int, value: float, node: int) -> tuple[float, int]:
     """Return the greater value and its node; or for SUM, the log of the sum."""
-    peak, source, mass = _add(ring, total, source, 1.0, value, node)
-    return _settle(ring, peak, mass), source
+    peak, source, mass = _add(semiring, total, source, 1.0, value, node)
+    return _settle(semiring, peak, mass), source
 
 
 @inline
@@ -133,7 +132,7 @@ def intron_score(sites: Lattice, costs: Costs, left: int, right: int) -> float:
 
 @returning(Parses)
 @kernel
-def recurse(ring: Lanes, sites: Lattice, site_scores: Floats, costs: Costs) -> Fields:
+def recurse(semiring: Lanes, sites: Lattice, site_scores: Floats, costs: Costs) -> Fields:
     n = len(site_scores)
     values, previous = np.full(3 * n, -np.inf), np.full(3 * n, -1, np.int32)
     # Nodes that open an exon, by strand and frame.
@@ -160,7 +159,7 @@ def recurse(ring: Lanes, sites: Lattice, site_scores: Floats, costs: Costs) -> F
             value, source = entering, entered_from
             if DONOR <= role <= EXON_OUT:
                 value, source = _over_exons(
-                    ring, sites, costs, values, openers[frame, : n_openers[frame]], node
+                    semiring, sites, costs, values, openers[frame, : n_openers[frame]], node
                 )
             elif role in (START, ACCEPTOR, INTRON_OUT):
                 value, mass = -np.inf, 1.0
@@ -168,27 +167,29 @@ def recurse(ring: Lanes, sites: Lattice, site_scores: Floats, costs: Costs) -> F
                     other = closers[queue, n_far[queue]]
                     if role != INTRON_OUT and position - sites.positions[other // 3] < TABLE:
                         break
-                    _set_aside(ring, sites, costs, levelled, other, channel, far[channel], far_nodes[channel])
+                    _set_aside(
+                        semiring, sites, costs, levelled, other, channel, far[channel], far_nodes[channel]
+                    )
                     n_far[queue] += 1
                 for bit in range(CARRY_BITS[phase], CARRY_BITS[phase + 1]):
                     if carries >> bit & 1:
                         value, source, mass = _add(
-                            ring, value, source, mass, far[channel, bit], far_nodes[channel, bit]
+                            semiring, value, source, mass, far[channel, bit], far_nodes[channel, bit]
                         )
                 value += slope + _long_gap(costs, channel)
                 for index in range(n_far[queue], n_closers[queue]):
                     other = peek(closers, queue * n + index)
                     size = peek(costs.gaps, channel * TABLE + position - peek(sites.positions, other // 3))
                     score = peek(levelled, other) + size if peek(sites.carries, other) & carries else -np.inf
-                    value, source, mass = _add(ring, value, source, mass, score, other)
-                value = _settle(ring, value, mass)
+                    value, source, mass = _add(semiring, value, source, mass, score, other)
+                value = _settle(semiring, value, mass)
                 value += content + (0.0 if channel == BETWEEN_GENES else costs.phases[phase])
             if value == -np.inf:
                 continue
             values[node], previous[node] = value + site_scores[site], source
             levelled[node] = values[node] - content
             if role == INTRON_IN:
-                _set_aside(ring, sites, costs, levelled, node, channel, far[channel], far_nodes[channel])
+                _set_aside(semiring, sites, costs, levelled, node, channel, far[channel], far_nodes[channel])
             elif role <= ACCEPTOR:
                 openers[frame, n_openers[frame]] = node
                 n_openers[frame] += 1
@@ -196,13 +197,13 @@ def recurse(ring: Lanes, sites: Lattice, site_scores: Floats, costs: Costs) -> F
                 closers[queue, n_closers[queue]] = node
                 n_closers[queue] += 1
             if role >= STOP:
-                total, last = _join(ring, total, last, values[node], node)
+                total, last = _join(semiring, total, last, values[node], node)
     return total, last, values, previous
 
 
 @inline
 def _over_exons(
-    ring: Lanes, sites: Lattice, costs: Costs, values: Floats, openers: NDArray[np.int32], node: int
+    semiring: Lanes, sites: Lattice, costs: Costs, values: Floats, openers: NDArray[np.int32], node: int
 ) -> tuple[float, int]:
     value, source, mass, sign = -np.inf, -1, 1.0, -1 if peek(sites.minus, node // 3) else 1
     for index in range(len(openers) - 1, -1, -1):
@@ -213,29 +214,29 @@ def _over_exons(
             break
         if length >= SHORTEST_EXON:
             score = peek(values, other) + exon_score(sites, costs, other, node)
-            value, source, mass = _add(ring, value, source, mass, score, other)
-    return _settle(ring, value, mass), source
+            value, source, mass = _add(semiring, value, source, mass, score, other)
+    return _settle(semiring, value, mass), source
 
 
 @inline
 def _set_aside(
-    ring: Lanes,
+    semiring: Lanes,
     sites: Lattice,
     costs: Costs,
     levelled: Floats,
     node: int,
     channel: int,
     far: Floats,
-    far_nodes: Whole,
+    far_nodes: Longs,
 ) -> None:
     value = levelled[node] - _level(sites, costs, node // 3, channel)[1]
     for bit in range(CARRY_BITS[node % 3], CARRY_BITS[node % 3 + 1]):
         if peek(sites.carries, node) >> bit & 1:
-            far[bit], far_nodes[bit] = _join(ring, far[bit], far_nodes[bit], value, node)
+            far[bit], far_nodes[bit] = _join(semiring, far[bit], far_nodes[bit], value, node)
 
 
 @kernel
-def trace(last: int, previous: NDArray[np.int32]) -> Whole:
+def trace(last: int, previous: NDArray[np.int32]) -> Longs:
     """Return the nodes of the best parse, from left to right."""
     nodes, first = np.empty(len(previous) // 3, np.int64), len(previous) // 3
     while last >= 0:
@@ -245,7 +246,7 @@ def trace(last: int, previous: NDArray[np.int32]) -> Whole:
 
 
 @kernel
-def link_scores(sites: Lattice, costs: Costs, lefts: Whole, rights: Whole) -> Floats:
+def link_scores(sites: Lattice, costs: Costs, lefts: Longs, rights: Longs) -> Floats:
     """Return (2, exons): each exon's score, and that of the intron from the exon before, if there is one."""
     scores = np.zeros((2, len(lefts)))
     for exon in range(len(lefts)):

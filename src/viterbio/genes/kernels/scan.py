@@ -18,14 +18,12 @@ from viterbio.genes.kernels.layout import (
     STOP,
     UNKNOWN,
     WORD,
-    Bytes,
     Lattice,
-    Whole,
     Words,
 )
-from viterbio.kernels.jit import inline, kernel
-from viterbio.kernels.rings import Floats
-from viterbio.kernels.vector import peek, poke
+from viterbio.runtime.arrays import Bytes, Floats, Longs
+from viterbio.runtime.jit import inline, kernel
+from viterbio.runtime.vector import peek, poke
 
 GC_REACH = 5000  # A base's GC class is that of the bases within this distance.
 MARGIN = 3  # Places on either side of a strand's `bases`.
@@ -53,7 +51,7 @@ def read_strand(codes: Bytes, minus: bool) -> tuple[Bytes, Words]:
 
 
 @kernel
-def local_gc(codes: Bytes, contigs: Whole) -> Bytes:
+def local_gc(codes: Bytes, contigs: Longs) -> Bytes:
     """Return the per cent of G and C around each base, within its contig: a row of start and end."""
     result = np.zeros(len(codes), np.uint8)
     for contig in range(len(contigs)):
@@ -81,7 +79,7 @@ def codon_at(bases: Bytes, position: int) -> int:
 
 
 @kernel
-def find_motif(bases: Bytes, wanted: Bytes, offset: int) -> Whole:
+def find_motif(bases: Bytes, wanted: Bytes, offset: int) -> Longs:
     """Return `offset` plus each position where three bases are `wanted`, by their codes in base 8."""
     found, count, triple = np.empty(len(bases), np.int64), 0, 0o444
     for index in range(len(bases)):
@@ -92,7 +90,7 @@ def find_motif(bases: Bytes, wanted: Bytes, offset: int) -> Whole:
 
 
 @kernel
-def score_sites(words: Words, positions: Whole, lookups: Whole, weights: NDArray[np.float32]) -> Floats:
+def score_sites(words: Words, positions: Longs, lookups: Longs, weights: NDArray[np.float32]) -> Floats:
     """Each of `lookups` is where a word ends, a mask that shortens it, and where its weights start."""
     scores = np.full(len(positions), np.float64(weights[-1]))
     # Sites innermost, so that their sums do not wait for each other.
@@ -171,15 +169,15 @@ def _carries(bases: Bytes, stops: Bytes, position: int, kind: int, phase: int) -
 @kernel
 def average_unknowns(
     choices: Bytes,
-    unknowns: Whole,
+    unknowns: Longs,
     words: Words,
-    positions: Whole,
+    positions: Longs,
     reach_start: int,
     reach_end: int,
-    lookups: Whole,
+    lookups: Longs,
     weights: NDArray[np.float32],
     scores: Floats,
-) -> Whole:
+) -> Longs:
     """Replace the `scores` of sites that read an unknown base by their mean over all that it may be.
 
     `choices` has a bit for each base that a position may be, and reaches PAD beyond every site. `unknowns`
@@ -224,7 +222,7 @@ def average_unknowns(
 
 
 @inline
-def _spell(choices: Bytes, start: int, end: int, spellings: Whole) -> int:
+def _spell(choices: Bytes, start: int, end: int, spellings: Longs) -> int:
     """Fill `spellings` with every word that the bases from `start` through `end` may be; return how many."""
     spellings[0], count = 0, 1
     for position in range(start, end + 1):

@@ -9,11 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.kernels.jit import Fields, allocating, kernel
-from viterbio.kernels.rings import Floats
-from viterbio.kernels.vector import peek, poke
 from viterbio.msa.kernels.pairs import Matches
-from viterbio.profiles.kernels.layout import Singles
+from viterbio.runtime.arrays import Floats, Singles
+from viterbio.runtime.jit import Fields, allocating, kernel
+from viterbio.runtime.vector import peek, poke
 
 Numbers = NDArray[np.int32]
 

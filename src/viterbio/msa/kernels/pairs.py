@@ -9,9 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.kernels.jit import Fields, allocating, inline, kernel, returning
-from viterbio.kernels.memory import aligned_empty
-from viterbio.kernels.vector import (
+from viterbio.profiles.kernels.layout import WIDTH
+from viterbio.profiles.kernels.weights import aligned_zeros
+from viterbio.runtime.arrays import Bytes, Longs, Singles
+from viterbio.runtime.jit import Fields, allocating, inline, kernel, returning
+from viterbio.runtime.memory import aligned_empty
+from viterbio.runtime.vector import (
     Lanes,
     Vector,
     any_lane,
@@ -26,10 +29,6 @@ from viterbio.kernels.vector import (
     store,
     where,
 )
-from viterbio.profiles.kernels.layout import WIDTH, Bytes, Singles
-from viterbio.profiles.kernels.weights import aligned_zeros
-
-Whole = NDArray[np.int64]
 
 _RESCALE_ABOVE, _MOST = 1e6, 1e25
 
@@ -64,7 +63,7 @@ class _Group(NamedTuple):
 @returning(Matches)
 @kernel
 def match_posteriors(
-    lanes: Lanes, model: PairModel, codes: Bytes, bounds: Whole, first: int, firsts: Whole
+    lanes: Lanes, model: PairModel, codes: Bytes, bounds: Longs, first: int, firsts: Longs
 ) -> Fields:
     """Pair each of `firsts` with the later ones of the WIDTH sequences from `first` on, longest first."""
     count, size = min(WIDTH, len(bounds) - 1 - first), bounds[first + 1] - bounds[first]
@@ -174,7 +173,7 @@ def _backward(
     group: _Group,
     share: Vector,
     origin: int,
-    origins: Whole,
+    origins: Longs,
     spare: Singles,
     found: Matches,
     count: int,

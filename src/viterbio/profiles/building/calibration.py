@@ -9,11 +9,11 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.model.alphabet import Alphabet
 from viterbio.profiles.building.estimation import mean_relative_entropy
 from viterbio.profiles.building.roots import bisect
 from viterbio.profiles.profile import Calibration, Profile, Statistics, background
 from viterbio.profiles.scoring import raw_scores
+from viterbio.sequences.alphabet import Alphabet
 
 _SEQUENCES = 200
 _LENGTHS = (200, 200, 100)  # For MSV, Viterbi and Forward.

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.kernels.jit import kernel
 from viterbio.profiles.building.residues import Coding
+from viterbio.runtime.jit import kernel
 
 _HALF = 0.5  # Weighting has its own thresholds for fragments and consensus columns, whatever the build's are.
 

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.kernels.jit import inline, kernel
 from viterbio.profiles.building.residues import Coding
 from viterbio.profiles.hits import DELETE, INSERT, MATCH
 from viterbio.profiles.transitions import DD, DM, II, IM, MD, MI, MM
+from viterbio.runtime.jit import inline, kernel
 
 _MOVES = np.zeros((3, 3), np.intp)  # The column of each transition, by the kinds of its two states.
 _MOVES[MATCH, [MATCH, INSERT, DELETE]] = MM, MI, MD
@@ -16,7 +16,7 @@ _MOVES[INSERT, [MATCH, INSERT]] = IM, II
 _MOVES[DELETE, [MATCH, DELETE]] = DM, DD
 
 
-class Counts(NamedTuple):
+class NodeCounts(NamedTuple):
     """Weighted counts, in the shapes of a profile's arrays."""
 
     match: NDArray[np.float64]
@@ -30,14 +30,14 @@ def count_paths(
     weights: NDArray[np.float64],
     spans: NDArray[np.int64],
     is_match: NDArray[np.bool_],
-) -> Counts:
+) -> NodeCounts:
     """Count each row's path through the profile, within its span of columns."""
     nodes = np.cumsum(is_match)
     emitted, transitions = np.zeros((3, nodes[-1] + 1, len(coding.letters))), np.zeros((nodes[-1] + 1, 7))
     is_gap = np.isin(np.arange(len(coding.letters)), [coding.gap, coding.missing])
     path = np.empty((codes.shape[1] + 2, 3), np.int64)
     _count(codes, is_gap, weights, spans, is_match, nodes, path, emitted, transitions)
-    return Counts(emitted[MATCH, 1:] @ coding.shares, emitted[INSERT] @ coding.shares, transitions)
+    return NodeCounts(emitted[MATCH, 1:] @ coding.shares, emitted[INSERT] @ coding.shares, transitions)
 
 
 @kernel

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.kernels.jit import kernel
-from viterbio.profiles.building.counts import Counts
+from viterbio.profiles.building.counts import NodeCounts
 from viterbio.profiles.building.priors import Prior
 from viterbio.profiles.building.roots import bisect
 from viterbio.profiles.profile import normalize_rows, normalize_transitions
 from viterbio.profiles.transitions import DD, MD
+from viterbio.runtime.jit import kernel
 
 _TOTAL_BITS = 45.0  # What a short profile must still be able to score, beyond the cost of a local alignment.
 
@@ -21,7 +21,9 @@ def mean_relative_entropy(match: NDArray[np.float64], background: NDArray[np.flo
     return float((match * np.log2(np.where(match > 0, match / background, 1))).sum() / len(match))
 
 
-def find_effective_count(counts: Counts, rows: int, prior: Prior, background: NDArray[np.float64]) -> float:
+def find_effective_count(
+    counts: NodeCounts, rows: int, prior: Prior, background: NDArray[np.float64]
+) -> float:
     """Return how many sequences the rows should count for. A vaguer profile finds more distant relatives."""
     nodes = len(counts.match)
     target = max(prior.least_bits, (_TOTAL_BITS + math.log2(nodes * (nodes + 1) / 2)) / nodes)
@@ -33,7 +35,7 @@ def find_effective_count(counts: Counts, rows: int, prior: Prior, background: ND
     return float(rows) if excess(rows) <= 0 else bisect(excess, 0, rows, tolerance=0.01)
 
 
-def estimate(counts: Counts, scale: float, prior: Prior) -> dict[str, Any]:
+def estimate(counts: NodeCounts, scale: float, prior: Prior) -> dict[str, Any]:
     """Return a profile's three arrays, by name, for counts multiplied by `scale`."""
     transitions = counts.transitions * scale + prior.transitions
     transitions[-1, MD] = transitions[[0, -1], DD] = 0  # Those delete states do not exist.

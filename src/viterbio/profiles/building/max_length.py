@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.kernels.jit import kernel
 from viterbio.profiles.profile import MAX_NODES
 from viterbio.profiles.transitions import DD, DM, II, IM, MD, MI, MM
+from viterbio.runtime.jit import kernel
 
 _TAIL = 1e-7
 _NEGLIGIBLE = 1e-30

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from viterbio.errors import SymbolError, ViterbioError
-from viterbio.formats.alignment_type import GAPS, Letters
-from viterbio.kernels.jit import kernel
-from viterbio.model.alphabet import DNA, PROTEIN, Alphabet, is_nucleotide
+from viterbio.runtime.arrays import Bytes
+from viterbio.runtime.jit import kernel
+from viterbio.sequences.alignment import GAPS
+from viterbio.sequences.alphabet import DNA, PROTEIN, Alphabet, is_nucleotide
 
 ALPHABETS = ("protein", "dna", "rna")
 _INVALID = 255
@@ -40,7 +41,7 @@ class Coding(NamedTuple):
     def is_residue(self) -> NDArray[np.bool_]:
         return np.asarray(self.shares.any(axis=1))
 
-    def encode(self, rows: Letters) -> NDArray[np.uint8]:
+    def encode(self, rows: Bytes) -> NDArray[np.uint8]:
         codes: NDArray[np.uint8] = self.code_of_byte[rows]
         if codes.max(initial=0) == _INVALID:
             row, column = divmod(int(codes.argmax()), codes.shape[1])

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.model.alphabet import PROTEIN
 from viterbio.profiles.building.residues import Coding, coding
 from viterbio.profiles.building.roots import bisect
 from viterbio.profiles.profile import background, normalize_rows
 from viterbio.profiles.transitions import DD, DM, MD, MM
+from viterbio.sequences.alphabet import PROTEIN
 
 # HMMER's matrix DNA1, and its chances of opening and of extending a gap.
 _DNA1 = ((41, -32, -26, -26), (-32, 39, -38, -17), (-26, -38, 46, -31), (-26, -17, -31, 39))

@@ -5,24 +5,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.kernels.jit import Fields, inline, kernel, returning
-from viterbio.kernels.rings import Floats
-from viterbio.kernels.vector import (
-    Lanes,
-    Vector,
-    flush_subnormals,
-    largest_lane,
-    last_lane,
-    load,
-    maximum,
-    splat,
-    store,
-    up_1,
-    up_2,
-    up_4,
-    up_8,
-    where,
-)
 from viterbio.profiles.kernels.backward import backward
 from viterbio.profiles.kernels.ensemble import value_at
 from viterbio.profiles.kernels.forward import cell, forward, move, single_flanks
@@ -39,11 +21,27 @@ from viterbio.profiles.kernels.layout import (
     N_FLANKS,
     OPEN_INSERT,
     WIDTH,
-    Bytes,
-    Singles,
-    Weights,
+    NodeWeights,
 )
 from viterbio.profiles.kernels.weights import aligned_zeros
+from viterbio.runtime.arrays import Bytes, Floats, Singles
+from viterbio.runtime.jit import Fields, inline, kernel, returning
+from viterbio.runtime.vector import (
+    Lanes,
+    Vector,
+    flush_subnormals,
+    largest_lane,
+    last_lane,
+    load,
+    maximum,
+    splat,
+    store,
+    up_1,
+    up_2,
+    up_4,
+    up_8,
+    where,
+)
 
 
 class Aligned(NamedTuple):
@@ -53,54 +51,57 @@ class Aligned(NamedTuple):
     # For each residue: 2k + 1 if it matches node k, 2k + 2 if it is inserted after it, and -1 in a flank.
     places: NDArray[np.int32]
     posteriors: Singles  # for each residue
-    usage: Singles  # for each node, padded: the residues that it is expected to match
+    occupancy: Singles  # for each node, padded: the residues that it is expected to match
 
 
 @returning(Aligned)
 @kernel
-def align_domain(ring: Lanes, weights: Weights, codes: Bytes, length: int, matrix: Singles) -> Fields:
+def align_domain(semiring: Lanes, weights: NodeWeights, codes: Bytes, length: int, matrix: Singles) -> Fields:
     """Align `codes`, which are part of a target that has `length` residues."""
     work, outside = aligned_zeros(len(weights.moves), 2 * WIDTH), np.empty((len(codes) + 1, N_FLANKS))
-    flanks, usage = single_flanks(length), np.zeros(len(weights.moves) * WIDTH, np.float32)
+    flanks, occupancy = single_flanks(length), np.zeros(len(weights.moves) * WIDTH, np.float32)
     places, posteriors = np.full(len(codes), -1, np.int32), np.zeros(len(codes), np.float32)
     flushed, in_range, expected_right = flush_subnormals(True), True, 0.0
-    log_odds = forward(ring, weights, codes, flanks, work, outside, matrix)
+    log_odds = forward(semiring, weights, codes, flanks, work, outside, matrix)
     if log_odds > -np.inf:
         in_range = (
-            abs(backward(ring, weights, codes, flanks, work, outside, matrix, log_odds) - log_odds) < 0.01
+            abs(backward(semiring, weights, codes, flanks, work, outside, matrix, log_odds) - log_odds) < 0.01
         )
         for position in range(len(codes)):
             posteriors[position] = outside[position + 1, BEFORE]
-        last_row, expected_right = _fill(ring, weights, matrix, outside, work, usage)
+        last_row, expected_right = _fill(semiring, weights, matrix, outside, work, occupancy)
         for position in range(last_row, len(codes)):
             posteriors[position] = outside[position + 1, AFTER]
         _trace_back(weights, matrix, outside, last_row, places, posteriors)
     flush_subnormals(flushed)
-    return log_odds, in_range, expected_right, places, posteriors, usage
+    return log_odds, in_range, expected_right, places, posteriors, occupancy
 
 
 @inline
 def _fill(
-    ring: Lanes, weights: Weights, matrix: Singles, outside: Floats, work: Singles, usage: Singles
+    semiring: Lanes, weights: NodeWeights, matrix: Singles, outside: Floats, work: Singles, occupancy: Singles
 ) -> tuple[int, float]:
     """Find each cell's best sum of posteriors; return the row where the best path ends, and its sum.
 
     The column BEFORE of `outside` becomes a running total, and END each row's best match.
     """
-    never, best, last_row = splat(ring, -np.inf), -np.inf, 0
+    never, best, last_row = splat(semiring, -np.inf), -np.inf, 0
     work[:], outside[0, BEFORE] = -np.inf, 0.0
     matrix[: cell(weights, 1, 0, 0)] = -np.inf
     for row in range(1, len(outside)):
-        entering = splat(ring, outside[row - 1, BEFORE])
+        entering = splat(semiring, outside[row - 1, BEFORE])
         lower = lower_match = carried = ends = never
         for vector in range(len(weights.moves)):
-            onward, gapping = load(ring, work, 2 * vector * WIDTH), load(ring, work, (2 * vector + 1) * WIDTH)
-            share = load(ring, matrix, cell(weights, row, vector, MATCH))
-            store(usage, vector * WIDTH, load(ring, usage, vector * WIDTH) + share)
+            onward, gapping = (
+                load(semiring, work, 2 * vector * WIDTH),
+                load(semiring, work, (2 * vector + 1) * WIDTH),
+            )
+            share = load(semiring, matrix, cell(weights, row, vector, MATCH))
+            store(occupancy, vector * WIDTH, load(semiring, occupancy, vector * WIDTH) + share)
             match = share + maximum(up_1(lower, onward), entering)
-            match = where(move(ring, weights, vector, EXIT) > 0.0, match, never)
-            insert = load(ring, matrix, cell(weights, row, vector, INSERT)) + gapping
-            insert = where(move(ring, weights, vector, OPEN_INSERT) > 0.0, insert, never)
+            match = where(move(semiring, weights, vector, EXIT) > 0.0, match, never)
+            insert = load(semiring, matrix, cell(weights, row, vector, INSERT)) + gapping
+            insert = where(move(semiring, weights, vector, OPEN_INSERT) > 0.0, insert, never)
             delete = maximum(_running_maximum(never, up_1(lower_match, match)), carried)
             lower, lower_match, carried, ends = onward, match, last_lane(delete), maximum(ends, match)
             store(work, 2 * vector * WIDTH, maximum(maximum(match, insert), delete))
@@ -125,7 +126,7 @@ def _running_maximum(never: Vector, values: Vector) -> Vector:
 
 @inline
 def _trace_back(
-    weights: Weights,
+    weights: NodeWeights,
     matrix: Singles,
     outside: Floats,
     row: int,

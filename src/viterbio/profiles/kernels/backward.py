@@ -4,24 +4,6 @@ import math
 
 import numpy as np
 
-from viterbio.kernels.jit import allocating, inline
-from viterbio.kernels.rings import Floats
-from viterbio.kernels.vector import (
-    Lanes,
-    Vector,
-    down_1,
-    down_2,
-    down_4,
-    down_8,
-    first_lane,
-    load,
-    minimum,
-    multiply_add,
-    peek,
-    splat,
-    store,
-    sum_lanes,
-)
 from viterbio.profiles.kernels.forward import RESCALE_ABOVE, RESCALE_BITS, cell, move, rescale
 from viterbio.profiles.kernels.layout import (
     AFTER,
@@ -39,17 +21,33 @@ from viterbio.profiles.kernels.layout import (
     OPEN_INSERT,
     STAY_INSERT,
     WIDTH,
-    Bytes,
     Flanks,
-    Singles,
-    Weights,
+    NodeWeights,
+)
+from viterbio.runtime.arrays import Bytes, Floats, Singles
+from viterbio.runtime.jit import allocating, inline
+from viterbio.runtime.vector import (
+    Lanes,
+    Vector,
+    down_1,
+    down_2,
+    down_4,
+    down_8,
+    first_lane,
+    load,
+    minimum,
+    multiply_add,
+    peek,
+    splat,
+    store,
+    sum_lanes,
 )
 
 
 @allocating
 def backward(
-    ring: Lanes,
-    weights: Weights,
+    semiring: Lanes,
+    weights: NodeWeights,
     codes: Bytes,
     flanks: Flanks,
     work: Singles,
@@ -61,7 +59,7 @@ def backward(
 
     In `outside`, a flank's posterior is that of emitting the row's residue, and the others' of being passed.
     """
-    zero, vectors, keep = splat(ring, 0.0), len(weights.moves), len(matrix) > 0
+    zero, vectors, keep = splat(semiring, 0.0), len(weights.moves), len(matrix) > 0
     before, between, after, begin, exponent = 0.0, 0.0, flanks.leave, 0.0, 0
     power, factor = np.inf, 0.0
     work[:] = 0.0
@@ -80,26 +78,29 @@ def backward(
         kept[BEFORE], kept[AFTER] = earlier[BEFORE] * before * staying, earlier[AFTER] * after * staying
         kept[BETWEEN] = earlier[BETWEEN] * between * staying
 
-        emissions, ending = weights.emissions[peek(codes, row - 1)], splat(ring, end)
+        emissions, ending = weights.emissions[peek(codes, row - 1)], splat(semiring, end)
         upper = upper_delete = begins = zero
         for vector in range(vectors - 1, -1, -1):
             # `work` has the row after: in turn, matches with their emissions, and inserts.
-            emitted, later = load(ring, work, 2 * vector * WIDTH), load(ring, work, (2 * vector + 1) * WIDTH)
-            onward = down_1(emitted, upper)
-            insert = multiply_add(later, move(ring, weights, vector, STAY_INSERT), onward)
-            delete = _chain_down(ring, weights, vector, onward, first_lane(upper_delete))
-            match = multiply_add(later, move(ring, weights, vector, OPEN_INSERT), onward)
-            match = multiply_add(ending, move(ring, weights, vector, EXIT), match)
-            match = multiply_add(
-                down_1(delete, upper_delete), move(ring, weights, vector, OPEN_DELETE), match
+            emitted, later = (
+                load(semiring, work, 2 * vector * WIDTH),
+                load(semiring, work, (2 * vector + 1) * WIDTH),
             )
-            upper, upper_delete, emitted = emitted, delete, match * load(ring, emissions, vector * WIDTH)
+            onward = down_1(emitted, upper)
+            insert = multiply_add(later, move(semiring, weights, vector, STAY_INSERT), onward)
+            delete = _chain_down(semiring, weights, vector, onward, first_lane(upper_delete))
+            match = multiply_add(later, move(semiring, weights, vector, OPEN_INSERT), onward)
+            match = multiply_add(ending, move(semiring, weights, vector, EXIT), match)
+            match = multiply_add(
+                down_1(delete, upper_delete), move(semiring, weights, vector, OPEN_DELETE), match
+            )
+            upper, upper_delete, emitted = emitted, delete, match * load(semiring, emissions, vector * WIDTH)
             begins = begins + emitted
             store(work, 2 * vector * WIDTH, emitted)
             store(work, (2 * vector + 1) * WIDTH, insert)
             if keep:
-                _weigh(ring, matrix, cell(weights, row, vector, MATCH), match, factor)
-                _weigh(ring, matrix, cell(weights, row, vector, INSERT), insert, factor)
+                _weigh(semiring, matrix, cell(weights, row, vector, MATCH), match, factor)
+                _weigh(semiring, matrix, cell(weights, row, vector, INSERT), insert, factor)
         begin = np.float64(sum_lanes(begins))
         before, between = (
             before * flanks.stay + begin * flanks.leave,
@@ -107,23 +108,25 @@ def backward(
         )
         after *= flanks.stay
         while RESCALE_ABOVE < begin < np.inf:
-            rescale(ring, work)
+            rescale(semiring, work)
             before, between, after = before / RESCALE_ABOVE, between / RESCALE_ABOVE, after / RESCALE_ABOVE
             begin, exponent = begin / RESCALE_ABOVE, exponent + RESCALE_BITS
     return math.log(before) + exponent * math.log(2.0)
 
 
 @inline
-def _weigh(ring: Lanes, matrix: Singles, index: int, future: Vector, factor: float) -> None:
-    store(matrix, index, minimum(load(ring, matrix, index) * future * factor, 1.0))
+def _weigh(semiring: Lanes, matrix: Singles, index: int, future: Vector, factor: float) -> None:
+    store(matrix, index, minimum(load(semiring, matrix, index) * future * factor, 1.0))
 
 
 @inline
-def _chain_down(ring: Lanes, weights: Weights, vector: int, onward: Vector, carried: Vector) -> Vector:
-    zero = splat(ring, 0.0)
-    total = multiply_add(down_1(onward, zero), move(ring, weights, vector, CHAIN_DOWN), onward)
-    total = multiply_add(down_2(total, zero), move(ring, weights, vector, CHAIN_DOWN + 1), total)
-    total = multiply_add(down_4(total, zero), move(ring, weights, vector, CHAIN_DOWN + 2), total)
+def _chain_down(
+    semiring: Lanes, weights: NodeWeights, vector: int, onward: Vector, carried: Vector
+) -> Vector:
+    zero = splat(semiring, 0.0)
+    total = multiply_add(down_1(onward, zero), move(semiring, weights, vector, CHAIN_DOWN), onward)
+    total = multiply_add(down_2(total, zero), move(semiring, weights, vector, CHAIN_DOWN + 1), total)
+    total = multiply_add(down_4(total, zero), move(semiring, weights, vector, CHAIN_DOWN + 2), total)
     if WIDTH > 8:
-        total = multiply_add(down_8(total, zero), move(ring, weights, vector, CHAIN_DOWN + 3), total)
-    return multiply_add(carried, move(ring, weights, vector, CHAIN_DOWN + CARRY), total)
+        total = multiply_add(down_8(total, zero), move(semiring, weights, vector, CHAIN_DOWN + 3), total)
+    return multiply_add(carried, move(semiring, weights, vector, CHAIN_DOWN + CARRY), total)

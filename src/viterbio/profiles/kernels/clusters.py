@@ -4,14 +4,15 @@ import math
 
 import numpy as np
 
-from viterbio.kernels.jit import allocating, inline, kernel
-from viterbio.profiles.kernels.ensemble import FIRST_NODE, N_SAMPLES, SAMPLE, START, STOP, STOP_NODE, Table
+from viterbio.profiles.kernels.ensemble import FIRST_NODE, N_SAMPLES, SAMPLE, START, STOP, STOP_NODE
+from viterbio.runtime.arrays import Longs
+from viterbio.runtime.jit import allocating, inline, kernel
 
 _OVERLAP, _DIAGONALS = 0.8, 4
 _SUPPORT, _END_SUPPORT = 0.25, 0.02
 
 
-def cluster_envelopes(domains: Table) -> list[tuple[int, int]]:
+def cluster_envelopes(domains: Longs) -> list[tuple[int, int]]:
     """Return the start and end of each envelope, in order."""
     domains = domains[domains[:, START].argsort(kind="stable")]
     found = sorted(map(tuple, _supported_clusters(domains).tolist()))
@@ -26,7 +27,7 @@ def cluster_envelopes(domains: Table) -> list[tuple[int, int]]:
 
 
 @kernel
-def _supported_clusters(domains: Table) -> Table:
+def _supported_clusters(domains: Longs) -> Longs:
     """Return the widest common start and end of each cluster, and how many paths have it."""
     leaders, members = _link(domains), np.empty(len(domains), np.int64)
     seen_in, found, n_found = np.full(N_SAMPLES, -1), np.empty((len(domains), 3), np.int64), 0
@@ -46,7 +47,7 @@ def _supported_clusters(domains: Table) -> Table:
 
 
 @allocating
-def _outermost(domains: Table, members: Table, field: int, enough: int, direction: int) -> int:
+def _outermost(domains: Longs, members: Longs, field: int, enough: int, direction: int) -> int:
     """Return the furthest value that `enough` members have, or else the commonest."""
     low = high = domains[members[0], field]
     for member in members:
@@ -63,7 +64,7 @@ def _outermost(domains: Table, members: Table, field: int, enough: int, directio
 
 
 @allocating
-def _link(domains: Table) -> Table:
+def _link(domains: Longs) -> Longs:
     """Return a number for each domain's cluster, by single linkage. The domains are in order of start."""
     leaders = np.arange(len(domains))
     for first in range(len(domains)):
@@ -79,7 +80,7 @@ def _link(domains: Table) -> Table:
 
 
 @inline
-def _leader(leaders: Table, member: int) -> int:
+def _leader(leaders: Longs, member: int) -> int:
     while leaders[member] != member:
         leaders[member] = leaders[leaders[member]]
         member = leaders[member]
@@ -87,7 +88,7 @@ def _leader(leaders: Table, member: int) -> int:
 
 
 @inline
-def _alike(one: Table, other: Table) -> bool:
+def _alike(one: Longs, other: Longs) -> bool:
     residues = min(one[STOP], other[STOP]) - max(one[START], other[START])
     nodes = min(one[STOP_NODE], other[STOP_NODE]) - max(one[FIRST_NODE], other[FIRST_NODE]) - 1
     if residues < _OVERLAP * min(one[STOP] - one[START], other[STOP] - other[START]):

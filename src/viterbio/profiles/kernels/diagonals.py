@@ -5,9 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.kernels.jit import Fields, allocating, inline, kernel, returning
-from viterbio.kernels.memory import aligned_full
-from viterbio.kernels.vector import (
+from viterbio.profiles.kernels.layout import PADDING
+from viterbio.runtime.arrays import Bytes
+from viterbio.runtime.jit import Fields, allocating, inline, kernel, returning
+from viterbio.runtime.memory import aligned_full
+from viterbio.runtime.vector import (
     REGISTER_BYTES,
     Lanes,
     Vector,
@@ -20,7 +22,6 @@ from viterbio.kernels.vector import (
     splat,
     store,
 )
-from viterbio.profiles.kernels.layout import PADDING, Bytes
 
 NODES_AT_ONCE = 8  # Their scores and their cells stay in registers.
 FLOOR = -128  # Stands for a score of zero, so that saturation restarts a segment.

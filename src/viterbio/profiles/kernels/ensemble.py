@@ -5,9 +5,6 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.kernels.jit import inline, kernel
-from viterbio.kernels.rings import Floats
-from viterbio.kernels.vector import Lanes, flush_subnormals, load, peek, poke, store
 from viterbio.profiles.kernels.forward import cell, forward, search_flanks
 from viterbio.profiles.kernels.layout import (
     AFTER,
@@ -26,13 +23,12 @@ from viterbio.profiles.kernels.layout import (
     OPEN_DELETE,
     OPEN_INSERT,
     WIDTH,
-    Bytes,
-    Singles,
-    Weights,
+    NodeWeights,
 )
 from viterbio.profiles.kernels.weights import aligned_zeros
-
-Table = NDArray[np.int64]
+from viterbio.runtime.arrays import Bytes, Floats, Longs, Singles
+from viterbio.runtime.jit import inline, kernel
+from viterbio.runtime.vector import Lanes, flush_subnormals, load, peek, poke, store
 
 N_SAMPLES = 200
 # The columns of a sampled domain; the spans are half-open.
@@ -43,15 +39,21 @@ _SEED = 42
 
 @kernel
 def sample_domains(
-    ring: Lanes, weights: Weights, odds: Singles, codes: Bytes, length: int, matrix: Singles, bias: Floats
-) -> Table:
+    semiring: Lanes,
+    weights: NodeWeights,
+    odds: Singles,
+    codes: Bytes,
+    length: int,
+    matrix: Singles,
+    bias: Floats,
+) -> Longs:
     """Return the domains of N_SAMPLES paths through a region of a target that has `length` residues.
 
     `bias` gets each residue's log odds under the mean emissions, `odds`, of the domains that cover it.
     """
     work, outside = aligned_zeros(len(weights.moves), 2 * WIDTH), np.empty((len(codes) + 1, N_FLANKS))
     flanks, flushed = search_flanks(length), flush_subnormals(True)
-    forward(ring, weights, codes, flanks, work, outside, matrix)
+    forward(semiring, weights, codes, flanks, work, outside, matrix)
     flush_subnormals(flushed)
     state, emitted = np.full(1, _SEED, np.uint64), aligned_zeros(1, N_CODES)[0]
     domains, count = np.empty((2 * N_SAMPLES, N_FIELDS), np.int64), 0
@@ -61,7 +63,7 @@ def sample_domains(
         while row:
             emitted[:] = 0.0
             stop, last = row, _sample_exit(weights, matrix, row, outside[row, END] * _uniform(state))
-            row, first = _sample_back(ring, weights, odds, matrix, outside, row, last, state, emitted)
+            row, first = _sample_back(semiring, weights, odds, matrix, outside, row, last, state, emitted)
             for position in range(row + 1, stop):  # As in HMMER, the first residue is left out.
                 poke(
                     bias,
@@ -102,7 +104,7 @@ def _sample_end(outside: Floats, row: int, flank: int, state: NDArray[np.uint64]
 
 
 @inline
-def _sample_exit(weights: Weights, matrix: Singles, row: int, left: float) -> int:
+def _sample_exit(weights: NodeWeights, matrix: Singles, row: int, left: float) -> int:
     chosen = 0
     for vector in range(len(weights.moves)):
         for lane in range(WIDTH):
@@ -116,14 +118,14 @@ def _sample_exit(weights: Weights, matrix: Singles, row: int, left: float) -> in
 
 
 @inline
-def value_at(weights: Weights, matrix: Singles, row: int, node: int, plane: int) -> float:
+def value_at(weights: NodeWeights, matrix: Singles, row: int, node: int, plane: int) -> float:
     return float(peek(matrix, cell(weights, row, node // WIDTH, plane) + node % WIDTH))
 
 
 @inline
 def _sample_back(
-    ring: Lanes,
-    weights: Weights,
+    semiring: Lanes,
+    weights: NodeWeights,
     odds: Singles,
     matrix: Singles,
     outside: Floats,
@@ -140,7 +142,11 @@ def _sample_back(
     while True:
         if plane != DELETE:
             for index in range(0, N_CODES, WIDTH):
-                store(emitted, index, load(ring, emitted, index) + load(ring, odds, node * N_CODES + index))
+                store(
+                    emitted,
+                    index,
+                    load(semiring, emitted, index) + load(semiring, odds, node * N_CODES + index),
+                )
         if plane == MATCH:
             row, node = row - 1, node - 1
             if row == 0 or node < 0:

@@ -1,9 +1,9 @@
 """Encoding tidy FASTA straight from its bytes, with no Python object for each record."""
 
-from viterbio.kernels.jit import kernel
-from viterbio.kernels.vector import peek, poke
-from viterbio.profiles.kernels.filters import Spans
-from viterbio.profiles.kernels.layout import PADDING, Bytes
+from viterbio.profiles.kernels.layout import PADDING
+from viterbio.runtime.arrays import Bytes, Longs
+from viterbio.runtime.jit import kernel
+from viterbio.runtime.vector import peek, poke
 
 LINE_END = PADDING + 1  # In a table of codes, where PADDING marks what is not a letter.
 
@@ -11,7 +11,7 @@ _HEADER, _NEWLINE, _RETURN = b">\n\r"
 
 
 @kernel
-def encode_fasta(text: Bytes, code_of: Bytes, codes: Bytes, ends: Spans, headers: Spans) -> int:
+def encode_fasta(text: Bytes, code_of: Bytes, codes: Bytes, ends: Longs, headers: Longs) -> int:
     """Set where each record's header starts and its codes end; return how many there are, or 0 if untidy.
 
     `text` starts with a header, and fits in `codes`. More records than fit in `ends` count as untidy.

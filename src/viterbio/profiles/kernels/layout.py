@@ -11,16 +11,12 @@ Within a vector, the chain of delete states is a prefix sum in four steps, whose
 1, 2, 4 and 8 moves. Nodes count from 0, and emissions are odds against the background.
 """
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
-import numpy as np
 from numba import types
-from numpy.typing import NDArray
 
-from viterbio.kernels.vector import REGISTER_BYTES, Lanes
-
-Singles: TypeAlias = NDArray[np.float32]
-Bytes: TypeAlias = NDArray[np.uint8]
+from viterbio.runtime.arrays import Singles
+from viterbio.runtime.vector import REGISTER_BYTES, Lanes
 
 WIDTH = REGISTER_BYTES // 4
 SUM, BEST = range(2)
@@ -30,7 +26,7 @@ BYTES = Lanes(REGISTER_BYTES, 0, types.int8)
 # Codes are the alphabet's, and these two.
 STOP, PADDING, N_CODES = 30, 31, 32
 
-# The vectors that `Weights.moves` has for each vector of nodes. CHAIN_UP and CHAIN_DOWN are five each:
+# The vectors that `NodeWeights.moves` has for each vector of nodes. CHAIN_UP and CHAIN_DOWN are five each:
 # the four steps, and the weight of what is carried in from the neighbouring vector.
 OPEN_INSERT, STAY_INSERT, OPEN_DELETE, EXIT, CHAIN_UP, CHAIN_DOWN, N_MOVES = 0, 1, 2, 3, 4, 9, 14
 CARRY = 4
@@ -42,7 +38,7 @@ MATCH, INSERT, DELETE, BEST_MATCH, BEST_INSERT, N_PLANES = range(6)
 BEFORE, BETWEEN, AFTER, BEGIN, END, EXPONENT, N_FLANKS = range(7)
 
 
-class Weights(NamedTuple):
+class NodeWeights(NamedTuple):
     emissions: Singles  # (N_CODES, padded nodes)
     moves: Singles  # (vectors, N_MOVES × WIDTH)
 

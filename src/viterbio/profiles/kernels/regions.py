@@ -3,35 +3,25 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.kernels.jit import inline, kernel
-from viterbio.kernels.rings import Floats
-from viterbio.kernels.vector import Lanes, flush_subnormals
 from viterbio.profiles.kernels.backward import backward
 from viterbio.profiles.kernels.forward import forward, search_flanks
-from viterbio.profiles.kernels.layout import (
-    AFTER,
-    BEFORE,
-    BEGIN,
-    BETWEEN,
-    END,
-    N_FLANKS,
-    WIDTH,
-    Bytes,
-    Weights,
-)
+from viterbio.profiles.kernels.layout import AFTER, BEFORE, BEGIN, BETWEEN, END, N_FLANKS, WIDTH, NodeWeights
 from viterbio.profiles.kernels.weights import aligned_zeros
+from viterbio.runtime.arrays import Bytes, Floats
+from viterbio.runtime.jit import inline, kernel
+from viterbio.runtime.vector import Lanes, flush_subnormals
 
 _OPENS, _CLOSES, _SPLITS = 0.25, 0.10, 0.20
 
 
 @kernel
-def find_regions(ring: Lanes, weights: Weights, codes: Bytes) -> tuple[float, NDArray[np.int64]]:
+def find_regions(semiring: Lanes, weights: NodeWeights, codes: Bytes) -> tuple[float, NDArray[np.int64]]:
     """Return the expected number of domains, and each region's start, end and whether it has several."""
     work, outside = aligned_zeros(len(weights.moves), 2 * WIDTH), np.empty((len(codes) + 1, N_FLANKS))
     flanks, no_matrix = search_flanks(len(codes)), np.empty(0, np.float32)
     flushed = flush_subnormals(True)
-    log_odds = forward(ring, weights, codes, flanks, work, outside, no_matrix)
-    backward(ring, weights, codes, flanks, work, outside, no_matrix, log_odds)
+    log_odds = forward(semiring, weights, codes, flanks, work, outside, no_matrix)
+    backward(semiring, weights, codes, flanks, work, outside, no_matrix, log_odds)
     flush_subnormals(flushed)
 
     regions, count = np.empty((len(codes) // 2 + 1, 3), np.int64), 0

@@ -6,18 +6,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.kernels.jit import Fields, inline, kernel, returning
-from viterbio.kernels.rings import Floats
-from viterbio.kernels.vector import REGISTER_BYTES
 from viterbio.profiles.kernels.diagonals import FLOOR, NODES_AT_ONCE
-from viterbio.profiles.kernels.layout import N_CODES, Weights
+from viterbio.profiles.kernels.layout import N_CODES, NodeWeights
 from viterbio.profiles.kernels.weights import entry_probabilities, make_weights
+from viterbio.runtime.arrays import Floats
+from viterbio.runtime.jit import Fields, inline, kernel, returning
+from viterbio.runtime.vector import REGISTER_BYTES
 
 UNITS = 3 / math.log(2)  # The ungapped filter's whole-number scores are thirds of a bit.
 
 
-class Tables(NamedTuple):
-    weights: Weights
+class ProfileTables(NamedTuple):
+    weights: NodeWeights
     odds: Floats  # (nodes, N_CODES): each match state's odds of each code
     entries: Floats  # (nodes,)
     transitions: Floats  # as in the profile
@@ -27,7 +27,7 @@ class Tables(NamedTuple):
     top_units: int
 
 
-@returning(lambda weights, *rest: Tables(Weights(*weights), *rest))
+@returning(lambda weights, *rest: ProfileTables(NodeWeights(*weights), *rest))
 @kernel
 def make_tables(
     odds: Floats, logs: Floats, transitions: Floats, composition: Floats, means: Floats

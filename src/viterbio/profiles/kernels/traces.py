@@ -5,9 +5,9 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.kernels.jit import kernel
-from viterbio.kernels.rings import Floats
-from viterbio.profiles.kernels.layout import DELETE, INSERT, MATCH, N_CODES, Bytes, Singles
+from viterbio.profiles.kernels.layout import DELETE, INSERT, MATCH, N_CODES
+from viterbio.runtime.arrays import Bytes, Floats, Singles
+from viterbio.runtime.jit import kernel
 
 
 @kernel
@@ -42,11 +42,11 @@ def trace_steps(
 
 
 @kernel
-def expected_bias(usage: Singles, odds: Singles, codes: Bytes, bias: Floats) -> None:
+def expected_bias(occupancy: Singles, odds: Singles, codes: Bytes, bias: Floats) -> None:
     """Set each residue's log odds under the mean emissions of the states that are expected to be used."""
     means = np.ones(N_CODES)  # States other than matches emit the background.
-    for node in range(len(usage)):
-        share = usage[node] / len(codes)
+    for node in range(len(occupancy)):
+        share = occupancy[node] / len(codes)
         for code in range(N_CODES):
             means[code] += share * (odds[node, code] - 1)
     for code in range(N_CODES):

@@ -2,9 +2,6 @@
 
 import numpy as np
 
-from viterbio.kernels.jit import allocating, inline
-from viterbio.kernels.memory import aligned_full
-from viterbio.kernels.rings import Floats
 from viterbio.profiles.kernels.layout import (
     CARRY,
     CHAIN_DOWN,
@@ -16,10 +13,12 @@ from viterbio.profiles.kernels.layout import (
     OPEN_INSERT,
     STAY_INSERT,
     WIDTH,
-    Singles,
-    Weights,
+    NodeWeights,
 )
 from viterbio.profiles.transitions import DD, DM, II, IM, MD, MI, MM, fill_occupancy
+from viterbio.runtime.arrays import Floats, Singles
+from viterbio.runtime.jit import allocating, inline
+from viterbio.runtime.memory import aligned_full
 
 _LEAST = 1e-7  # Stands for zero in a probability that a state is rescaled by.
 
@@ -46,7 +45,7 @@ def entry_probabilities(transitions: Floats) -> Floats:
 
 
 @allocating
-def make_weights(odds: Floats, entries: Floats, transitions: Floats, best: bool) -> Weights:
+def make_weights(odds: Floats, entries: Floats, transitions: Floats, best: bool) -> NodeWeights:
     """`odds` is (nodes, N_CODES). With `best`, the weights are for the best path and not for the sum."""
     n = len(odds)
     vectors = (n + WIDTH - 1) // WIDTH
@@ -69,7 +68,7 @@ def make_weights(odds: Floats, entries: Floats, transitions: Floats, best: bool)
         next_entry, next_delete, leaving_delete = entries[node], delete, 1 + given[DD] * leaving_delete
     for node in range(n):
         _chain(stay_delete, node, moves[node // WIDTH])
-    return Weights(emissions, moves)
+    return NodeWeights(emissions, moves)
 
 
 @inline

@@ -1,0 +1,1 @@
+"""A module for each command, in a folder for each group. A command parses, calls and reports."""

@@ -1,0 +1,44 @@
+"""`viterbio profile scan`."""
+
+from typing import Any
+
+import click
+
+from viterbio.cli import options
+from viterbio.cli.commands.families.options import SearchOptions, searching
+from viterbio.cli.terminal import working
+from viterbio.formats.file_names import HIT_FORMATS
+
+
+@click.command()
+@searching
+@options.setting("--max-overlap", click.IntRange(0), "N", "Residues that two domains may share.", 0)
+@options.output_format(HIT_FORMATS)
+def scan(format_name: str | None, max_overlap: int, **given: Any) -> None:
+    """For each sequence, find the domains that it is made of.
+
+    This does the work of hmmscan, with no pressing, and E-values count the profiles. The output has a row for
+    each significant domain, with positions counted from 1; of two that overlap, the one with the lower
+    E-value stays. --tblout and --domtblout hold everything that is reported, overlapping or not.
+
+    \b
+    Examples:
+      viterbio profile scan Pfam-A.hmm.gz proteins.fa --cut_ga
+      viterbio profile scan Pfam-A.hmm.gz proteins.fa --cut_ga -o domains.gff3
+    """
+    job = SearchOptions.of(format_name, given)
+
+    from viterbio.profiles.scan import scan_profiles
+
+    with working():
+        found = scan_profiles(
+            job.profiles,
+            job.targets,
+            thresholds=job.thresholds,
+            max_overlap=max_overlap,
+            filters=job.filters,
+            threads=job.threads,
+            executor=job.executor,
+        )
+        hits = [hit for architecture in found for hit in architecture.hits]
+        job.write(hits, (row for architecture in found for row in architecture.domains), scan=True)

@@ -1,0 +1,114 @@
+"""The `viterbio plot` commands for profiles, genes and secondary structure."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import viterbio
+from viterbio.cli import options
+from viterbio.cli.commands.families.options import choose_targets
+from viterbio.cli.commands.families.profile_align import choose_profile
+from viterbio.cli.commands.plot import options as plot_options
+from viterbio.cli.commands.plot.options import Destination, choose_record
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@click.command()
+@click.argument("profile")
+@click.option("--name", metavar="NAME", help="Which profile to draw, if the file has several.")
+@plot_options.window
+@plot_options.destination()
+def logo(
+    profile: str, name: str | None, window: tuple[int, int] | None, output: str, format_name: str | None
+) -> None:
+    """A profile's logo.
+
+    \b
+    Example:
+      viterbio plot logo Pfam-A.hmm.gz --name Pkinase --window 1-50 -o logo.svg
+    """
+    picture = Destination.of(output, format_name, profile)
+    picture.write(lambda: viterbio.plot_logo(choose_profile(profile, name), window=window))
+
+
+@click.command()
+@click.argument("profiles")
+@options.sequences
+@click.option("--cut_ga", is_flag=True, help="Use each profile's gathering cutoffs, not E-values.")
+@plot_options.destination()
+@options.threads
+@options.scheduler
+def domains(
+    profiles: str,
+    seqs: str | None,
+    sequence: str | None,
+    cut_ga: bool,
+    output: str,
+    format_name: str | None,
+    **workers: Any,
+) -> None:
+    """The domains that `profile scan` finds along proteins.
+
+    \b
+    Example:
+      viterbio plot domains Pfam-A.hmm.gz proteins.fa --cut_ga -o domains.svg
+    """
+    targets = choose_targets(profiles, seqs, sequence)
+
+    def draw() -> "Figure":
+        thresholds = viterbio.Thresholds(cutoff="GA" if cut_ga else None)
+        return viterbio.plot_domains(
+            viterbio.scan_profiles(profiles, targets, thresholds=thresholds, **workers)
+        )
+
+    Destination.of(output, format_name, profiles, seqs).write(draw)
+
+
+@click.command()
+@click.argument("annotation")
+@plot_options.record
+@plot_options.window
+@plot_options.destination()
+def genes(
+    annotation: str, record: str | None, window: tuple[int, int] | None, output: str, format_name: str | None
+) -> None:
+    """The gene structures in a GFF3, GTF or GenBank file.
+
+    \b
+    Example:
+      viterbio plot genes genes.gff3 --record chr20 --window 3000001-3100000 -o genes.svg
+    """
+    picture = Destination.of(output, format_name, annotation)
+    picture.write(lambda: viterbio.plot_genes(annotation, record=record, window=window))
+
+
+@click.command()
+@options.sequences
+@plot_options.record
+@plot_options.window
+@plot_options.destination()
+def structure(
+    seqs: str | None,
+    sequence: str | None,
+    record: str | None,
+    window: tuple[int, int] | None,
+    output: str,
+    format_name: str | None,
+) -> None:
+    """Predicted secondary structure along a protein.
+
+    \b
+    Example:
+      viterbio plot structure proteins.fa --record SoxS -o structure.svg
+    """
+    from viterbio.sequences.alphabet import PROTEIN
+
+    def draw() -> "Figure":
+        chosen = choose_record(seqs, sequence, PROTEIN, record)
+        title = "Secondary structure" + (f" of {chosen.names[0]}" if seqs else "")
+        with chosen.naming_errors():
+            return viterbio.plot_structure(chosen.sequences[0], window=window, title=title)
+
+    Destination.of(output, format_name, seqs).write(draw)

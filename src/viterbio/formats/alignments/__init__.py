@@ -1,0 +1,1 @@
+"""Files of multiple alignments. `files.py` tells the formats apart."""

@@ -1,0 +1,1 @@
+"""Files of labels. `reading.py` tells the formats apart."""

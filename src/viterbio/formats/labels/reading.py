@@ -1,0 +1,93 @@
+"""Reading labels from a file in any of the formats, told apart by the first lines."""
+
+from collections.abc import Mapping, Sequence
+from itertools import chain
+
+from viterbio.errors import FormatError
+from viterbio.formats.labels import bed, gff3
+from viterbio.formats.labels.annotation import Annotation
+from viterbio.formats.labels.interval_labels import collect_intervals
+from viterbio.formats.labels.interval_table import Remarks, in_blocks
+from viterbio.formats.labels.label_fasta import read_label_fasta
+from viterbio.formats.labels.label_names import LabelNames
+from viterbio.formats.sequences.fasta import BLOCK_SIZE
+from viterbio.formats.text import PathLike, name_input, open_text
+from viterbio.sequences.labelling import Labelling
+from viterbio.sequences.layout import Layout, RecordsLike
+
+
+def read_labels(
+    path: PathLike,
+    records: RecordsLike | None = None,
+    *,
+    label_names: Sequence[str] | None = None,
+    background: str | None = None,
+    features: Mapping[str, str] | None = None,
+    interval_label: str | None = None,
+    skip_unmatched: bool = False,
+) -> dict[str, Labelling]:
+    """Return the labelling of each record, by name, from BED, GFF3 or a FASTA of label strings.
+
+    Parameters
+    ----------
+    records
+        What `read_sequences` yields, Biopython `SeqRecord`s, or a mapping from names to sequences or
+        lengths. The result is in their order. Only label FASTA can do without them.
+    label_names
+        The labels that the file may use, such as `model.label_names`; by default, any.
+    background
+        The label of positions that no interval covers, or "?" for unknown. Assembly gaps need none.
+    features
+        For GFF3, the label of each feature type, in order of priority.
+    interval_label
+        The label of every interval, whatever its name.
+    skip_unmatched
+        Whether the file may label records that are not among `records`.
+    """
+    labels = LabelNames(label_names or (), open_ended=label_names is None)
+    annotation = read_annotation(path, labels, background, features, interval_label)
+    if records is None:
+        if not annotation.has_lengths:
+            raise FormatError(f"{annotation.source} does not say how long its records are: pass `records`")
+        records = annotation.lengths()
+    layout = Layout.of(records)
+    labellings = annotation.labellings(layout)
+    annotation.check_all_fitted(skip_unmatched)
+    return dict(zip(layout.records, labellings, strict=True))
+
+
+def read_annotation(
+    path: PathLike,
+    labels: LabelNames,
+    background: str | None = None,
+    features: Mapping[str, str] | None = None,
+    interval_label: str | None = None,
+) -> Annotation:
+    """Return the labels of a file, to be fitted to records later. `labels` gains those that are new."""
+    source = name_input(path)
+    features = {kind: labels.match_option(label, "--feature") for kind, label in (features or {}).items()}
+    if interval_label is not None:
+        interval_label = labels.match_option(interval_label, "--interval-label")
+    if background is not None:
+        background = labels.match_option(background, "--background")
+    with open_text(path) as stream:
+        number, is_gff3, remarks = 1, False, Remarks()
+        while (line := stream.readline(BLOCK_SIZE)) and _precedes_labels(line):
+            bed.note_comment(line, number, remarks)
+            number, is_gff3 = number + 1, is_gff3 or line.startswith("##gff-version")
+        if line.lstrip().startswith(">") and not is_gff3:
+            return read_label_fasta(line.lstrip(), stream, source, labels, background)
+        if is_gff3 or gff3.is_feature(line):
+            lines = enumerate(chain([line], stream), number)
+            blocks = in_blocks(gff3.read_gff3(lines, source, remarks, features, interval_label))
+        else:
+            blocks = bed.read_bed(line, stream, source, number, remarks, interval_label)
+        return collect_intervals(blocks, remarks, source, labels, background)
+
+
+def _precedes_labels(line: str) -> bool:
+    if line.lstrip().startswith("#"):
+        return True
+    if line.lstrip().startswith(">") or gff3.is_feature(line) or bed.is_interval(line):
+        return False
+    return line.startswith(";") or bed.is_preamble(line)

@@ -1,0 +1,1 @@
+"""Files of sequences. `reading.py` tells the formats apart."""

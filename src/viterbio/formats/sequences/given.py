@@ -1,0 +1,53 @@
+"""The one way in which functions take several sequences: a path, records, a mapping from names, or a list."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, TypeAlias
+
+from viterbio.errors import ViterbioError
+from viterbio.formats.text import PathLike, name_input
+from viterbio.sequences.containers import several
+from viterbio.sequences.record import Record, as_record, unwrap
+
+# A file; `Record`s, Biopython `SeqRecord`s or bare sequences; or a mapping from names to any of those.
+SequencesLike: TypeAlias = PathLike | Iterable[Any] | Mapping[Any, Any]
+
+
+def is_path(given: object) -> bool:
+    """Return whether this names a file, and refuse a lone sequence that could pass for a name."""
+    if isinstance(given, str) and (given.isalnum() or len(given) > 4096) and not os.path.lexists(given):
+        shown = given if len(given) <= 30 else f"{given[:30]}..."
+        raise ViterbioError(f"there is no file {shown!r}. If this is a sequence, put a single one in [ ]")
+    return isinstance(given, str | os.PathLike)
+
+
+def source_of(given: Any) -> str | None:
+    """Return how a message names the file, if the sequences are in one."""
+    return name_input(given) if is_path(given) else None
+
+
+def sequences_in(
+    given: Any, letters: Sequence[str] = (), is_symbol: Callable[[str], bool] | None = None
+) -> Iterable[Any]:
+    """Return the sequences, of any kind, and as records if they have names. A file is read lazily.
+
+    `letters` is as for `read_sequences`, and `is_symbol` as for `several`.
+    """
+    if type(given) is not list:
+        if is_path(given):
+            from viterbio.formats.sequences.reading import read_sequences  # A list needs no readers.
+
+            return read_sequences(given, letters)
+        if isinstance(given, Mapping):
+            return (_renamed(one, str(name), index) for index, (name, one) in enumerate(given.items()))
+    return several(given, is_symbol=is_symbol)
+
+
+def records_in(given: SequencesLike, letters: Sequence[str] = ()) -> Iterator[Record]:
+    """Yield the sequences as records of text. Bare ones are named seq1, seq2, ..."""
+    return (as_record(one, index) for index, one in enumerate(sequences_in(given, letters)))
+
+
+def _renamed(sequence: Any, name: str, index: int) -> Record:
+    letters = unwrap(sequence)
+    return Record(name, "", letters) if letters is sequence else as_record(sequence, index, name)

@@ -1,0 +1,1 @@
+"""Files of genes and splice sites."""

@@ -1,0 +1,168 @@
+"""Writing genes as GFF3 or GTF, and the headers of their proteins and coding sequences."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, count, groupby
+
+from viterbio.errors import FormatError
+from viterbio.formats.file_names import GENE_FORMATS, choose_format
+from viterbio.formats.labels import gff3
+from viterbio.formats.output import encode_lines, write_file
+from viterbio.formats.text import PathLike
+from viterbio.genes.gene import Exon, Gene, phased_exons
+
+HEADERS = {"gff3": gff3.HEADER, "gtf": b""}
+
+
+class GeneNames:
+    """Hands out the names of one file, so that no two features have the same."""
+
+    def __init__(self) -> None:
+        self._taken: set[str] = set()
+        self._numbers = count(1)
+
+    def give(self, genes: Iterable[Gene]) -> list[Gene]:
+        """Return the genes, with isoforms side by side. Those without names become g1.t1, g2.t1 and so on."""
+        loci: dict[tuple[str, str, str | int], list[Gene]] = defaultdict(list)
+        for number, gene in enumerate(genes):
+            loci[gene.record, gene.strand, gene.locus or number].append(gene)
+        named = []
+        for isoforms in loci.values():
+            locus = self._claim(isoforms[0].locus or f"g{next(self._numbers)}")
+            for number, gene in enumerate(isoforms, 1):
+                named.append(replace(gene, locus=locus, name=self._claim(gene.name or f"{locus}.t{number}")))
+        return named
+
+    def _claim(self, wanted: str) -> str:
+        candidates = chain([wanted], (f"{wanted}_{number}" for number in count(2)))
+        name = next(name for name in candidates if name not in self._taken)
+        self._taken.add(name)
+        return name
+
+
+def write_genes(genes: Iterable[Gene], path: PathLike, format: str | None = None) -> None:
+    """Write "gff3" or "gtf": by default what the name suggests, else GFF3. Unnamed genes are numbered."""
+    format = choose_format(format, path, GENE_FORMATS)
+    named = GeneNames().give(genes)
+    write_file(
+        path, chain([HEADERS[format]], encode_lines(_circles(named, format)), format_genes(named, format))
+    )
+
+
+def _circles(genes: Iterable[Gene], format: str) -> Iterator[str]:
+    """Yield a line for each record whose origin a gene crosses, to say where its positions wrap round."""
+    for record, length in {gene.record: gene.circumference for gene in genes if gene.circumference}.items():
+        if format == "gff3":
+            yield gff3.format_feature(record, "region", 0, length, ".", "+", {"Is_circular": "true"})
+        else:
+            yield f'{record}\t{gff3.SOURCE}\tregion\t1\t{length}\t.\t+\t.\tgene_id ""; Is_circular "true";\n'
+
+
+def format_genes(genes: Iterable[Gene], format: str) -> Iterator[bytes]:
+    """Yield the features of genes that `GeneNames` has named. The format's header goes once before all."""
+    format_locus = _gff3_lines if format == "gff3" else _gtf_lines
+    loci = groupby(genes, lambda gene: gene.locus)
+    return encode_lines(line for _, isoforms in loci for line in format_locus(list(isoforms)))
+
+
+def fasta_header(gene: Gene) -> str:
+    """Return the transcript's name, where it lies, and what a reader of a partial gene needs to know."""
+    words = [gene.name, f"{gene.record}:{gene.start + 1}-{gene.end}({gene.strand})"]
+    if lacking := ["start"] * gene.lacks_start + ["stop"] * gene.lacks_stop:
+        words += [f"lacks={','.join(lacking)}", f"phase={gene.exons[0 if gene.strand == '+' else -1].phase}"]
+    return " ".join(words)
+
+
+def _gff3_lines(isoforms: Sequence[Gene]) -> Iterator[str]:
+    first = isoforms[0]
+    yield _gff3_line(isoforms, "gene", *_extent(isoforms), first.probability, {"ID": first.locus})
+    for gene in isoforms:
+        names = {"ID": gene.name, "Parent": gene.locus}
+        yield _gff3_line([gene], "mRNA", gene.start, gene.end, gene.probability, names)
+        for start, end, phase, probability in gene.exons:
+            yield _gff3_line([gene], "exon", start, end, probability, {"Parent": gene.name})
+            yield _gff3_line([gene], "CDS", start, end, probability, {"Parent": gene.name}, str(phase))
+
+
+def _gff3_line(
+    genes: Sequence[Gene],
+    kind: str,
+    start: int,
+    end: int,
+    probability: float,
+    names: dict[str, str],
+    phase: str = ".",
+) -> str:
+    record, strand = genes[0].record, genes[0].strand
+    feature = gff3.format_feature(record, kind, start, end, _score(probability), strand, names, phase)
+    return f"{feature[:-1]}{_open_ends(genes, start, end)}\n"
+
+
+def _open_ends(genes: Sequence[Gene], start: int, end: int) -> str:
+    """Return NCBI's attributes for a feature that reaches an end at which one of `genes` is cut short."""
+    left = right = False
+    for gene in genes:
+        sides = (
+            (gene.lacks_start, gene.lacks_stop) if gene.strand == "+" else (gene.lacks_stop, gene.lacks_start)
+        )
+        left |= sides[0] and start == gene.start
+        right |= sides[1] and end == gene.end
+    ranges = f";start_range=.,{start + 1}" * left + f";end_range={end},." * right
+    return ranges and f";partial=true{ranges}"
+
+
+def _gtf_lines(isoforms: Sequence[Gene]) -> Iterator[str]:
+    record, strand, locus = isoforms[0].record, isoforms[0].strand, isoforms[0].locus
+    if record.startswith("#"):
+        raise FormatError(
+            f"GTF would take the genes of record {record!r} for comments: rename it, or write GFF3"
+        )
+
+    def line(kind: str, start: int, end: int, probability: float, tags: str, phase: object = ".") -> str:
+        fields = (record, gff3.SOURCE, kind, start + 1, end, _score(probability), strand, phase)
+        return "\t".join(map(str, fields)) + f'\tgene_id "{locus}";{tags}\n'
+
+    yield line("gene", *_extent(isoforms), isoforms[0].probability, "")
+    for gene in isoforms:
+        tags = f' transcript_id "{gene.name}";'
+        tags += ' tag "cds_start_NF";' * gene.lacks_start + ' tag "cds_end_NF";' * gene.lacks_stop
+        yield line("transcript", gene.start, gene.end, gene.probability, tags)
+        for start, end, _, probability in gene.exons:
+            yield line("exon", start, end, probability, tags)
+        # GTF keeps the stop codon out of the CDS.
+        length = sum(exon.end - exon.start for exon in gene.exons)
+        stop = length if gene.lacks_stop else max(length - 3, 0)
+        parts = {
+            "CDS": (0, stop),
+            "start_codon": (0, 0 if gene.lacks_start else 3),
+            "stop_codon": (stop, length),
+        }
+        for kind, (first, last) in parts.items():
+            pieces = _pieces(gene, first, last)
+            if kind != "CDS":
+                pieces = phased_exons([(piece.start, piece.end) for piece in pieces], strand)
+            for start, end, phase, probability in pieces:
+                yield line(kind, start, end, probability, tags, phase)
+
+
+def _pieces(gene: Gene, first: int, last: int) -> tuple[Exon, ...]:
+    """Return the parts of the exons that hold bases `first` to `last` of the coding sequence."""
+    pieces, passed = [], 0
+    for exon in gene.exons if gene.strand == "+" else reversed(gene.exons):
+        low, high = max(first - passed, 0), min(last - passed, exon.end - exon.start)
+        passed += exon.end - exon.start
+        if low < high and gene.strand == "+":
+            pieces.append(exon._replace(start=exon.start + low, end=exon.start + high))
+        elif low < high:
+            pieces.append(exon._replace(start=exon.end - high, end=exon.end - low))
+    return tuple(sorted(pieces))
+
+
+def _extent(genes: Sequence[Gene]) -> tuple[int, int]:
+    return min(gene.start for gene in genes), max(gene.end for gene in genes)
+
+
+def _score(probability: float) -> str:
+    return "." if math.isnan(probability) else f"{probability:.3f}"

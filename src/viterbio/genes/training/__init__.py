@@ -1,0 +1,1 @@
+"""Learning a species from its genes."""

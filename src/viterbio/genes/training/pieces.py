@@ -1,0 +1,86 @@
+"""The training set, cut between genes into pieces that can be held out or parsed one at a time."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from viterbio.genes.gene import Gene
+from viterbio.genes.kernels.layout import ACCEPTOR, DONOR, START, STOP
+from viterbio.genes.kernels.learn import IGNORED, INTRON, NONCODING
+from viterbio.genes.strands import encode
+from viterbio.runtime.arrays import Bytes, Longs
+
+_SHORTEST, _MOST_GENES = 100_000, 12
+_LONGEST_FLANK = 50_000
+_EDGES_OF_KIND = {START: slice(1), DONOR: slice(1, -1, 2), ACCEPTOR: slice(2, None, 2), STOP: slice(-1, None)}
+
+
+class Piece(NamedTuple):
+    """Its genes count from its own start. If it is a record with one locus, its flanks may hide others."""
+
+    codes: Bytes
+    genes: list[Gene]
+    is_lone: bool
+
+    def span(self) -> tuple[int, int]:
+        """Return where its first gene starts and its last one ends."""
+        return self.genes[0].start, max(gene.end for gene in self.genes)
+
+    def chains(self, minus: bool) -> Iterator[Longs]:
+        """Yield the boundaries of each transcript's exons on one strand, counted along that strand."""
+        for gene in self.genes:
+            if (gene.strand == "-") == minus:
+                edges = np.array([edge for exon in gene.exons for edge in exon[:2]])
+                yield len(self.codes) - edges[::-1] if minus else edges
+
+    def true_sites(self, kind: int, minus: bool) -> Longs:
+        edges = (chain[_EDGES_OF_KIND[kind]] for chain in self.chains(minus))
+        return np.unique(np.concatenate([np.zeros(0, np.int64), *edges]))
+
+    def labels(self, minus: bool) -> Bytes:
+        """Return what each base of a strand is, for `count_words`."""
+        labels = np.full(len(self.codes), NONCODING, np.uint8)
+        for chain in self.chains(minus):
+            labels[chain[0] : chain[-1]] = INTRON
+        for chain in self.chains(not minus):
+            for start, end in chain.reshape(-1, 2).tolist():
+                labels[::-1][start:end] = IGNORED
+        for chain in self.chains(minus):
+            coding = np.concatenate([np.arange(start, end) for start, end in chain.reshape(-1, 2).tolist()])
+            labels[coding] = np.arange(len(coding)) % 3
+        return labels
+
+
+def cut_pieces(sequences: Mapping[str, bytes], genes: Iterable[Gene]) -> list[Piece]:
+    by_record, pieces = defaultdict(list), []
+    for gene in genes:
+        by_record[gene.record].append(gene)
+    for index, (record, text) in enumerate(sequences.items()):
+        if record not in by_record:
+            continue
+        groups: list[list[Gene]] = [[]]
+        reach = 0
+        for gene in sorted(by_record[record], key=lambda gene: gene.start):
+            group = groups[-1]
+            is_full = group and (reach - group[0].start >= _SHORTEST or len(group) >= _MOST_GENES)
+            if is_full and gene.start >= reach:
+                groups.append([])
+            groups[-1].append(gene)
+            reach = max(reach, gene.end)
+        spans = [(group[0].start, max(gene.end for gene in group)) for group in groups]
+        middles = [0, *((end + start) // 2 for (_, end), (start, _) in pairwise(spans)), len(text)]
+        codes, is_lone = encode(text, index), len({gene.locus for gene in by_record[record]}) == 1
+        for group, (first, last), (low, high) in zip(groups, spans, pairwise(middles), strict=True):
+            low, high = max(low, first - _LONGEST_FLANK), min(high, last + _LONGEST_FLANK)
+            pieces.append(Piece(codes[low:high], [_shifted(gene, -low) for gene in group], is_lone))
+    return pieces
+
+
+def _shifted(gene: Gene, by: int) -> Gene:
+    return replace(
+        gene, exons=tuple(exon._replace(start=exon.start + by, end=exon.end + by) for exon in gene.exons)
+    )

@@ -1,4 +1,0 @@
-"""The vector type, the JIT decorators and the general recursions: arrays in, arrays out.
-
-Kernels do not check bounds. Whoever calls one answers for the shapes and index ranges in its docstring.
-"""

@@ -1,0 +1,1 @@
+"""What states emit: one family a file. `family.py` says what a family must do."""

@@ -1,0 +1,88 @@
+"""What the engine and training ask of the emissions of a model."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from viterbio.model.free_parameters import FreeParameters
+from viterbio.runtime.arrays import Codes, Floats, Longs, Streams
+
+# What was seen at each position, along the first axis. Sequence i lies at `bounds[i]` to `bounds[i + 1] - 1`,
+# so a spare position follows each. The last one may be left out, since none of them is ever scored.
+Observations: TypeAlias = NDArray[Any]
+Groups: TypeAlias = Sequence[Sequence[int]]
+
+
+class LookUp(NamedTuple):
+    """The probabilities of a family whose observations are codes. The kernels then need no scores."""
+
+    probabilities: Floats  # (contexts, codes, states)
+    next_context: Longs  # (contexts, codes)
+    order: int  # how many earlier codes a context stands for
+
+
+class Family(ABC):
+    """The emissions of all states of a model. A family is immutable."""
+
+    @property
+    @abstractmethod
+    def silent(self) -> NDArray[np.bool_]:
+        """(states,): true for a state that emits nothing."""
+
+    @property
+    @abstractmethod
+    def statistics_shape(self) -> tuple[int, ...]:
+        """The shape of what `statistics` returns. The first axis is the states."""
+
+    @abstractmethod
+    def encode(self, sequences: Sequence[Any], threads: int | None) -> tuple[Observations, Longs]:
+        """Return callers' sequences, checked and end to end, and their bounds."""
+
+    @abstractmethod
+    def log_scores(self, observations: Observations, positions: Longs) -> Floats:
+        """Return (positions, states) log probabilities or densities. A silent state's are not read."""
+
+    @abstractmethod
+    def statistics(self, observations: Observations, positions: Longs, posteriors: Floats) -> Floats:
+        """Return all that re-estimation needs of these positions, as an array that adds up over blocks."""
+
+    @abstractmethod
+    def free_parameters(self, tied: Groups, frozen: NDArray[np.bool_]) -> FreeParameters[Self]:
+        """Return what training may change, given the groups of tied states and the frozen ones."""
+
+    @abstractmethod
+    def sample(self, states: Codes, bounds: Longs, streams: Streams) -> tuple[Observations, Floats]:
+        """Draw an observation for each state of some paths; return each path's log probability too."""
+
+    def decode(self, observations: Observations) -> Any:
+        """Return one sequence as a caller would give it."""
+        return observations
+
+    def checked(self, states: Sequence[str], tied: Groups, normalize: bool) -> Self:
+        """Return this family as part of a model with these states, or raise a `ModelError`."""
+        return self
+
+    @property
+    def letters(self) -> tuple[str, ...]:
+        """What a file of sequences may hold for this family."""
+        return ()
+
+    def is_symbol(self, text: str) -> bool:
+        """Return whether this text is one observation, and not a sequence of them."""
+        return False
+
+    def for_input(self, sequence: Any) -> "Family":
+        """Return the family that scores sequences such as this one."""
+        return self
+
+    @property
+    def look_up(self) -> LookUp | None:
+        """A table to use in place of `log_scores`. Codes are then followed by one more, the terminator."""
+        return None
+
+    def statistics_of_cells(self, counts: Floats) -> Floats:
+        """Return the statistics, given how often each cell of `look_up.probabilities` was used."""
+        raise NotImplementedError

@@ -1,0 +1,1 @@
+"""Pictures of models and of the tools' results. They need the `plot` extra."""

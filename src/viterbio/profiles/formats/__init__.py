@@ -1,0 +1,1 @@
+"""Files of profiles and of their hits."""

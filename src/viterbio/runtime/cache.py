@@ -1,0 +1,170 @@
+"""Compiled kernels on disk, in a folder that any number of processes and machines may share.
+
+Numba's own cache numbers its files through an index, so two processes can take one number and later run each
+other's code. Here an entry is one file, named by a hash of all that shaped its code. Writers of one name
+write equivalent code, and a rename publishes it whole, so nothing needs a lock.
+"""
+
+import hashlib
+import itertools
+import os
+import pickle
+import re
+import sys
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import llvmlite
+import numba
+import numpy as np
+from numba.core import serialize
+from numba.core.bytecode import FunctionIdentity
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+from numba.core.registry import CPUDispatcher
+from numba.core.runtime import rtsys
+
+from viterbio.runtime.uncached import PRIVATE_NAME_FAULTS, warn_of_numba, warn_once
+from viterbio.runtime.vector import REGISTER_BYTES
+
+_VERSIONS = (sys.implementation.cache_tag, numba.__version__, llvmlite.__version__, np.__version__)
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
+_IMPORT = re.compile(r"^from (viterbio\S*) import (\([^)]*\)|.*)", re.MULTILINE)
+
+
+def attach_cache(dispatcher: Any, function: Callable[..., Any]) -> None:
+    """Give one of Numba's dispatchers our cache. All use of its private names starts here."""
+    if not isinstance(dispatcher._cache, NullCache):
+        raise TypeError("a dispatcher's cache is no longer where it was")
+    dispatcher.__class__, dispatcher._cache = _Kernel, KernelCache(function)
+
+
+class _Kernel(CPUDispatcher):  # type: ignore[misc]
+    def __call__(self, *arguments: Any) -> Any:
+        try:
+            return super().__call__(*arguments)
+        except SystemError as error:
+            # Numba wraps what a signal's handler raises while arrays are returned, as at Ctrl-C.
+            cause: BaseException = error
+            while cause.__cause__:
+                cause = cause.__cause__
+            raise cause from None
+
+
+class KernelCache(NullCache):  # type: ignore[misc]
+    """The entries of one function. Numba's dispatcher calls the two public methods, one thread at a time."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._name = f"{function.__module__}.{function.__qualname__}"
+        # Read now: by the first call, the files may no longer hold the source that was imported.
+        self._source = _source_digest(function.__module__)
+        self._root, self._works = cache_folder(), True
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return self._load(signature, context)
+        except PRIVATE_NAME_FAULTS as error:
+            self._give_up(error)
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        if _has_named_tuple(compiled.signature.return_type):
+            # Numba looks up the class with Python code, and goes on without it if a signal's handler raises.
+            raise TypeError(f"{self._name} returns a named tuple, which crashes at Ctrl-C: use `returning`")
+        try:
+            if self._works:
+                self._save(signature, compiled)
+        except PRIVATE_NAME_FAULTS as error:
+            self._give_up(error)
+
+    def _give_up(self, error: Exception) -> None:
+        self._works = False
+        warn_of_numba(error)
+
+    def _load(self, signature: Any, context: Any) -> Any:
+        # Not `context.refresh()`: its imports, which only compiling needs, would be half of our start-up.
+        rtsys.initialize(context)
+        if self._root and (entry := _read(self._root / self._entry(signature, context))):
+            return CompileResult._rebuild(context, *pickle.loads(entry))
+        # Numba is about to compile. It tells symbols apart by a counter that starts at 1 in every process,
+        # and of two symbols with one name, one would serve for both.
+        FunctionIdentity._unique_ids = itertools.count(int.from_bytes(os.urandom(7)))
+        return None
+
+    def _save(self, signature: Any, compiled: Any) -> None:
+        if compiled.library.has_dynamic_globals:  # Such as a large array, which should be an argument.
+            warn_once(f"{self._name} holds an address in this process")
+        elif self._root is None:
+            warn_once("there is no home folder. Set VITERBIO_CACHE_DIR")
+        else:
+            path = self._root / self._entry(signature, compiled.target_context)
+            # An environment without constants serves only object mode, and to load it imports the compiler.
+            *code, environments = compiled._reduce()
+            try:
+                _write(path, serialize.dumps((*code, [one for one in environments if one.consts])))
+            except OSError as error:
+                warn_once(f"{self._root}: {error.strerror}. Set VITERBIO_CACHE_DIR to another folder")
+
+    def _entry(self, signature: Any, context: Any) -> Path:
+        processor = (*context.codegen().magic_tuple(), REGISTER_BYTES)  # The triple, name and features.
+        options = (numba.config.BOUNDSCHECK, numba.config.OPT)
+        key = repr((self._source, _VERSIONS, processor, options, [*map(_describe, signature)]))
+        return Path(self._source[:16], f"{self._name}-{hashlib.sha256(key.encode()).hexdigest()[:32]}")
+
+
+def cache_folder() -> Path | None:
+    """Return where entries go. They are code, so with no folder of the user's own there is no cache."""
+    if chosen := os.environ.get("VITERBIO_CACHE_DIR"):
+        return Path(chosen).absolute()
+    usual = (os.environ.get("XDG_CACHE_HOME", ""), os.path.expanduser("~/.cache"))  # noqa: PTH111
+    return next((Path(folder, "viterbio") for folder in usual if Path(folder).is_absolute()), None)
+
+
+def _describe(kind: Any) -> Any:
+    """Return a Numba type as plain data. A named tuple's text leaves out its module and its fields."""
+    if isinstance(kind, numba.types.BaseTuple):
+        return getattr(kind, "instance_class", None), getattr(kind, "fields", None), [*map(_describe, kind)]
+    return str(kind)
+
+
+def _has_named_tuple(kind: Any) -> bool:
+    return isinstance(kind, numba.types.BaseNamedTuple) or (
+        isinstance(kind, numba.types.BaseTuple) and any(map(_has_named_tuple, kind))
+    )
+
+
+@cache
+def _source_digest(module: str) -> str:
+    """Return a hash of a module's source, and of all that it imports from viterbio."""
+    source = Path(sys.modules[module].__file__ or "").read_text(encoding="utf-8")
+    imported = []
+    for parent, names in _IMPORT.findall(source):
+        members = (f"{parent}.{name}" for name in re.findall(r"\w+", names))
+        imported += [parent, *(member for member in members if member in sys.modules)]
+    return hashlib.sha256("".join([source, *map(_source_digest, imported)]).encode()).hexdigest()
+
+
+def _checksum(path: Path, entry: bytes) -> bytes:
+    return hashlib.sha256(path.name.encode() + entry).digest()
+
+
+def _read(path: Path) -> bytes | None:
+    """Return an entry, or None if it is missing or damaged."""
+    try:
+        stored = path.read_bytes()
+    except OSError:
+        return None
+    entry = stored[_CHECKSUM_BYTES:]
+    return entry if stored.startswith(_checksum(path, entry)) else None
+
+
+def _write(path: Path, entry: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".partial-{os.urandom(8).hex()}")
+    try:
+        partial.write_bytes(_checksum(path, entry) + entry)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

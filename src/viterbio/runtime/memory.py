@@ -1,0 +1,25 @@
+"""Tables for vector loads and stores."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from viterbio.runtime.jit import allocating
+
+_LINE = 64
+
+
+@allocating
+def aligned_empty(rows: int, row_size: int, dtype: Any) -> NDArray[Any]:
+    """Return a table that starts on a cache line."""
+    memory = np.empty(rows * row_size + _LINE, dtype)
+    skip = -np.int64(memory.ctypes.data) % _LINE // memory.itemsize
+    return memory[skip : skip + rows * row_size].reshape(rows, row_size)
+
+
+@allocating
+def aligned_full(rows: int, row_size: int, value: float, dtype: Any) -> NDArray[Any]:
+    table = aligned_empty(rows, row_size, dtype)
+    table.ravel()[:] = value
+    return table

@@ -22,7 +22,8 @@ def evaluate(reference: str, predicted: str, output: str) -> None:
     """Compare predicted genes with a reference.
 
     Each file is GFF3, GTF, GenBank or EMBL. Only coding exons count, strand by strand, with all isoforms
-    pooled. An exon is right if both its ends are, and a gene if one of its isoforms has exactly the right exons.
+    pooled. An exon is right if both its ends are, and a gene if one of its isoforms has exactly the right
+    exons.
 
     \b
     Example:

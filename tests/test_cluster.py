@@ -16,7 +16,7 @@ import numpy as np
 import pytest
 
 import viterbio as vb
-from viterbio.cli import batches
+from viterbio.formats.sequences import batches
 from viterbio.engine import batching as batches_of
 from viterbio.genes import windows
 from viterbio.profiles import pipeline, targets

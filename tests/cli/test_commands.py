@@ -9,7 +9,8 @@ import pybigtools
 import pytest
 
 import viterbio as vb
-from viterbio.cli import batches, labelled
+from viterbio.formats.sequences import batches
+from viterbio.cli import labelled
 from viterbio.cli.commands.decoding.decode import decode
 from viterbio.model.hmm import METHODS
 

@@ -13,7 +13,7 @@ import pytest
 from Bio.Seq import Seq, reverse_complement
 
 import viterbio as vb
-from viterbio.cli.batches import RecordBatch
+from viterbio.formats.sequences.batches import RecordBatch
 from viterbio.cli.commands.genes.predict import _genes_by_record
 from viterbio.cli.main import main
 from viterbio.genes.gene import phased_exons
@@ -206,7 +206,7 @@ def test_records_keep_their_names_across_batches_and_runs(cli, dna, monkeypatch,
     Path("in.fa").write_text(text)
     whole = cli(*arguments).rows
     assert len({row[0] for row in whole}) > 5
-    monkeypatch.setattr("viterbio.cli.batches.BATCH_RECORDS", 4)
+    monkeypatch.setattr("viterbio.formats.sequences.batches.BATCH_RECORDS", 4)
     monkeypatch.setattr("viterbio.genes.windows.WINDOW", 3000)
     assert cli(*arguments).rows == whole
     Path("in.fa").write_text(f"{text}>bad\nACGTE\n{text.replace('>r', '>s')}")

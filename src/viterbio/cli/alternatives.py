@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from viterbio.cli.batches import RecordBatch
+from viterbio.formats.sequences.batches import RecordBatch
 from viterbio.cli.labelled import Labelled
 from viterbio.inference.many_paths import ManyPaths
 from viterbio.inference.state_path import StatePath

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from viterbio.cli.batches import RecordBatch
+from viterbio.formats.sequences.batches import RecordBatch
 from viterbio.cli.gaps import cut_gaps
 from viterbio.engine.batch import Batch as Encoded
 from viterbio.formats.rows import Intervals

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import viterbio
-from viterbio.cli.batches import RecordBatch
+from viterbio.formats.sequences.batches import RecordBatch
 from viterbio.cli.labelled import Labelled, LabelWriter
 from viterbio.model.hmm import HMM, Method
 from viterbio.sequences.labelling import Labelling

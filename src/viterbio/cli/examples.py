@@ -6,7 +6,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from viterbio.cli.batches import RecordBatch, Symbols, read_batches
+from viterbio.cli.options import read_batches
+from viterbio.formats.sequences.batches import RecordBatch, Symbols
 from viterbio.cli.given_labels import GivenLabels
 from viterbio.errors import SequenceError, ViterbioError
 from viterbio.formats.text import name_input

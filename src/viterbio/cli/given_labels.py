@@ -12,7 +12,7 @@ from viterbio.cli.terminal import bars
 from viterbio.progress import reporting
 
 if TYPE_CHECKING:
-    from viterbio.cli.batches import RecordBatch
+    from viterbio.formats.sequences.batches import RecordBatch
     from viterbio.formats.labels.annotation import Annotation
     from viterbio.formats.labels.label_names import LabelNames
     from viterbio.sequences.alphabet import Alphabet

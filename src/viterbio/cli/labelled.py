@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.cli.batches import RecordBatch
+from viterbio.formats.sequences.batches import RecordBatch
 from viterbio.cli.options import find_names
 from viterbio.cli.results import with_header
 from viterbio.formats.labels import gff3

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable, Collection, Sequence
+import sys
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import click
@@ -10,6 +11,8 @@ import click
 from viterbio.errors import suggest
 
 if TYPE_CHECKING:
+    from viterbio.formats.sequences.batches import RecordBatch
+    from viterbio.sequences.alphabet import Alphabet
     from viterbio.sequences.record import Record
 
 Command: TypeAlias = Callable[..., Any]
@@ -127,14 +130,29 @@ def choose_sequences(
 ) -> "str | list[Record]":
     """Return the file `seqs`, or the one record of -s."""
     from viterbio.formats.sequences import fasta
+    from viterbio.formats.sequences.batches import TypedSequence
     from viterbio.sequences.record import Record
 
     if seqs is not None and sequence is None:
         return seqs
     if sequence is not None and seqs is None:
         text = os.fsencode(sequence).decode(errors="replace")
-        return [Record(fasta.BARE_NAME, "", fasta.cleaner(letters)(text))]
+        return TypedSequence([Record(fasta.BARE_NAME, "", fasta.cleaner(letters)(text))])
     raise click.UsageError(
         "give either a file of sequences (- for standard input) or one sequence with -s",
         click.get_current_context(silent=True),
     )
+
+
+def read_batches(
+    seqs: str | None,
+    sequence: str | None,
+    alphabet: "Alphabet",
+    size: int = sys.maxsize,
+    *,
+    by_name: bool = True,
+) -> "Iterator[RecordBatch]":
+    """Return `batches_in` of the file `seqs`, or of the one `sequence` of -s."""
+    from viterbio.formats.sequences.batches import batches_in
+
+    return batches_in(choose_sequences(seqs, sequence, alphabet.letters), alphabet, size, by_name=by_name)

@@ -9,6 +9,7 @@ from threading import RLock
 from typing import TYPE_CHECKING, Any
 
 from viterbio import progress
+from viterbio.formats import reading_progress
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
@@ -31,6 +32,9 @@ class _ProgressBars:
 
     def show_work(self, share: float) -> None:
         self._show("work", self.work_title, share)
+
+    def name_work(self, title: str) -> None:
+        self.work_title = title
 
     def clear(self) -> None:
         """Take the bars off the screen, until there has been a pause in other output."""
@@ -87,7 +91,11 @@ def working() -> Iterator[None]:
 
     bars.clear()
     try:
-        with event.install_listener("numba:compile", CompileNotice()), progress.reporting(bars.show_work):
+        with (
+            event.install_listener("numba:compile", CompileNotice()),
+            progress.reporting(bars.show_work),
+            reading_progress.watching(bars.show_reading, bars.name_work),
+        ):
             yield
     finally:
         bars.clear()

@@ -15,7 +15,7 @@ from viterbio.runtime.parallel import Executor
 if TYPE_CHECKING:
     from viterbio.annotate.cpg import IslandRule
     from viterbio.annotate.depletion import Census
-    from viterbio.cli.batches import RecordBatch
+    from viterbio.formats.sequences.batches import RecordBatch
     from viterbio.model.hmm import HMM
 
 _FORMATS = ("bed", "gff3")
@@ -63,8 +63,8 @@ def cpg(
     from viterbio.annotate.cpg import expects_depletion
     from viterbio.annotate.cpg_output import HEADERS
     from viterbio.annotate.depletion import require_depletion
-    from viterbio.cli.batches import read_batches
-    from viterbio.cli.spreading import batch_size, spread_batches
+    from viterbio.cli.options import read_batches
+    from viterbio.inference.spreading import batch_size, spread_batches
     from viterbio.formats.text import name_input
     from viterbio.sequences.alphabet import DNA
 

@@ -14,7 +14,7 @@ from viterbio.runtime.parallel import Executor
 
 if TYPE_CHECKING:
     from viterbio.annotate.structure import Structure
-    from viterbio.cli.batches import RecordBatch
+    from viterbio.formats.sequences.batches import RecordBatch
     from viterbio.cli.labelled import LabelWriter
     from viterbio.inference.results import Many
     from viterbio.model.hmm import HMM
@@ -55,9 +55,9 @@ def structure(
     """
     import viterbio
     from viterbio.annotate.structure import LABELS, checked_models
-    from viterbio.cli.batches import read_batches
+    from viterbio.cli.options import read_batches
     from viterbio.cli.labelled import LabelWriter
-    from viterbio.cli.spreading import batch_size, spread_batches
+    from viterbio.inference.spreading import batch_size, spread_batches
     from viterbio.formats.tsv import format_line
     from viterbio.sequences.alphabet import PROTEIN
 

@@ -61,10 +61,10 @@ def decode(
     _check_options(format_name)
 
     import viterbio
-    from viterbio.cli.batches import read_batches
+    from viterbio.cli.options import read_batches
     from viterbio.cli.decoder import Decoder
     from viterbio.cli.labelled import LabelWriter
-    from viterbio.cli.spreading import batch_size, spread_batches
+    from viterbio.inference.spreading import batch_size, spread_batches
 
     check_outputs(output, model_name, seqs, label_file.path)
     model = viterbio.load(model_name)

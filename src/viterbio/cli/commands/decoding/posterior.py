@@ -12,7 +12,7 @@ from viterbio.formats.file_names import choose_format
 from viterbio.runtime.parallel import Executor
 
 if TYPE_CHECKING:
-    from viterbio.cli.batches import RecordBatch
+    from viterbio.formats.sequences.batches import RecordBatch
 
 FORMATS = ("tsv", "bedgraph", "bigwig")
 
@@ -57,9 +57,9 @@ def posterior(
       viterbio posterior model.toml genome.fa.gz --only island --bin 100 -o island.bw
     """
     import viterbio
-    from viterbio.cli.batches import read_batches
+    from viterbio.cli.options import read_batches
     from viterbio.cli.bins import Binner
-    from viterbio.cli.spreading import batch_size, spread_batches
+    from viterbio.inference.spreading import batch_size, spread_batches
     from viterbio.formats import tsv
     from viterbio.formats.tracks import bigwig
 

@@ -13,7 +13,7 @@ from viterbio.formats.file_names import check_ending
 from viterbio.runtime.parallel import Executor
 
 if TYPE_CHECKING:
-    from viterbio.cli.batches import RecordBatch
+    from viterbio.formats.sequences.batches import RecordBatch
     from viterbio.model.hmm import HMM
 
 
@@ -42,8 +42,8 @@ def score(
       viterbio score model.toml reads.fastq.gz -o scores.tsv
     """
     import viterbio
-    from viterbio.cli.batches import read_batches
-    from viterbio.cli.spreading import batch_size, spread_batches
+    from viterbio.cli.options import read_batches
+    from viterbio.inference.spreading import batch_size, spread_batches
     from viterbio.formats import tsv
 
     check_outputs(output, model_name, seqs)

@@ -16,7 +16,7 @@ from viterbio.formats.file_names import GENE_FORMATS, check_ending, choose_forma
 from viterbio.runtime.parallel import Executor
 
 if TYPE_CHECKING:
-    from viterbio.cli.batches import RecordBatch
+    from viterbio.formats.sequences.batches import RecordBatch
     from viterbio.genes.gene import Gene
     from viterbio.genes.species import Species
 
@@ -56,7 +56,7 @@ def predict(
       viterbio genes predict contigs.fa --species moss.json --posteriors --format gtf
     """
     import viterbio
-    from viterbio.cli.batches import read_batches
+    from viterbio.cli.options import read_batches
     from viterbio.formats.sequences.fasta import format_fasta
     from viterbio.genes.formats.writing import HEADERS, GeneNames, fasta_header, format_genes
     from viterbio.sequences.alphabet import DNA

@@ -14,7 +14,7 @@ from viterbio.formats.file_names import choose_format
 from viterbio.runtime.parallel import Executor
 
 if TYPE_CHECKING:
-    from viterbio.cli.batches import RecordBatch
+    from viterbio.formats.sequences.batches import RecordBatch
     from viterbio.genes.species import Species
 
 _FORMATS = ("bed", "gff3")
@@ -52,8 +52,8 @@ def splice(
       viterbio splice genome.fa.gz --species arabidopsis --min-score 5 --log-odds -o sites.gff3
     """
     import viterbio
-    from viterbio.cli.batches import read_batches
-    from viterbio.cli.spreading import spread_batches
+    from viterbio.cli.options import read_batches
+    from viterbio.inference.spreading import spread_batches
     from viterbio.genes.formats.splice_sites import HEADERS
     from viterbio.genes.splice import DEFAULT_MIN_SCORE
     from viterbio.sequences.alphabet import DNA

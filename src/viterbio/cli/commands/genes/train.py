@@ -52,7 +52,7 @@ def train(
       viterbio genes train genome.gbff.gz --genetic-code 6 -o ciliate.json
     """
     import viterbio
-    from viterbio.cli.batches import RecordBatch
+    from viterbio.formats.sequences.batches import RecordBatch
     from viterbio.formats.text import name_input
     from viterbio.genes.species import format_species
     from viterbio.sequences.alphabet import DNA

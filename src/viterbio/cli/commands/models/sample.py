@@ -104,7 +104,7 @@ def _draw(
     """Yield names and samples, a batch at a time."""
     import numpy as np
 
-    from viterbio.cli.batches import BATCH_RECORDS, BATCH_SYMBOLS
+    from viterbio.formats.sequences.batches import BATCH_RECORDS, BATCH_SYMBOLS
     from viterbio.inference.sampling import sample_many
 
     generator, done, symbols = np.random.default_rng(seed), 0, 0
@@ -121,7 +121,7 @@ def _draw(
 def _labelled(model: "HMM", names: list[str], samples: "Many[Sample]", by_state: bool) -> "Labelled":
     import numpy as np
 
-    from viterbio.cli.batches import RecordBatch
+    from viterbio.formats.sequences.batches import RecordBatch
     from viterbio.cli.labelled import Labelled
     from viterbio.inference.state_path import StatePath
 

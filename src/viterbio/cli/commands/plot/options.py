@@ -16,7 +16,7 @@ from viterbio.formats.file_names import choose_format, promised_format
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from viterbio.cli.batches import RecordBatch
+    from viterbio.formats.sequences.batches import RecordBatch
     from viterbio.sequences.alphabet import Alphabet
 
 FORMATS = ("png", "svg", "pdf")
@@ -69,7 +69,7 @@ def choose_record(
     seqs: str | None, sequence: str | None, alphabet: "Alphabet", name: str | None
 ) -> "RecordBatch":
     """Return a batch of the record called `name`, or of the only one."""
-    from viterbio.cli.batches import read_batches
+    from viterbio.cli.options import read_batches
 
     chosen, source = None, None
     seen: list[str] = []

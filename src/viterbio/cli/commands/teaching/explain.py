@@ -67,7 +67,8 @@ def explain(
       viterbio explain model.toml genome.fa --logs --window 22495-22504
     """
     import viterbio
-    from viterbio.cli.batches import RecordBatch, read_batches
+    from viterbio.cli.options import read_batches
+    from viterbio.formats.sequences.batches import RecordBatch
     from viterbio.explain.document import Explanation, Heading
     from viterbio.explain.worked import explain_paths, explain_sequence
     from viterbio.explain.worked_round import explain_round

@@ -1,4 +1,4 @@
-"""A command's sequences, streamed in batches that are large enough to keep the engine busy."""
+"""Named sequences, streamed in batches that are large enough to keep the engine busy."""
 
 import sys
 import warnings
@@ -11,26 +11,27 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio import progress
-from viterbio.cli.options import choose_sequences
-from viterbio.cli.terminal import bars
 from viterbio.errors import SequenceError, ViterbioError, ViterbioWarning
+from viterbio.formats import reading_progress
 from viterbio.formats.rows import Choices, Intervals
-from viterbio.formats.sequences.reading import read_sequences
-from viterbio.formats.text import name_input
+from viterbio.formats.sequences.given import SequencesLike, records_in, sequences_in, source_of
 from viterbio.runtime.arrays import Integers
 from viterbio.sequences.alphabet import DNA, PROTEIN, Alphabet, refuse_nucleotides
 from viterbio.sequences.gaps import find_gaps
 from viterbio.sequences.labelling import Labelling
-from viterbio.sequences.record import Record
+from viterbio.sequences.record import Record, describe_record
 from viterbio.sequences.record_names import DistinctNames
 
 BATCH_SYMBOLS = 4_000_000
 BATCH_RECORDS = 50_000
 
-_GIVEN = "the sequence of -s"
+_TYPED = "the sequence of -s"
 
 Symbols: TypeAlias = bytes | str | list[str]
+
+
+class TypedSequence(list[Record]):
+    """The one record of a command line, whose name the user never chose and messages leave out."""
 
 
 @dataclass
@@ -92,22 +93,21 @@ class RecordBatch:
             ) from None
 
 
-def read_batches(
-    seqs: str | None,
-    sequence: str | None,
-    alphabet: Alphabet,
-    size: int = sys.maxsize,
-    *,
-    by_name: bool = True,
+def batches_in(
+    given: SequencesLike, alphabet: Alphabet, size: int = sys.maxsize, *, by_name: bool = True
 ) -> Iterator[RecordBatch]:
-    """Yield the records of the file `seqs`, or the one `sequence` of -s, about `size` symbols at a time.
+    """Yield the records that are `given`, about `size` symbols at a time. Empty ones are skipped.
 
     Two records of one name are refused, unless `by_name` is false: nothing is matched to them by name.
     """
-    chosen, size = choose_sequences(seqs, sequence, alphabet.letters), min(size, BATCH_SYMBOLS)
-    if isinstance(chosen, str):
-        return _batches(read_sequences(chosen, alphabet.letters), name_input(chosen), alphabet, size, by_name)
-    return _batches(iter(chosen), None, alphabet, size, by_name)
+    source, letters = source_of(given), alphabet.letters
+    records = iter(sequences_in(given, letters)) if source else records_in(given, letters)
+    return _batches(records, describe_source(given), alphabet, min(size, BATCH_SYMBOLS), by_name)
+
+
+def describe_source(given: SequencesLike) -> str | None:
+    """Return how a message names all the sequences, if they come from a file or the command line."""
+    return _TYPED if isinstance(given, TypedSequence) else source_of(given)
 
 
 def _batches(
@@ -118,9 +118,10 @@ def _batches(
         if by_name:
             names.add(batch.names)
         if not first and alphabet == PROTEIN:
-            refuse_nucleotides(batch.joined(), f"{source or _GIVEN}: ")
+            refuse_nucleotides(batch.joined(), f"{source}: " if source else "")
         batch.first, first = first, first + len(batch.names)
-        bars.work_title = batch.names[0] + (f" and {len(batch.names) - 1:,} more" if batch.names[1:] else "")
+        more = len(batch.names) - 1
+        reading_progress.announce(batch.names[0] + (f" and {more:,} more" if more else ""))
         yield batch
         del batch  # Not to be held while the next chromosome is read.
 
@@ -131,7 +132,7 @@ def _take_batch(
     batch, size = RecordBatch(source, alphabet, [], []), 0
     # With a byte for each symbol, as nearly always, the reader's bytes are the symbols.
     bytewise = not alphabet.separator and "".join(alphabet.letters).isascii()
-    with progress.reporting(bars.show_reading):
+    with reading_progress.reading():
         for record in records:
             symbols = record.sequence if bytewise else _split(record.sequence.decode(), alphabet)
             if not symbols:
@@ -152,4 +153,4 @@ def _split(text: str, alphabet: Alphabet) -> Symbols:
 
 
 def name_record(source: str | None, name: str) -> str:
-    return _GIVEN if source is None else f"{source}, record {name!r}"
+    return _TYPED if source == _TYPED else describe_record(source, name)

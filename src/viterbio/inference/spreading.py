@@ -1,10 +1,10 @@
-"""A command's batches, worked on side by side and written in order."""
+"""Batches of records, worked on side by side and written in order."""
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import TypeVar
 
-from viterbio.cli.batches import RecordBatch
+from viterbio.formats.sequences.batches import RecordBatch
 from viterbio.engine.batching import batch_symbols, stays_here
 from viterbio.model.hmm import HMM
 from viterbio.runtime import parallel

@@ -222,3 +222,11 @@ def test_what_we_write_reads_back_whatever_the_names(read, name, format):
     header, write = (b"", bed.format_bed) if format == "bed" else (gff3.HEADER, gff3.format_gff3)
     text = header + b"".join(write(intervals, Choices(labels, codes)))
     assert read(text, {name: 3, "z": 1}, label_names=labels, background=None) == {name: '"""', "z": "#"}
+
+
+@pytest.mark.parametrize("quote", ['"', ""])
+def test_row_names_before_a_numbered_chromosome_are_refused(tmp_path, quote):
+    text = "'chr'\t'start'\t'end'\t'label'\n'1'\t'1'\t3\t4\t'H'\n".replace("'", quote)
+    (path := tmp_path / "r.bed").write_text(text)
+    with pytest.raises(vb.FormatError, match="line 2: there is one field more"):
+        vb.read_labels(path, {"1": 8}, background="x", interval_label="H")

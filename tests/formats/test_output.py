@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from Bio import bgzf
 
+import viterbio as vb
 from viterbio.formats.output import write_file
 
 
@@ -84,3 +85,10 @@ def test_bgz_is_in_blocks_and_ends_with_an_empty_one(tmp_path):
         *sizes, last = (size for *_, size in bgzf.BgzfBlocks(file))
     assert (len(sizes), sum(sizes), last) == (2, len(data), 0)
     assert gzip.decompress(path.read_bytes()) == data
+
+
+def test_damage_to_our_zstandard_is_noticed(tmp_path):
+    write_file(path := tmp_path / "a.fa.zst", [b">a\nGATTACA\n"])
+    path.write_bytes(path.read_bytes().replace(b"GATTACA", b"GATTAGA"))
+    with pytest.raises(vb.FormatError):
+        list(vb.read_sequences(path))

@@ -128,3 +128,22 @@ def test_a_mangled_file_reads_or_is_refused(read, data):
         except FormatError:
             outcomes.add(FormatError)
     assert outcomes == {list, FormatError}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("     12 ACGTACGT\n     30 GGCCGGCC\n", "row of a table"),
+        ("ACGTACGT 12\nGGCCGGCC 30\n", "row of a table"),
+        (">P1;a\nMy protein kinase\nMQIFVKTLTGK\n", "cut short"),
+    ],
+)
+def test_counts_and_titles_are_not_taken_for_sequence(tmp_path, text, cause):
+    (path := tmp_path / "in.txt").write_text(text)
+    with pytest.raises(FormatError, match=cause):
+        list(read_sequences(path))
+
+
+def test_biomart_has_no_sequence_for_some_records(tmp_path):
+    (path := tmp_path / "mart.fa").write_text(">a\nSequence unavailable\n>b\nSEQ\n>c\nSequence unavailable")
+    assert [record.sequence for record in read_sequences(path)] == [b"", b"SEQ", b""]

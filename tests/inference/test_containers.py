@@ -120,8 +120,23 @@ def test_several_sequences_may_be_a_path_records_a_mapping_or_a_list(tmp_path):
         )
     with pytest.raises(vb.ViterbioError, match="no record 'b'"):
         vb.decode_many(TOY, path, labels={"a": "HHLL"})
-    with pytest.raises(vb.ViterbioError, match="no file 'GCAT'"):
+    with pytest.raises(vb.ViterbioError, match="put a single one in"):
         vb.decode_many(TOY, "GCAT")
     path.write_text(">a\nGCAT\n>b\nATE\n")
     with pytest.raises(vb.SymbolError, match=r"two\.fa, record 'b', position 3"):
         vb.decode_many(TOY, path)
+
+
+def test_pandas_labels_decide_the_order():
+    start = pd.Series({"L": 0.9, "H": 0.1})
+    moves = pd.DataFrame(TOY.transitions, ["H", "L"], ["H", "L"]).loc[["L", "H"], ["H", "L"]]
+    emissions = pd.DataFrame(TOY.emissions, ["H", "L"], list("acgt"))[list("atgc")]
+    expected = vb.HMM.from_arrays([0.1, 0.9], TOY.transitions, TOY.emissions, states="HL")
+    assert vb.HMM.from_arrays(start, moves, emissions, states="HL") == expected
+    assert expected.replace(start=start, transitions=moves, emissions=emissions) == expected
+    assert vb.log_likelihood(vb.HMM.from_arrays(start, moves, emissions), TEXT) == pytest.approx(
+        vb.log_likelihood(expected, TEXT)
+    )
+    texts, labels = pd.Series({"a": "GC", "b": "AT"}), pd.Series({"b": "LL", "a": "HH"})
+    found = vb.log_likelihood_many(TOY, texts, labels=labels)
+    assert found.tolist() == vb.log_likelihood_many(TOY, ["GC", "AT"], labels=["HH", "LL"]).tolist()

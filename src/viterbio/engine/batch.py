@@ -15,7 +15,7 @@ from viterbio.formats.sequences.given import SequencesLike, sequences_in, source
 from viterbio.model.emissions.family import Family
 from viterbio.model.hmm import HMM
 from viterbio.runtime.type_checks import require_type
-from viterbio.sequences.containers import several
+from viterbio.sequences.containers import as_mapping, several
 from viterbio.sequences.encoding import SequenceLike
 from viterbio.sequences.record import Record, describe_record, name_of, unwrap
 
@@ -38,10 +38,11 @@ def as_labels(
     model: HMM, labels: Iterable[LabelsLike], sequences: Sequence[SequenceLike] = (), what: str = "labels"
 ) -> list[LabelsLike]:
     """Return the labels of each sequence. A mapping, as from `read_labels`, goes by the records' names."""
-    names = [name_of(sequence) for sequence in sequences] if isinstance(labels, Mapping) else []
-    if not isinstance(labels, Mapping) or not names or None in names:
+    mapping = as_mapping(labels)
+    names = [name_of(sequence) for sequence in sequences] if isinstance(mapping, Mapping) else []
+    if not names or None in names:
         return as_list(labels, what, LabelEncoder(model).knows)
-    by_name = {str(name): one for name, one in labels.items()}
+    by_name = {str(name): one for name, one in mapping.items()}
     for name in (name for name in names if name not in by_name):
         raise ViterbioError(f"the {what} have no record {name!r}. If its labels are unknown, map it to None")
     if len(set(names)) < len(names):

@@ -19,12 +19,16 @@ _LARGEST_BGZF_BLOCK = 1 << 16
 _PZSTD_HEADER = b"\x50\x2a\x4d\x18\x04\0\0\0"  # With four more bytes, it announces the next frame.
 
 
-def _zstd_decompressor() -> Any:
+def zstd_module() -> Any:
     if sys.version_info >= (3, 14):
         from compression import zstd
     else:
         from backports import zstd
+    return zstd
 
+
+def _zstd_decompressor() -> Any:
+    zstd = zstd_module()
     window = zstd.DecompressionParameter.window_log_max  # The default is too small for zstd --long.
     return zstd.ZstdDecompressor(options={window: window.bounds()[1]})
 

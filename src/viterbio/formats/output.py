@@ -11,6 +11,7 @@ from typing import Any, BinaryIO
 
 from xopen import xopen
 
+from viterbio.formats.compression import zstd_module
 from viterbio.formats.file_names import compression
 from viterbio.formats.text import PathLike
 
@@ -40,6 +41,9 @@ def _compressing(file: BinaryIO, packing: str) -> AbstractContextManager[Any]:
         from Bio.bgzf import BgzfWriter
 
         return closing(BgzfWriter(fileobj=file))
+    if packing == "zst":  # Without its optional checksum, damage would go unnoticed.
+        zstd = zstd_module()
+        return closing(zstd.ZstdFile(file, "wb", options={zstd.CompressionParameter.checksum_flag: 1}))
     return xopen(file, "wb", threads=0, format=packing) if packing else nullcontext(file)
 
 

@@ -69,7 +69,7 @@ def read_opening(stream: TextIO, source: str, wanted: str, letters: Sequence[str
         elif line:
             if format in ("pir", "phylip"):
                 line += stream.read(_LOOKAHEAD)
-            if format == "pir" and not line.partition("\n>")[0].rstrip().endswith("*"):
+            if format == "pir" and not _is_pir(line.partition("\n>")[0]):
                 format = "fasta"
             if format == "phylip" and (fasta.has_digits(letters) or _is_ruler(line)):
                 format = None
@@ -80,6 +80,11 @@ def read_opening(stream: TextIO, source: str, wanted: str, letters: Sequence[str
 
 def _first_match(patterns: dict[str, str], line: str) -> str | None:
     return next((name for name, pattern in patterns.items() if re.match(pattern, line[:_TITLE_LENGTH])), None)
+
+
+def _is_pir(entry: str) -> bool:
+    """FASTA may have such a name too, but then no title follows it and no * ends it."""
+    return entry.rstrip().endswith("*") or bool(re.match(r".*\n(?:\s*\n\w|.*[a-z][ ,(:-]+[A-Za-z(])", entry))
 
 
 def _is_ruler(text: str) -> bool:

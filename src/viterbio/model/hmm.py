@@ -15,6 +15,7 @@ from viterbio.model.emissions.family import Family
 from viterbio.model.emissions.symbols import Symbols
 from viterbio.runtime.read_only import ReadOnlyDict, read_only
 from viterbio.sequences.alphabet import Alphabet, AlphabetLike
+from viterbio.sequences.containers import in_order_of, is_pandas
 
 Method: TypeAlias = Literal["viterbi", "posterior", "posterior-viterbi"]
 METHODS: tuple[Method, ...] = get_args(Method)
@@ -108,9 +109,16 @@ class HMM:
         with a row of zeros for a silent state. For order k it has k more axes in the middle, oldest symbol
         first; where fewer than k symbols are known, the mean over the unknown ones is used.
         States are named "0", "1", ... unless `states` is given, and are their own labels unless `labels` is.
+        The rows and columns of pandas objects go by name where they have the states' or the symbols' names.
         """
-        alphabet = Alphabet.of(alphabet, missing)
-        start = checks.as_array(start, "start")
+        alphabet, states = Alphabet.of(alphabet, missing), None if states is None else tuple(states)
+        labelled = (part.index for part in (start, transitions, emissions) if is_pandas(part))
+        order = [*map(str, next(labelled, ()) if states is None else states)]
+        start, end = checks.as_array(in_order_of(start, order), "start"), in_order_of(end, order)
+        transitions, emissions = (
+            in_order_of(transitions, order, order),
+            in_order_of(emissions, order, alphabet.symbols),
+        )
         n = start.size
         family = Symbols.from_array(emissions, n, alphabet)
         names = tuple(map(str, range(n) if states is None else states))
@@ -139,12 +147,16 @@ class HMM:
         for matrix, stored in (("transitions", "edges"), ("emissions", "emission_table")):
             if matrix in changes and stored in changes:
                 raise ModelError(f"give {matrix} or {stored}, not both")
-        n = len(changes.get("states", self.states))
+        n = len(states := [*map(str, changes.get("states", self.states))])
+        changes |= {key: in_order_of(changes[key], states) for key in ("start", "end") if key in changes}
         if "transitions" in changes:
-            changes["edges"] = edges_of(changes.pop("transitions"), n)
+            changes["edges"] = edges_of(in_order_of(changes.pop("transitions"), states, states), n)
         parts = {field: changes.pop(key) for key, field in _SYMBOL_FIELDS.items() if key in changes}
         if "emissions" in changes:
-            family = Symbols.from_array(changes.pop("emissions"), n, parts.get("alphabet", self.alphabet))
+            alphabet = Alphabet.of(parts.get("alphabet", self.alphabet))
+            family = Symbols.from_array(
+                in_order_of(changes.pop("emissions"), states, alphabet.symbols), n, alphabet
+            )
             changes["family"] = replace(family, **parts)
         elif parts:
             changes["family"] = replace(self.symbols, **parts)

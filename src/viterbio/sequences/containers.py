@@ -1,6 +1,6 @@
 """Telling one sequence from several, in the containers that callers hold them in."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,26 @@ from viterbio.sequences.record import unwrap
 
 def is_pandas(value: object) -> bool:
     return hasattr(value, "iloc")
+
+
+def as_mapping(given: Any) -> Any:
+    """Return a pandas column whose rows have names as a mapping from them, and anything else as it is."""
+    if not is_pandas(given) or given.shape[1:] not in ((), (1,)) or not given.index.is_unique:
+        return given
+    cells = np.asarray(given).ravel()
+    has_names = len(cells) and all(isinstance(name, str) for name in given.index)
+    holds_sequences = any(hasattr(cell, "__len__") and len(cell) != 1 for cell in cells)
+    return dict(zip(given.index, cells, strict=True)) if has_names and holds_sequences else given
+
+
+def in_order_of(table: Any, *names: Sequence[str] | None) -> Any:
+    """Return a pandas object with each axis in the order of its `names`, if those are its labels."""
+    for axis, wanted in enumerate(names if is_pandas(table) else ()):
+        if wanted is not None and axis < table.ndim:
+            places = {str(label).lower(): place for place, label in enumerate(table.axes[axis])}
+            if table.shape[axis] == len(wanted) and sorted(places) == sorted(map(str.lower, wanted)):
+                table = table.take([places[name.lower()] for name in wanted], axis=axis)
+    return table
 
 
 def several(

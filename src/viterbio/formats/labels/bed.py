@@ -97,6 +97,19 @@ def is_preamble(line: str) -> bool:
     )
 
 
+def refuse_row_names(titles: str, line: str, source: str, number: int) -> None:
+    """R and pandas put the row's name first, with no title. Before a numbered chromosome it would pass."""
+    named, fields = split_words(titles), split_words(line)
+    is_header = (
+        len(named) > 2 and is_preamble(titles) and not titles.lstrip().startswith(("#", "track", "browser"))
+    )
+    if is_header and len(fields) == len(named) + 1 and in_digits(fields[3]).isdecimal():
+        raise FormatError(
+            f"{source}, line {number}: there is one field more than there are titles. If the first is a row "
+            "name, write the file with row.names=FALSE or index=False"
+        )
+
+
 def is_interval(line: str) -> bool:
     """Return whether a line has a name and then two whole numbers."""
     return _standard(line) is not None

@@ -71,9 +71,10 @@ def read_annotation(
     if background is not None:
         background = labels.match_option(background, "--background")
     with open_text(path) as stream:
-        number, is_gff3, remarks = 1, False, Remarks()
+        number, is_gff3, remarks, above = 1, False, Remarks(), ""
         while (line := stream.readline(BLOCK_SIZE)) and _precedes_labels(line):
             bed.note_comment(line, number, remarks)
+            above = line
             number, is_gff3 = number + 1, is_gff3 or line.startswith("##gff-version")
         if line.lstrip().startswith(">") and not is_gff3:
             return read_label_fasta(line.lstrip(), stream, source, labels, background)
@@ -81,6 +82,7 @@ def read_annotation(
             lines = enumerate(chain([line], stream), number)
             blocks = in_blocks(gff3.read_gff3(lines, source, remarks, features, interval_label))
         else:
+            bed.refuse_row_names(above, line, source, number)
             blocks = bed.read_bed(line, stream, source, number, remarks, interval_label)
         return collect_intervals(blocks, remarks, source, labels, background)
 

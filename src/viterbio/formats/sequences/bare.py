@@ -87,7 +87,7 @@ def _with_other_numbers(rows: Sequence[_Row]) -> _Row | None:
             if (first := above.number(field)) is not None and (second := row.number(field)) is not None:
                 step = abs(second - first)
                 fits = step in (len(between), len(between) - between.count("-"))
-                if not fits and (row.has_tab or step == 1):
+                if not fits:
                     return row
     return None
 

@@ -14,6 +14,7 @@ BLOCK_SIZE = 1 << 18  # Characters; a block stays in the processor's cache throu
 BARE_NAME = "sequence"
 LINE_WIDTH = 60
 
+_BIOMART_NOTHING = "\nSequence unavailable"  # Its letters would pass for a protein.
 _INDENTED_HEADER = re.compile(r"\n[ \t]+>")
 
 
@@ -80,12 +81,16 @@ def read_blocks(first_line: str, rest: TextIO, comments: str) -> Iterator[str]:
         if not block.isascii():
             block = block.replace(BYTE_ORDER_MARK, "")
         last_line = block.rfind("\n")
-        if more and last_line >= 0 and block[last_line:].lstrip()[:1] in ("", ">", *comments):
+        if more and last_line >= 0 and _must_stay_whole(block[last_line:], comments):
             block, carried = block[:last_line], block[last_line:]
         for mark in comments:
             if mark in block:
                 block = re.sub(rf"\n[ \t]*+{mark}.*", "", block)
-        yield block
+        yield block.replace(_BIOMART_NOTHING, "")
+
+
+def _must_stay_whole(line: str, comments: str) -> bool:
+    return line.lstrip()[:1] in ("", ">", *comments) or _BIOMART_NOTHING.startswith(line)
 
 
 def _split_at_headers(block: str) -> list[str]:

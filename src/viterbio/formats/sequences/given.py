@@ -1,23 +1,29 @@
 """The one way in which functions take several sequences: a path, records, a mapping from names, or a list."""
 
+import errno
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from viterbio.errors import ViterbioError
 from viterbio.formats.text import PathLike, name_input
-from viterbio.sequences.containers import several
+from viterbio.sequences.containers import as_mapping, several
 from viterbio.sequences.record import Record, as_record, unwrap
 
 # A file; `Record`s, Biopython `SeqRecord`s or bare sequences; or a mapping from names to any of those.
 SequencesLike: TypeAlias = PathLike | Iterable[Any] | Mapping[Any, Any]
 
 
+class _NeitherFileNorList(FileNotFoundError, ViterbioError):
+    pass
+
+
 def is_path(given: object) -> bool:
     """Return whether this names a file, and refuse a lone sequence that could pass for a name."""
     if isinstance(given, str) and (given.isalnum() or len(given) > 4096) and not os.path.lexists(given):
-        shown = given if len(given) <= 30 else f"{given[:30]}..."
-        raise ViterbioError(f"there is no file {shown!r}. If this is a sequence, put a single one in [ ]")
+        error = _NeitherFileNorList(errno.ENOENT, os.strerror(errno.ENOENT), given[:60])
+        error.add_note("If this is a sequence, put a single one in [ ]")
+        raise error
     return isinstance(given, str | os.PathLike)
 
 
@@ -38,7 +44,7 @@ def sequences_in(
             from viterbio.formats.sequences.reading import read_sequences  # A list needs no readers.
 
             return read_sequences(given, letters)
-        if isinstance(given, Mapping):
+        if isinstance(given := as_mapping(given), Mapping):
             return (_renamed(one, str(name), index) for index, (name, one) in enumerate(given.items()))
     return several(given, is_symbol=is_symbol)
 

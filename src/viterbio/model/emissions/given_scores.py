@@ -12,7 +12,7 @@ from viterbio.model.emissions.family import Family, Groups
 from viterbio.model.free_parameters import Probabilities
 from viterbio.runtime.arguments import has_masked
 from viterbio.runtime.arrays import Codes, Floats, Longs, Streams
-from viterbio.sequences.containers import is_pandas
+from viterbio.sequences.containers import in_order_of, is_pandas
 
 
 def is_score_matrix(sequence: Any) -> bool:
@@ -74,7 +74,6 @@ class GivenScores(Family):
 
     def _values_of(self, frame: Any) -> Any:
         """Columns that are named after the states may come in any order."""
-        if len(frame.columns) == len(self.states) and set(frame.columns) == set(self.states):
-            frame = frame[list(self.states)]
+        frame = in_order_of(frame, None, self.states)
         is_numeric = all(dtype.kind in "iuf" for dtype in frame.dtypes)
         return frame.to_numpy(np.float64, na_value=np.nan) if is_numeric else frame.to_numpy()

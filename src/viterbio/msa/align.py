@@ -6,16 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from viterbio.errors import SequenceError, ViterbioError
+from viterbio.formats.sequences.given import SequencesLike, records_in, source_of
 from viterbio.msa.core import align_core
 from viterbio.msa.pair_model import MAX_LENGTH, pair_model
 from viterbio.msa.placing import Member, Placed, place_beside
 from viterbio.msa.selection import choose_core
 from viterbio.profiles.align import blank_rows, lay_out, posterior_marks
 from viterbio.profiles.building.residues import Coding, coding, guess_alphabet
-from viterbio.profiles.targets import TargetsLike, read_records
 from viterbio.runtime.arrays import Bytes, Floats, Singles
 from viterbio.runtime.parallel import Executor
 from viterbio.sequences.alignment import DELETION, GAPS, PADDING, Alignment
+from viterbio.sequences.record import describe_record
 
 _CORE_CELLS = 1e9  # Of all the core's pairs together.
 _SMALLEST_CORE, _LARGEST_CORE, _CORE_OF_MANY = 17, 200, 129
@@ -30,7 +31,7 @@ class FamilyAlignment(NamedTuple):
 
 
 def align(
-    sequences: TargetsLike,
+    sequences: SequencesLike,
     *,
     alphabet: str | None = None,
     confidence: bool = False,
@@ -42,7 +43,7 @@ def align(
     `alphabet` is "protein", "dna" or "rna"; by default the letters decide. With `confidence`, the alignment
     has PP lines for its residues and columns.
     """
-    source, records = read_records(sequences)
+    source, records = source_of(sequences), list(records_in(sequences))
     texts = [record.sequence.translate(None, GAPS) for record in records]
     if not any(texts):
         raise ViterbioError(f"{source}: " * bool(source) + "there are no residues to align")
@@ -57,9 +58,7 @@ def align(
             if text and text.upper() not in distinct:
                 distinct[text.upper()] = letters.encode(np.frombuffer(text, np.uint8)[None])[0]
         except SequenceError as error:
-            raise ViterbioError(
-                error.describe(f"{source}, " * bool(source) + f"record {record.name!r}")
-            ) from None
+            raise ViterbioError(error.describe(describe_record(source, record.name))) from None
     keys = sorted(
         distinct, key=lambda key: (-len(key), key)
     )  # So that the order of the input does not count.

@@ -9,13 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from viterbio.errors import ViterbioError
+from viterbio.formats.sequences.given import SequencesLike
 from viterbio.profiles.domains import Analyser
 from viterbio.profiles.kernels.accuracy import Aligned, align_domain
 from viterbio.profiles.kernels.layout import SUMS
 from viterbio.profiles.matrix import matrix_for
 from viterbio.profiles.profile import Profile
 from viterbio.profiles.scoring import Scorer
-from viterbio.profiles.targets import TargetsLike, read_blocks
+from viterbio.profiles.targets import read_blocks
 from viterbio.runtime import parallel
 from viterbio.runtime.arrays import Bytes, Singles
 from viterbio.runtime.parallel import Executor
@@ -35,7 +36,7 @@ _POSTERIOR_MARKS = np.frombuffer(b"0123456789*", np.uint8)
 
 def align_to_profile(
     profile: Profile,
-    targets: TargetsLike,
+    targets: SequencesLike,
     *,
     trim: bool = False,
     threads: int | None = None,

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from viterbio.errors import ModelError
+from viterbio.formats.sequences.given import SequencesLike
 from viterbio.profiles.domains import Analyser
 from viterbio.profiles.formats.hmmer3 import ProfileText
 from viterbio.profiles.hits import Family, Hit
@@ -19,7 +20,7 @@ from viterbio.profiles.kernels.filters import FORWARD, STAGES, FilterThresholds,
 from viterbio.profiles.kernels.layout import BESTS, BYTES, SUMS
 from viterbio.profiles.profile import Profile, Statistics
 from viterbio.profiles.scoring import Scorer, as_targets
-from viterbio.profiles.targets import TargetBlock, TargetsLike, TargetWindows, read_blocks
+from viterbio.profiles.targets import TargetBlock, TargetWindows, read_blocks
 from viterbio.runtime import parallel
 from viterbio.runtime.arrays import Floats, Longs
 from viterbio.runtime.parallel import Executor
@@ -75,7 +76,7 @@ _Pairing = tuple[_Bundle, Shared[_PackedBlock]]
 
 def compare(
     profiles: Iterable[Profile | ProfileText],
-    targets: TargetsLike,
+    targets: SequencesLike,
     *,
     filters: bool = True,
     threads: int | None = None,
@@ -110,7 +111,7 @@ def _run(task: _Pairing, filters: bool) -> _Ledger:
 
 
 def _tasks(
-    profiles: Iterator[Profile | ProfileText], targets: TargetsLike, sizes: Counter[str]
+    profiles: Iterator[Profile | ProfileText], targets: SequencesLike, sizes: Counter[str]
 ) -> Iterator[_Pairing]:
     """Pair each bundle of profiles with each block of targets, and count both in `sizes`."""
     first = next(profiles, None)

@@ -6,10 +6,11 @@ from itertools import groupby
 from typing import NamedTuple
 
 from viterbio.errors import ViterbioError
+from viterbio.formats.sequences.given import SequencesLike
 from viterbio.profiles.hits import Domain, Hit, Target
 from viterbio.profiles.pipeline import compare
 from viterbio.profiles.queries import ProfilesLike, open_profiles
-from viterbio.profiles.targets import TargetsLike, count_windows
+from viterbio.profiles.targets import count_windows
 from viterbio.profiles.thresholds import DEFAULTS, Thresholds, report
 from viterbio.runtime.parallel import Executor
 
@@ -27,7 +28,7 @@ class Architecture(NamedTuple):
 
 def scan_profiles(
     profiles: ProfilesLike,
-    targets: TargetsLike,
+    targets: SequencesLike,
     *,
     thresholds: Thresholds = DEFAULTS,
     max_overlap: int = 0,

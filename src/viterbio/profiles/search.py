@@ -2,17 +2,17 @@
 
 from itertools import groupby
 
+from viterbio.formats.sequences.given import SequencesLike
 from viterbio.profiles.hits import Hit
 from viterbio.profiles.pipeline import compare
 from viterbio.profiles.queries import ProfilesLike, open_profiles
-from viterbio.profiles.targets import TargetsLike
 from viterbio.profiles.thresholds import DEFAULTS, Thresholds, report
 from viterbio.runtime.parallel import Executor
 
 
 def search_profiles(
     profiles: ProfilesLike,
-    targets: TargetsLike,
+    targets: SequencesLike,
     *,
     thresholds: Thresholds = DEFAULTS,
     filters: bool = True,

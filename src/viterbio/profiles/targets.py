@@ -1,12 +1,11 @@
 """The sequences that profiles are compared with, streamed in blocks."""
 
 import io
-import os
 import re
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +13,9 @@ from numpy.typing import NDArray
 from viterbio.errors import SequenceError, ViterbioError, ViterbioWarning
 from viterbio.formats.recognition import PIR_HEADER
 from viterbio.formats.sequences.fasta import read_fasta
-from viterbio.formats.sequences.reading import parse_sequences, read_sequences
-from viterbio.formats.text import PathLike, as_text, name_input, open_bytes
+from viterbio.formats.sequences.given import SequencesLike, records_in, source_of
+from viterbio.formats.sequences.reading import parse_sequences
+from viterbio.formats.text import PathLike, as_text, open_bytes
 from viterbio.profiles.hits import Target
 from viterbio.profiles.kernels.fasta import LINE_END, encode_fasta
 from viterbio.profiles.kernels.layout import PADDING, STOP
@@ -25,10 +25,7 @@ from viterbio.sequences.alignment import GAPS
 from viterbio.sequences.alphabet import COMPLEMENTS, PROTEIN, Alphabet, refuse_nucleotides
 from viterbio.sequences.encoding import symbol_encoder
 from viterbio.sequences.kernels.translate import translate
-from viterbio.sequences.record import Record, as_bytes
-
-# A file; or `Record`s, Biopython `SeqRecord`s or bare sequences; or a mapping from names to sequences.
-TargetsLike: TypeAlias = PathLike | Iterable[Any] | Mapping[str, Any]
+from viterbio.sequences.record import Record, describe_record
 
 # Long nucleotide records are searched in windows, each of which answers for its middle.
 WINDOW, OVERLAP = 32_000, 8_000
@@ -48,7 +45,7 @@ class TargetBlock(NamedTuple):
 
     def name(self, index: int) -> str:
         """Return how a message names a record."""
-        return f"{self.source}, " * bool(self.source) + f"record {self.record(index).name!r}"
+        return describe_record(self.source, self.record(index).name)
 
     def count_targets(self) -> int:
         """Return how many targets E-values count here, and warn of those that are empty."""
@@ -129,11 +126,11 @@ def count_windows(lengths: Longs | int) -> Longs:
     return counts
 
 
-def read_blocks(targets: TargetsLike, alphabet: Alphabet) -> Iterator[TargetBlock]:
-    if isinstance(targets, str | os.PathLike):
-        blocks = _file_blocks(targets, alphabet)
+def read_blocks(targets: SequencesLike, alphabet: Alphabet) -> Iterator[TargetBlock]:
+    if (source := source_of(targets)) is not None:
+        blocks = _file_blocks(cast(PathLike, targets), source, alphabet)
     else:
-        blocks = _record_blocks(_records(targets), None, alphabet, 0)
+        blocks = _record_blocks(records_in(targets), None, alphabet, 0)
     for block in blocks:
         if block.first == 0 and alphabet == PROTEIN:
             letters = block.codes.tobytes().translate("".join(PROTEIN.letters).encode().ljust(256, b"*"))
@@ -141,16 +138,9 @@ def read_blocks(targets: TargetsLike, alphabet: Alphabet) -> Iterator[TargetBloc
         yield block
 
 
-def read_records(targets: TargetsLike) -> tuple[str | None, list[Record]]:
-    """Return the name of the file, if there is one, and all its records."""
-    if isinstance(targets, str | os.PathLike):
-        return name_input(targets), list(read_sequences(targets))
-    return None, list(_records(targets))
-
-
-def _file_blocks(path: PathLike, alphabet: Alphabet) -> Iterator[TargetBlock]:
+def _file_blocks(path: PathLike, source: str, alphabet: Alphabet) -> Iterator[TargetBlock]:
     """Take tidy FASTA straight from its bytes, and leave all else to the general reader."""
-    source, first = name_input(path), 0
+    first = 0
     with open_bytes(path) as stream:
         if not (opening := stream.peek()).startswith(b">") or re.match(PIR_HEADER.encode(), opening):
             yield from _record_blocks(parse_sequences(as_text(stream), source), source, alphabet, 0)
@@ -216,27 +206,6 @@ def _encoded(records: list[Record], source: str | None, alphabet: Alphabet, firs
         reason = symbol_encoder(alphabet).explain(texts[index][position:][:4].decode(errors="replace")[0])
         raise ViterbioError(SequenceError(reason, position).describe(block.name(index)))
     return block
-
-
-def _records(targets: Iterable[Any]) -> Iterable[Record]:
-    if isinstance(targets, Mapping):
-        return (_record(one, str(name), index) for index, (name, one) in enumerate(targets.items()))
-    if (
-        isinstance(targets, bytes)
-        or hasattr(getattr(targets, "seq", targets), "transcribe")
-        or not isinstance(targets, Iterable)
-    ):
-        raise ViterbioError("targets must be a file, a list or a mapping; put a single sequence in [ ]")
-    return (_record(item, None, index) for index, item in enumerate(targets))
-
-
-def _record(item: Any, name: str | None, index: int) -> Record:
-    """Return a record, under another name if one is given."""
-    if isinstance(item, Record):
-        return Record(name or item.name, item.description, item.sequence)
-    if hasattr(item, "seq"):
-        return Record(name or item.id, item.description.removeprefix(item.id).strip(), bytes(item.seq))
-    return Record(name or f"seq{index + 1}", "", as_bytes(item, index))
 
 
 @cache

@@ -3,11 +3,20 @@
 from io import BytesIO
 from typing import TYPE_CHECKING
 
+from viterbio.formats.file_names import choose_format
+from viterbio.formats.output import write_file
+from viterbio.formats.text import PathLike
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _DOTS_PER_INCH = 150
 _WITHOUT_DATE = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+
+
+def write_figure(figure: "Figure", path: PathLike, format: str | None = None) -> None:
+    """Write "png", "svg" or "pdf", by default as the name suggests. A figure always gives the same bytes."""
+    write_file(path, [render(figure, choose_format(format, path, ("png", "svg", "pdf")))])
 
 
 def render(figure: "Figure", format_name: str) -> bytes:

@@ -18,7 +18,7 @@ from viterbio.runtime.type_checks import require_type
 from viterbio.sequences.alignment import GAPS, Alignment
 from viterbio.sequences.alphabet import PROTEIN
 from viterbio.sequences.encoding import SequenceLike
-from viterbio.sequences.record import as_bytes
+from viterbio.sequences.record import as_record, name_of
 
 _COLUMN_NOTES = {"RF": "reference", "MM": "mask", "SS_cons": "structure"}
 
@@ -109,7 +109,8 @@ def build_profile_from_sequence(
     `sequence` is text, a Biopython `Seq` or `SeqRecord`, or a record from `read_sequences`, whose name is the
     default. Gaps and a final * are dropped. The options are those of `build_profile`.
     """
-    text = as_bytes(sequence).translate(None, GAPS).rstrip(b"*")
+    record = as_record(sequence, 0, name or name_of(sequence) or "sequence")
+    text = record.sequence.translate(None, GAPS).rstrip(b"*")
     coding = residues.coding(alphabet or residues.guess_alphabet(text))
     _check_length(len(text))
     try:
@@ -120,8 +121,8 @@ def build_profile_from_sequence(
     return _finish(
         coding,
         seed,
-        name=name or getattr(sequence, "id", None) or getattr(sequence, "name", "sequence"),
-        description=getattr(sequence, "description", ""),
+        name=record.name,
+        description=record.description,
         consensus=_own_consensus(codes, coding, arrays["match"]),
         sequence_count=1,
         **arrays,

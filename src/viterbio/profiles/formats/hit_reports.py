@@ -1,19 +1,16 @@
 """The hits of profiles as TSV, GFF3 or alignments to read. Positions count from 1 and include both ends."""
 
-import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias
 
 import numpy as np
 
-from viterbio.errors import ViterbioWarning
 from viterbio.formats.output import encode_lines
 from viterbio.formats.tsv import escape
-from viterbio.profiles.hits import DELETE, INSERT, Domain, Family, Hit, Target
+from viterbio.profiles.hits import DELETE, INSERT, Domain, Hit
 
 Rows: TypeAlias = Iterable[tuple[Hit, Domain | None]]
-_Named = TypeVar("_Named", Family, Target)
 
 _DOMAIN_COLUMNS = (
     *("start", "end", "domain_evalue", "conditional_evalue", "domain_score", "domain_bias"),
@@ -25,41 +22,6 @@ COLUMNS = (
 )
 _ALIGNMENT_WIDTH = 80
 _CONFIDENCE_MARKS = np.frombuffer(b"0123456789*", np.uint8)
-
-
-def reported_rows(hits: Iterable[Hit]) -> Rows:
-    """Yield each reported domain with its hit. A hit can be reported without any, and then comes alone."""
-    for hit in hits:
-        reported: list[Domain | None] = [domain for domain in hit.domains if domain.reported]
-        for domain in reported or [None]:
-            yield hit, domain
-
-
-def tell_apart(hits: Sequence[Hit]) -> None:
-    """Rename each sequence or profile that has an earlier one's name. Parsers would merge or refuse them."""
-    targets = _renamed({hit.target.number: hit.target for hit in hits}, "sequence")
-    profiles = _renamed({hit.profile.number: hit.profile for hit in hits}, "profile")
-    for hit in hits if targets or profiles else ():
-        hit.target = targets.get(hit.target.number, hit.target)
-        hit.profile = profiles.get(hit.profile.number, hit.profile)
-
-
-def _renamed(by_number: dict[int, _Named], kind: str) -> dict[int, _Named]:
-    owners = {by_number[number].name: number for number in sorted(by_number, reverse=True)}
-    renamed = {}
-    for number in sorted(by_number.keys() - owners.values()):
-        name = by_number[number].name
-        while owners.setdefault(name, number) != number:
-            name += f"#{number + 1}"
-        renamed[number] = by_number[number]._replace(name=name)
-    if renamed:
-        first = min(renamed)
-        more = f", and {len(renamed) - 1:,} more likewise" if len(renamed) > 1 else ""
-        message = (
-            f"{kind} {first + 1} has the name of an earlier one: written as {renamed[first].name!r}{more}"
-        )
-        warnings.warn(message, ViterbioWarning, stacklevel=1)
-    return renamed
 
 
 def format_tsv(rows: Rows) -> Iterator[bytes]:

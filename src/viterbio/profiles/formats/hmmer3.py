@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from typing import NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.errors import FormatError
+from viterbio.errors import FormatError, ViterbioError, suggest
 from viterbio.formats.file_names import check_ending
 from viterbio.formats.output import write_file
 from viterbio.formats.text import PathLike, name_input, open_bytes
@@ -100,6 +101,24 @@ class ProfileText:
 def read_profiles(path: PathLike) -> Iterator[Profile]:
     """Yield the profiles of a HMMER3 text file, which may be compressed; "-" is standard input."""
     return map(ProfileText.parse, split_profiles(path))
+
+
+def read_profile(path: PathLike, name: str | None = None) -> Profile:
+    """Return the profile called `name` in a HMMER3 text file, or its only one. The others are not parsed."""
+    texts = split_profiles(path)
+    if name is None:
+        first, *others = islice(texts, 2)
+        if others:
+            raise ViterbioError(
+                f"{name_input(path)} holds several profiles: choose one, as in --name {first.name}"
+            )
+        return first.parse()
+    seen = []
+    for text in texts:
+        if text.name == name:
+            return text.parse()
+        seen.append(text.name)
+    raise ViterbioError(f"{name_input(path)} has no profile named {name!r}. {suggest(name, seen)}")
 
 
 def split_profiles(path: PathLike) -> Iterator[ProfileText]:

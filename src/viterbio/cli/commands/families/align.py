@@ -41,12 +41,9 @@ def align(
       viterbio align family.fa -o family.afa
       viterbio align family.fa -o family.sto --save-confidence columns.tsv --save-profile family.hmm
     """
-    import numpy as np
-
     import viterbio
     from viterbio.formats.alignments.files import format_alignment
-    from viterbio.formats.rows import format_rows
-    from viterbio.formats.tsv import format_line
+    from viterbio.msa.confidence import format_column_confidence
     from viterbio.profiles.formats.hmmer3 import format_profile
 
     check_outputs(output, seqs, others={"--save-confidence": confidence, "--save-profile": save_profile})
@@ -61,8 +58,7 @@ def align(
             (output, format_alignment(result.alignment, format_name))
         ]
         if confidence:
-            rows = format_rows(np.arange(len(result.confidence)) + 1, result.confidence)
-            contents.append((confidence, [format_line(["column", "confidence"]), *rows]))
+            contents.append((confidence, format_column_confidence(result)))
         if save_profile:
             name = name_after(seqs, "family")
             profile = viterbio.build_profile(result.alignment, name=name, alphabet=result.alphabet)

@@ -2,7 +2,6 @@
 
 import math
 import os
-from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any
@@ -16,7 +15,8 @@ from viterbio.formats.file_names import HIT_FORMATS, check_ending, choose_format
 from viterbio.runtime.parallel import Executor
 
 if TYPE_CHECKING:
-    from viterbio.profiles.hits import Domain, Hit
+    from viterbio.profiles.hits import Hit
+    from viterbio.profiles.scan import Architecture
     from viterbio.profiles.thresholds import Thresholds
     from viterbio.sequences.record import Record
 
@@ -127,26 +127,16 @@ class SearchOptions:
             wrap,
         )
 
-    def write(
-        self, hits: "Sequence[Hit]", rows: "Iterable[tuple[Hit, Domain | None]]", *, scan: bool
-    ) -> None:
-        """Write `rows` in the chosen format, and `hits` in HMMER's tables."""
-        from viterbio.profiles.formats import hit_reports, hmmer_tables
+    def write(self, found: "list[Hit] | list[Architecture]", *, scan: bool) -> None:
+        """Do as `write_hits` does for each output, so that none appears before all are complete."""
+        from viterbio.profiles.formats.writing import HitWriter
 
-        hit_reports.tell_apart(hits)
-        if self.format_name == "alignments":
-            chosen = hit_reports.format_alignments(rows, wrap=self.wrap)
-        else:
-            chosen = (
-                hit_reports.format_gff3(rows) if self.format_name == "gff3" else hit_reports.format_tsv(rows)
-            )
-        contents = {
-            "-o": chosen,
-            "--tblout": hmmer_tables.format_hit_table(hits, scan=scan),
-            "--domtblout": hmmer_tables.format_domain_table(hits, scan=scan),
-        }
+        writer = HitWriter(found, scan)
+        formats = {"-o": self.format_name, "--tblout": "tblout", "--domtblout": "domtblout"}
         write_all_results(
-            (output, contents[option]) for option, output in self.outputs.items() if output != os.devnull
+            (output, writer.format(formats[option], wrap=self.wrap))
+            for option, output in self.outputs.items()
+            if output != os.devnull
         )
 
 

@@ -1,20 +1,13 @@
 """`viterbio profile align`."""
 
-from itertools import islice
-from typing import TYPE_CHECKING
-
 import click
 
 from viterbio.cli import options
 from viterbio.cli.commands.families import options as profile_options
 from viterbio.cli.results import check_outputs, write_results
 from viterbio.cli.terminal import working
-from viterbio.errors import ViterbioError, suggest
 from viterbio.formats.file_names import choose_format
 from viterbio.runtime.parallel import Executor
-
-if TYPE_CHECKING:
-    from viterbio.profiles.profile import Profile
 
 _HMMER_NAMES = {"afa": "fasta", "pfam": "stockholm"}
 
@@ -57,33 +50,13 @@ def align(
     """
     from viterbio.formats.alignments.files import ALIGNMENT_FORMATS, format_alignment
     from viterbio.profiles.align import align_to_profile
+    from viterbio.profiles.formats.hmmer3 import read_profile
 
     targets = profile_options.choose_targets(profile, seqs, sequence)
     check_outputs(output, profile, seqs)
     format_name = choose_format(_HMMER_NAMES.get(format_name or "", format_name), output, ALIGNMENT_FORMATS)
     with working():
         alignment = align_to_profile(
-            choose_profile(profile, name), targets, trim=trim, threads=threads, executor=executor
+            read_profile(profile, name), targets, trim=trim, threads=threads, executor=executor
         )
         write_results(output, format_alignment(alignment, format_name))
-
-
-def choose_profile(path: str, name: str | None) -> "Profile":
-    from viterbio.formats.text import name_input
-    from viterbio.profiles.formats.hmmer3 import split_profiles
-
-    texts = split_profiles(path)
-    if name is None:
-        first, *others = islice(texts, 2)
-        if others:
-            raise ViterbioError(
-                f"{name_input(path)} holds several profiles: choose one, as in --name {first.name}"
-            )
-        return first.parse()
-    seen = []
-    for text in texts:
-        if text.name == name:
-            return text.parse()
-        seen.append(text.name)
-
-    raise ViterbioError(f"{name_input(path)} has no profile named {name!r}. {suggest(name, seen)}")

@@ -40,5 +40,4 @@ def scan(format_name: str | None, max_overlap: int, **given: Any) -> None:
             threads=job.threads,
             executor=job.executor,
         )
-        hits = [hit for architecture in found for hit in architecture.hits]
-        job.write(hits, (row for architecture in found for row in architecture.domains), scan=True)
+        job.write(found, scan=True)

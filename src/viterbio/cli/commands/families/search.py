@@ -28,7 +28,6 @@ def search(format_name: str | None, **given: Any) -> None:
     """
     job = SearchOptions.of(format_name, given)
 
-    from viterbio.profiles.formats.hit_reports import reported_rows
     from viterbio.profiles.search import search_profiles
 
     with working():
@@ -40,4 +39,4 @@ def search(format_name: str | None, **given: Any) -> None:
             threads=job.threads,
             executor=job.executor,
         )
-        job.write(hits, reported_rows(hits), scan=False)
+        job.write(hits, scan=False)

@@ -7,7 +7,6 @@ import click
 import viterbio
 from viterbio.cli import options
 from viterbio.cli.commands.families.options import choose_targets
-from viterbio.cli.commands.families.profile_align import choose_profile
 from viterbio.cli.commands.plot import options as plot_options
 from viterbio.cli.commands.plot.options import Destination, choose_record
 
@@ -30,7 +29,7 @@ def logo(
       viterbio plot logo Pfam-A.hmm.gz --name Pkinase --window 1-50 -o logo.svg
     """
     picture = Destination.of(output, format_name, profile)
-    picture.write(lambda: viterbio.plot_logo(choose_profile(profile, name), window=window))
+    picture.write(lambda: viterbio.plot_logo(viterbio.read_profile(profile, name), window=window))
 
 
 @click.command()

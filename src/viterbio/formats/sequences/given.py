@@ -15,7 +15,8 @@ SequencesLike: TypeAlias = PathLike | Iterable[Any] | Mapping[Any, Any]
 
 
 class _NeitherFileNorList(FileNotFoundError, ViterbioError):
-    pass
+    def __str__(self) -> str:
+        return f"{self.filename}: {self.strerror}"
 
 
 def is_path(given: object) -> bool:

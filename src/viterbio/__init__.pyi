@@ -114,11 +114,11 @@ from .training.counting import estimate as estimate
 from .training.counting import expected_counts as expected_counts
 from .training.counting import reestimate as reestimate
 from .training.counts import Counts as Counts
-from .training.evaluation import Agreement as Agreement
-from .training.evaluation import Evaluation as Evaluation
-from .training.evaluation import Scores as Scores
-from .training.evaluation import evaluate as evaluate
 from .training.fit import Fit as Fit
+from .training.labels.evaluation import Agreement as Agreement
+from .training.labels.evaluation import Evaluation as Evaluation
+from .training.labels.evaluation import Scores as Scores
+from .training.labels.evaluation import evaluate as evaluate
 from .training.starting_model import starting_model as starting_model
 from .training.train import baum_welch as baum_welch
 from .training.train import train as train

@@ -33,7 +33,7 @@ def plain_scores(true, predicted, label):
 
 @pytest.mark.parametrize("seed", range(30))
 def test_runs_give_what_positions_give(seed, monkeypatch):
-    monkeypatch.setattr("viterbio.training.evaluation._BLOCK_SEGMENTS", 1 + seed**2)
+    monkeypatch.setattr("viterbio.training.labels.evaluation._BLOCK_SEGMENTS", 1 + seed**2)
     rng = random.Random(seed)
     lengths = [rng.randint(0, 60) for _ in range(12)]
     true, predicted = (

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from viterbio.genes.gene import Gene
 from viterbio.runtime.type_checks import require_each
-from viterbio.training.evaluation import Agreement
+from viterbio.training.labels.evaluation import Agreement
 
 _Segment: TypeAlias = tuple[str, str, int, int]  # Record, strand, start and end.
 _Chain: TypeAlias = frozenset[_Segment]

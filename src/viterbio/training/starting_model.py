@@ -18,8 +18,8 @@ from viterbio.model.emissions.symbols import Symbols
 from viterbio.model.hmm import HMM
 from viterbio.runtime.arguments import random_generator
 from viterbio.sequences.alphabet import Alphabet, AlphabetLike
-from viterbio.training.label_examples import Outline, labels_used, outline_examples
-from viterbio.training.label_runs import Labellings, as_runs
+from viterbio.training.labels.outline import Outline, labels_used, outline_examples
+from viterbio.training.labels.runs import Labellings, as_runs
 from viterbio.training.untrained import marked_untrained
 
 DEFAULT_MEAN_LENGTH = 100

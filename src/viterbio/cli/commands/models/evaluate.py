@@ -18,7 +18,7 @@ from viterbio.formats.file_names import check_ending
 if TYPE_CHECKING:
     from viterbio.formats.labels.annotation import Annotation
     from viterbio.sequences.layout import Layout
-    from viterbio.training.evaluation import Evaluation
+    from viterbio.training.labels.evaluation import Evaluation
 
 _MEASURES = ("true", "predicted", "precision", "recall", "f1")
 
@@ -53,7 +53,7 @@ def evaluate(
     """
     import viterbio
     from viterbio.formats.tsv import format_line
-    from viterbio.training.label_examples import labels_used
+    from viterbio.training.labels.outline import labels_used
 
     check_outputs(output, label_file.path, predicted, seqs)
     check_ending(output, "tsv")

@@ -80,7 +80,7 @@ def init(
     import viterbio
     from viterbio.formats.text import name_input
     from viterbio.model.unparse import unparse_model
-    from viterbio.training.label_examples import labels_used
+    from viterbio.training.labels.outline import labels_used
     from viterbio.training.starting_model import count_states
 
     check_outputs(output, label_file.path, seqs)

@@ -13,7 +13,7 @@ from viterbio.model.checks import MAX_STATES
 from viterbio.runtime.arrays import Integers
 from viterbio.sequences.labelling import UNKNOWN_LABEL
 from viterbio.sequences.layout import Runs, sorted_union
-from viterbio.training.label_runs import Labellings, as_runs
+from viterbio.training.labels.runs import Labellings, as_runs
 
 _BLOCK_SEGMENTS = 1 << 14  # Of each side. The temporaries of so many stay in the processor's cache.
 

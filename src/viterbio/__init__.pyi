@@ -16,6 +16,8 @@ from .errors import SymbolError as SymbolError
 from .errors import ViterbioError as ViterbioError
 from .errors import ViterbioWarning as ViterbioWarning
 from .explain.document import Explanation as Explanation
+from .explain.records import explain_records as explain_records
+from .explain.records import write_explanations as write_explanations
 from .explain.rosalind import solve_rosalind as solve_rosalind
 from .explain.trellis import Trellis as Trellis
 from .explain.trellis import trellis as trellis
@@ -25,6 +27,7 @@ from .explain.worked_round import explain_round as explain_round
 from .formats.alignments.files import Alignment as Alignment
 from .formats.alignments.files import read_alignments as read_alignments
 from .formats.alignments.files import write_alignment as write_alignment
+from .formats.labels.label_file import LabelFile as LabelFile
 from .formats.labels.reading import read_labels as read_labels
 from .formats.sequences.reading import read_sequences as read_sequences
 from .genes.evaluation import GeneAccuracy as GeneAccuracy
@@ -119,6 +122,11 @@ from .training.labels.evaluation import Agreement as Agreement
 from .training.labels.evaluation import Evaluation as Evaluation
 from .training.labels.evaluation import Scores as Scores
 from .training.labels.evaluation import evaluate as evaluate
+from .training.labels.evaluation_files import evaluate_files as evaluate_files
+from .training.labels.evaluation_tables import write_evaluation as write_evaluation
+from .training.labels.records import hold_out_records as hold_out_records
+from .training.labels.records import train_on_records as train_on_records
+from .training.labels.starting import starting_model_from_labels as starting_model_from_labels
 from .training.starting_model import starting_model as starting_model
 from .training.train import baum_welch as baum_welch
 from .training.train import train as train

@@ -1,93 +1,20 @@
 """The options that name a file of labels and say how to read it."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
 from functools import wraps
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from viterbio.cli.options import Command, split_pair
-from viterbio.cli.terminal import bars
-from viterbio.progress import reporting
-
-if TYPE_CHECKING:
-    from viterbio.formats.sequences.batches import RecordBatch
-    from viterbio.formats.labels.annotation import Annotation
-    from viterbio.formats.labels.label_names import LabelNames
-    from viterbio.sequences.alphabet import Alphabet
-    from viterbio.sequences.layout import Layout
+from viterbio.formats.labels.label_file import LabelFile
 
 
-@dataclass(frozen=True)
-class GivenLabels:
-    """Hands out the labels of each batch in turn."""
-
-    annotation: "Annotation | None"
-    skip_unmatched: bool = False
-
-    def added_to(self, batches: "Iterable[RecordBatch]") -> "Iterator[RecordBatch]":
-        """Yield the batches with their labels. After the last, refuse labels for records that never came."""
-        from viterbio.sequences.layout import Layout
-
-        def label(batch: "RecordBatch") -> "RecordBatch":
-            if self.annotation is not None:
-                batch.labels = self.annotation.labellings(Layout(batch.names, batch.offsets, batch.gaps))
-            return batch
-
-        yield from map(label, batches)
-        if self.annotation is not None:
-            self.annotation.check_all_fitted(self.skip_unmatched)
-
-
-@dataclass(frozen=True)
-class LabelFile:
-    """A file of labels, if `path` is not None, and how to read it."""
-
-    path: str | None = None
-    background: str | None = None
-    features: tuple[tuple[str, str], ...] = ()
-    interval_label: str | None = None
-    skip_unmatched: bool = False
-
-    def open(self, label_names: Sequence[str], *, default_background: str | None = None) -> GivenLabels:
-        """Read the file, which may use only a model's `label_names`."""
-        from viterbio.formats.labels.label_names import LabelNames
-
-        if self.path is None:
-            return GivenLabels(None)
-        file = replace(self, background=self.background or default_background)
-        return GivenLabels(file.read(LabelNames(label_names, open_ended=False)), self.skip_unmatched)
-
-    def read(self, labels: "LabelNames") -> "Annotation":
-        from viterbio.formats.labels.reading import read_annotation
-
-        assert self.path is not None
-        with reporting(bars.show_reading):
-            return read_annotation(
-                self.path, labels, self.background, dict(self.features), self.interval_label
-            )
-
-
-def read_layout(seqs: str, alphabet: "Alphabet | None" = None) -> "Layout":
-    """Return the names, lengths and assembly gaps of the records in a file."""
-    from viterbio.formats.sequences.reading import read_sequences
-    from viterbio.sequences.layout import Layout
-
-    records = read_sequences(seqs, alphabet.letters if alphabet else ())
-    with reporting(bars.show_reading):
-        if alphabet and alphabet.separator:
-            return Layout.of({record.name: len(record.sequence.split()) for record in records})
-        return Layout.of(records)
-
-
-def _parse_features(
-    _: click.Context, __: click.Parameter, values: Sequence[str]
-) -> tuple[tuple[str, str], ...]:
+def _parse_features(_: click.Context, __: click.Parameter, values: Sequence[str]) -> dict[str, str]:
     pairs = tuple(split_pair(value, "TYPE=LABEL, such as CDS=coding") for value in values)
     if len({kind.lower() for kind, _ in pairs}) < len(pairs):
         raise click.BadParameter("a type is given twice")
-    return pairs
+    return dict(pairs)
 
 
 _READING_OPTIONS = (

@@ -1,18 +1,13 @@
 """Records laid end to end, so that the labels of many can be handled as one array."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.errors import ViterbioError
 from viterbio.runtime.arrays import Integers
 from viterbio.sequences.gaps import SHORTEST_GAP, find_gaps
-from viterbio.sequences.record import Record
-
-# What `read_sequences` yields, Biopython `SeqRecord`s, or a mapping from names to sequences or lengths.
-RecordsLike: TypeAlias = Iterable[Any] | Mapping[str, Any]
 
 
 class Layout(NamedTuple):
@@ -23,10 +18,10 @@ class Layout(NamedTuple):
     gaps: NDArray[np.int64]
 
     @classmethod
-    def of(cls, records: RecordsLike) -> "Layout":
-        """Measure records without keeping their sequences."""
+    def of(cls, records: Mapping[str, Any] | Iterable[tuple[str, Any]]) -> "Layout":
+        """Measure records, each a name with a sequence or its length, without keeping the sequences."""
         names, offsets, gaps = [], [0], [np.empty((0, 2), np.int64)]
-        for name, sequence in records.items() if isinstance(records, Mapping) else map(_named, records):
+        for name, sequence in records.items() if isinstance(records, Mapping) else records:
             length = int(sequence) if isinstance(sequence, int | np.integer) else len(sequence)
             if length >= SHORTEST_GAP and isinstance(sequence, str | bytes):
                 text = sequence.encode("ascii", "replace") if isinstance(sequence, str) else sequence
@@ -97,14 +92,3 @@ def _is_edge(codes: Integers, offsets: Integers) -> NDArray[np.bool_]:
     np.not_equal(codes[1:], codes[:-1], out=is_edge[1:-1])
     is_edge[offsets] = True
     return is_edge
-
-
-def _named(record: Any) -> tuple[str, Any]:
-    if isinstance(record, Record):
-        return record.name, record.sequence
-    if hasattr(record, "id") and hasattr(record, "seq"):
-        return record.id, bytes(record.seq)
-    raise ViterbioError(
-        "labels are matched to records by name: give what read_sequences yields, SeqRecords, "
-        "or a dict from names to sequences or lengths"
-    )

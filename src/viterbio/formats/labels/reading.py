@@ -1,24 +1,31 @@
 """Reading labels from a file in any of the formats, told apart by the first lines."""
 
+import os
 from collections.abc import Mapping, Sequence
-from itertools import chain
+from itertools import chain, starmap
+from typing import Any
 
 from viterbio.errors import FormatError
+from viterbio.formats import reading_progress
 from viterbio.formats.labels import bed, gff3
 from viterbio.formats.labels.annotation import Annotation
 from viterbio.formats.labels.interval_labels import collect_intervals
 from viterbio.formats.labels.interval_table import Remarks, in_blocks
 from viterbio.formats.labels.label_fasta import read_label_fasta
+from viterbio.formats.labels.label_file import LabelFile
 from viterbio.formats.labels.label_names import LabelNames
 from viterbio.formats.sequences.fasta import BLOCK_SIZE
+from viterbio.formats.sequences.given import SequencesLike, is_path, sequences_in
 from viterbio.formats.text import PathLike, name_input, open_text
+from viterbio.sequences.alphabet import Alphabet
 from viterbio.sequences.labelling import Labelling
-from viterbio.sequences.layout import Layout, RecordsLike
+from viterbio.sequences.layout import Layout
+from viterbio.sequences.record import as_record, name_of, unwrap
 
 
 def read_labels(
     path: PathLike,
-    records: RecordsLike | None = None,
+    records: SequencesLike | None = None,
     *,
     label_names: Sequence[str] | None = None,
     background: str | None = None,
@@ -31,8 +38,8 @@ def read_labels(
     Parameters
     ----------
     records
-        What `read_sequences` yields, Biopython `SeqRecord`s, or a mapping from names to sequences or
-        lengths. The result is in their order. Only label FASTA can do without them.
+        A file of sequences, records, or a mapping from names to sequences or lengths. The result is in their
+        order. Only label FASTA can do without them.
     label_names
         The labels that the file may use, such as `model.label_names`; by default, any.
     background
@@ -45,32 +52,44 @@ def read_labels(
         Whether the file may label records that are not among `records`.
     """
     labels = LabelNames(label_names or (), open_ended=label_names is None)
-    annotation = read_annotation(path, labels, background, features, interval_label)
+    annotation = read_annotation(LabelFile(os.fspath(path), background, features, interval_label), labels)
     if records is None:
         if not annotation.has_lengths:
             raise FormatError(f"{annotation.source} does not say how long its records are: pass `records`")
         records = annotation.lengths()
-    layout = Layout.of(records)
+    layout = read_layout(records)
     labellings = annotation.labellings(layout)
     annotation.check_all_fitted(skip_unmatched)
     return dict(zip(layout.records, labellings, strict=True))
 
 
-def read_annotation(
-    path: PathLike,
-    labels: LabelNames,
-    background: str | None = None,
-    features: Mapping[str, str] | None = None,
-    interval_label: str | None = None,
-) -> Annotation:
+def read_layout(sequences: SequencesLike, alphabet: Alphabet | None = None) -> Layout:
+    """Return the names, lengths and assembly gaps of sequences. A mapping may give lengths alone."""
+    in_words = alphabet is not None and bool(alphabet.separator) and is_path(sequences)
+
+    def named(index: int, given: Any) -> tuple[str, Any]:
+        name, letters = name_of(given) or as_record(given, index).name, unwrap(given)
+        if in_words:
+            return name, len(letters.split())
+        return name, bytes(letters) if hasattr(letters, "__bytes__") else letters
+
+    with reading_progress.reading():
+        given = sequences_in(sequences, alphabet.letters if alphabet else ())
+        return Layout.of(starmap(named, enumerate(given)))
+
+
+def read_annotation(file: LabelFile, labels: LabelNames) -> Annotation:
     """Return the labels of a file, to be fitted to records later. `labels` gains those that are new."""
+    path, background, interval_label = file.path, file.background, file.interval_label
+    if path is None:
+        raise FormatError("the labels need a path")
     source = name_input(path)
-    features = {kind: labels.match_option(label, "--feature") for kind, label in (features or {}).items()}
+    features = {kind: labels.match_option(one, "--feature") for kind, one in (file.features or {}).items()}
     if interval_label is not None:
         interval_label = labels.match_option(interval_label, "--interval-label")
     if background is not None:
         background = labels.match_option(background, "--background")
-    with open_text(path) as stream:
+    with reading_progress.reading(), open_text(path) as stream:
         number, is_gff3, remarks, above = 1, False, Remarks(), ""
         while (line := stream.readline(BLOCK_SIZE)) and _precedes_labels(line):
             bed.note_comment(line, number, remarks)

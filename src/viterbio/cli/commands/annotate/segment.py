@@ -59,8 +59,8 @@ def segment(
       viterbio segment genome.fa --states auto --save-model regions.toml
     """
     import viterbio
-    from viterbio.cli.examples import Examples
     from viterbio.cli.labelled import Labelled, format_labelled
+    from viterbio.formats.sequences.whole import one_batch
     from viterbio.model.unparse import unparse_model
     from viterbio.sequences.alphabet import DNA
 
@@ -69,7 +69,7 @@ def segment(
     format_name = choose_format(format_name, output, LABEL_FORMATS)
 
     with working():
-        genome = Examples.read(DNA, seqs, sequence, by_name=True)
+        genome = one_batch(options.read_batches(seqs, sequence, DNA), DNA)
         with genome.naming_errors():
             result = viterbio.segment(
                 genome.sequences, states, switch_cost=switch_cost, threads=threads, executor=executor

@@ -5,10 +5,11 @@ from typing import Any
 import click
 
 from viterbio.cli import options
-from viterbio.cli.given_labels import LabelFile, label_options
+from viterbio.cli.given_labels import label_options
 from viterbio.cli.results import check_outputs, write_results
 from viterbio.cli.terminal import working
 from viterbio.formats.file_names import LABEL_FORMATS, choose_format
+from viterbio.formats.labels.label_file import LabelFile
 from viterbio.runtime.parallel import Executor
 
 _COUNT = click.IntRange(1, 1_000_000)
@@ -61,9 +62,9 @@ def decode(
     _check_options(format_name)
 
     import viterbio
-    from viterbio.cli.options import read_batches
     from viterbio.cli.decoder import Decoder
     from viterbio.cli.labelled import LabelWriter
+    from viterbio.cli.options import read_batches
     from viterbio.inference.spreading import batch_size, spread_batches
 
     check_outputs(output, model_name, seqs, label_file.path)

@@ -49,7 +49,7 @@ def evaluate(reference: str, predicted: str, output: str) -> None:
 
 
 def accuracy_rows(accuracy: "GeneAccuracy") -> Iterator[list[str]]:
-    from viterbio.cli.commands.models.evaluate import format_number
+    from viterbio.training.labels.evaluation_tables import format_number
 
     yield ["level", "sensitivity", "precision", "f1", "reference", "found", "predicted", "right"]
     for level, row in vars(accuracy).items():

@@ -1,20 +1,17 @@
 """`viterbio init`."""
 
-from collections.abc import Callable, Collection, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import click
 
 from viterbio.cli import options
-from viterbio.cli.given_labels import LabelFile, label_options, read_layout
+from viterbio.cli.given_labels import label_options
 from viterbio.cli.results import check_outputs, write_results
-from viterbio.cli.terminal import say
-from viterbio.errors import SequenceError, ViterbioError
+from viterbio.cli.terminal import bars, say
+from viterbio.formats import reading_progress
 from viterbio.formats.file_names import check_ending
-
-if TYPE_CHECKING:
-    from viterbio.sequences.alphabet import Alphabet
-    from viterbio.sequences.layout import Layout, Runs
+from viterbio.formats.labels.label_file import LabelFile
 
 _Setting = dict[str | None, int]  # The key None holds the number for labels that are not named.
 
@@ -78,9 +75,8 @@ def init(
       viterbio init --alphabet dna --states 2 --mean-length 5000 -o start.toml
     """
     import viterbio
-    from viterbio.formats.text import name_input
     from viterbio.model.unparse import unparse_model
-    from viterbio.training.labels.outline import labels_used
+    from viterbio.training.labels.starting import for_each_label
     from viterbio.training.starting_model import count_states
 
     check_outputs(output, label_file.path, seqs)
@@ -91,54 +87,19 @@ def init(
         )
     symbols = [symbol.strip() for symbol in alphabet.split(",")]
     letters = viterbio.Alphabet.of(symbols if symbols[1:] else alphabet, missing)
-    labels = [label for label in states if label is not None]
-    counts = _for_each(states, labels)
-    layout, examples = None, None
+    settings: dict[str, Any] = {"order": order, "directed": directed, "seed": seed}
+    lengths: dict[str, Any] = {"min_lengths": min_length, "mean_lengths": mean_length}
     if label_file.path is not None:
-        source = name_input(label_file.path)
-        layout, examples = _read_examples(label_file, seqs, letters, labels)
-        labels = labels_used(examples, source)
-        counts = _for_each(states, labels)
-    elif not labels:
-        counts = count_states(states[None], None)
-        labels = list(counts)
-    elif None in states:
+        with reading_progress.watching(bars.show_reading, bars.name_work):
+            model = viterbio.starting_model_from_labels(
+                letters, label_file, seqs or None, states=states, **lengths, **settings
+            )
+    elif None in states and len(states) > 1:
         raise click.UsageError("--states N is for the labels of --labels: name each label, or give that file")
-    try:
-        model = viterbio.starting_model(
-            letters,
-            counts,
-            order=order,
-            min_lengths=_for_each(min_length, labels),
-            mean_lengths=_for_each(mean_length, labels),
-            directed=directed,
-            examples=examples,
-            seed=seed,
-        )
-    except SequenceError as error:
-        assert layout is not None
-        place = f"{source}, record {layout.records[error.index or 0]!r}"
-        raise ViterbioError(error.describe(place)) from None
+    else:
+        counts = count_states(states[None], None) if None in states else for_each_label(states, ())
+        lengths = {key: for_each_label(setting, counts) for key, setting in lengths.items()}
+        model = viterbio.starting_model(letters, counts, **lengths, **settings)
     write_results(output, map(str.encode, unparse_model(model)))
     sizes = ", ".join(f"{label} {model.labels.count(label):,}" for label in model.label_names[:10])
     say(f"{len(model.states):,} states: {sizes}{', ...' * (len(model.label_names) > 10)}")
-
-
-def _for_each(setting: _Setting, labels: Collection[str]) -> dict[str, int]:
-    named = {label: value for label, value in setting.items() if label is not None}
-    return (dict.fromkeys(labels, setting[None]) if None in setting else {}) | named
-
-
-def _read_examples(
-    label_file: LabelFile, seqs: str | None, alphabet: "Alphabet", expected: Sequence[str]
-) -> "tuple[Layout, Runs]":
-    from viterbio.formats.labels.label_names import LabelNames
-    from viterbio.sequences.layout import Layout
-
-    annotation = label_file.read(LabelNames(expected, open_ended=True))
-    if seqs is None and annotation.may_stop_short():
-        raise click.UsageError(f"{annotation.source} does not say where its records end: give --sequences")
-    layout = read_layout(seqs, alphabet) if seqs else Layout.of(annotation.lengths())
-    runs = annotation.runs(layout)
-    annotation.check_all_fitted(label_file.skip_unmatched)
-    return layout, runs

@@ -1,16 +1,16 @@
 """`viterbio train`."""
 
 import time
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from viterbio.cli import options
-from viterbio.cli.given_labels import LabelFile, label_options
+from viterbio.cli.given_labels import label_options
 from viterbio.cli.results import check_outputs, write_results
 from viterbio.cli.terminal import bars, say, working
 from viterbio.formats.file_names import check_ending
+from viterbio.formats.labels.label_file import LabelFile
 
 if TYPE_CHECKING:
     from viterbio.training.fit import Fit
@@ -88,7 +88,6 @@ def train(
       viterbio train start.toml genome.fa --labels islands.bed --background sea -o fitted.toml
     """
     import viterbio
-    from viterbio.cli.examples import Examples
     from viterbio.model.unparse import unparse_model
 
     if validation and hold_out:
@@ -98,22 +97,13 @@ def train(
     check_outputs(output, model_name, seqs, label_file.path, validation, validation_labels, weights)
     check_ending(output, "toml")
     model, report = viterbio.load(model_name), _Report(settings["restarts"])
-
-    def fit_model() -> "Fit":
-        examples = Examples.read(model.alphabet, seqs, sequence, label_file.open(model.label_names))
-        held = None
-        if hold_out:
-            examples, held = examples.hold_out(hold_out, settings["seed"])
-        elif validation:
-            given = replace(label_file, path=validation_labels).open(model.label_names)
-            held = Examples.read(model.alphabet, validation, None, given)
-        start = model.replace(frozen={**model.frozen, **dict.fromkeys(freeze, model.states)})
-        settings["weights"] = examples.weights(weights) if weights else None
-        return examples.train(start, held, on_round=report.add, **settings)
-
+    start = model.replace(frozen={**model.frozen, **dict.fromkeys(freeze, model.states)})
+    sequences = options.choose_sequences(seqs, sequence, model.alphabet.letters)
+    settings |= {"validation": validation or None, "validation_labels": validation_labels or None}
+    settings |= {"hold_out": hold_out, "weights": weights or None, "on_round": report.add}
     with working():
         try:
-            report.best = fit_model()
+            report.best = viterbio.train_on_records(start, sequences, label_file, **settings)
         except KeyboardInterrupt:
             if report.best is None:
                 raise

@@ -132,13 +132,11 @@ def training(
     Example:
       viterbio plot training gc-toy genome.fa -o training.svg
     """
-    from viterbio.cli.examples import Examples
 
     def draw() -> "Figure":
         start = viterbio.load(model_name)
-        examples = Examples.read(start.alphabet, seqs, sequence)
-        held = Examples.read(start.alphabet, validation, None) if validation else None
-        fit = examples.train(start, held, **settings)
+        sequences = options.choose_sequences(seqs, sequence, start.alphabet.letters)
+        fit = viterbio.train_on_records(start, sequences, validation=validation or None, **settings)
         return viterbio.plot_training(fit)
 
     Destination.of(output, format_name, model_name, seqs, validation).write(draw)

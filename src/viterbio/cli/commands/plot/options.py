@@ -87,4 +87,4 @@ def choose_record(
         return chosen
     if name is None or not seen:
         raise ViterbioError(f"{seqs or '-s'} holds no sequence to draw")
-    raise ViterbioError(f"{source or '-s'} has no record named {name!r}. {suggest(name, seen)}")
+    raise ViterbioError(f"{source if seqs else '-s'} has no record named {name!r}. {suggest(name, seen)}")

@@ -1,6 +1,5 @@
 """`viterbio explain`."""
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import click
@@ -67,11 +66,7 @@ def explain(
       viterbio explain model.toml genome.fa --logs --window 22495-22504
     """
     import viterbio
-    from viterbio.cli.options import read_batches
-    from viterbio.formats.sequences.batches import RecordBatch
-    from viterbio.explain.document import Explanation, Heading
-    from viterbio.explain.worked import explain_paths, explain_sequence
-    from viterbio.explain.worked_round import explain_round
+    from viterbio.explain.records import format_explanations
 
     if pseudocount and not baum_welch:
         raise click.UsageError("--pseudocount needs --baum-welch", click.get_current_context())
@@ -80,34 +75,17 @@ def explain(
     check_outputs(output, model_name, seqs)
     chosen_format = choose_format(format_name, output, _FORMATS)
     model = viterbio.load(model_name)
-
-    def explain_record(record: RecordBatch) -> Iterator[Explanation]:
-        symbols = record.sequences[0]
-        if record.source is not None:
-            yield Explanation((Heading(f"Record {record.names[0]}"),))
-        with record.naming_errors():
-            for kind in kinds:
-                yield explain_sequence(
-                    model, symbols, kind, window=window, logs=logs, arithmetic=arithmetic, digits=digits
-                )
-            if n_best:
-                yield explain_paths(model, symbols, n_best, window=window, logs=logs, digits=digits)
-
-    def explain_all() -> Iterator[Explanation]:
-        training = RecordBatch(None, model.alphabet, [], [])
-        for batch in read_batches(seqs, sequence, model.alphabet, by_name=False):
-            if kinds or n_best:
-                for number in range(len(batch.names)):
-                    # A list, so that a record that fails leaves no heading behind.
-                    yield from list(explain_record(batch.part(number, number + 1)))
-            if baum_welch:
-                training.source = batch.source
-                training.names += batch.names
-                training.sequences += batch.sequences
-        if baum_welch:
-            with training.naming_errors():
-                yield explain_round(model, training.sequences, pseudocount=pseudocount, digits=digits)
-
+    parts = viterbio.explain_records(
+        model,
+        options.choose_sequences(seqs, sequence, model.alphabet.letters),
+        kinds,
+        n_best=n_best,
+        baum_welch=baum_welch,
+        window=window,
+        logs=logs,
+        arithmetic=arithmetic,
+        pseudocount=pseudocount,
+        digits=digits,
+    )
     with working():
-        texts = ("\n" * bool(index) + part.render(chosen_format) for index, part in enumerate(explain_all()))
-        write_results(output, map(str.encode, texts))
+        write_results(output, format_explanations(parts, chosen_format))

@@ -1,0 +1,127 @@
+"""Training on named records, whose labels and weights are matched to them by name."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, TypeAlias, TypeVar
+
+from viterbio.engine.label_encoding import LabelsLike
+from viterbio.errors import SequenceError, ViterbioError
+from viterbio.formats.labels.label_file import LabelFile, LabelFileLike, as_label_file
+from viterbio.formats.sequences.batches import RecordBatch, Symbols, batches_in
+from viterbio.formats.sequences.given import SequencesLike
+from viterbio.formats.sequences.whole import one_batch
+from viterbio.formats.text import PathLike, name_input
+from viterbio.formats.weights import read_weights
+from viterbio.model.hmm import HMM
+from viterbio.runtime.arguments import random_generator
+from viterbio.runtime.type_checks import require_type
+from viterbio.sequences.labelling import Labelling
+from viterbio.training.fit import Fit
+from viterbio.training.train import VALIDATION, train
+
+_Item = TypeVar("_Item")
+_Labels: TypeAlias = "LabelFileLike | Mapping[str, LabelsLike] | None"
+
+
+def train_on_records(
+    model: HMM,
+    sequences: SequencesLike,
+    labels: _Labels = None,
+    *,
+    validation: SequencesLike | None = None,
+    validation_labels: _Labels = None,
+    hold_out: float | None = None,
+    weights: PathLike | Mapping[str, float] | None = None,
+    seed: int = 0,
+    **settings: Any,
+) -> Fit:
+    """Do as `train` does, whose other `settings` this takes, with labels and weights matched by name.
+
+    Parameters
+    ----------
+    labels, validation_labels
+        A path, a `LabelFile`, or a mapping from names to labels. A path of validation labels is read as
+        `labels` is.
+    hold_out
+        Validate on this share of the records: those that `hold_out_records` chooses with the same seed.
+    weights
+        A file with a name and a number on each line, or a mapping.
+    """
+    require_type(model, HMM, "the model")
+    if validation is not None and hold_out is not None:
+        raise ViterbioError("give validation sequences or a share to hold out, not both")
+    if validation is None and validation_labels is not None:
+        raise ViterbioError("validation labels need their validation sequences")
+    examples, held = _read(model, sequences, labels), None
+    if hold_out is not None:
+        parts = hold_out_records(range(len(examples.names)), hold_out, seed)
+        examples, held = _take(examples, parts[0]), _take(examples, parts[1])
+    elif validation is not None:
+        if isinstance(labels, LabelFile) and isinstance(validation_labels, str | os.PathLike):
+            validation_labels = replace(labels, path=os.fspath(validation_labels))
+        held = _read(model, validation, validation_labels)
+    if isinstance(weights, str | os.PathLike):
+        settings["weights"] = _by_name(read_weights(weights), examples.names, name_input(weights), "weight")
+    elif weights is not None:
+        settings["weights"] = _by_name(weights, examples.names, "the mapping", "weight")
+    if held:
+        settings["validation"], settings["validation_labels"] = _hand_over(held)
+    try:
+        return train(model, *_hand_over(examples), seed=seed, **settings)
+    except SequenceError as error:
+        with (held if held and error.kind == VALIDATION else examples).naming_errors():
+            raise
+
+
+def hold_out_records(
+    records: Iterable[_Item], share: float, seed: int = 0
+) -> tuple[list[_Item], list[_Item]]:
+    """Return the rest, and a random `share` of the records or names: at least one. Each keeps its order."""
+    if isinstance(records, str | os.PathLike):
+        raise ViterbioError("give the records or their names, such as read_sequences yields, and not a path")
+    if not 0 < share < 1:
+        raise ViterbioError(f"the share to hold out must be between 0 and 1, not {share!r}")
+    items = list(records)
+    count = max(round(share * len(items)), 1)
+    if count >= len(items):
+        raise ViterbioError(
+            "--hold-out would leave no record to train on: use --validation, or a smaller share"
+        )
+    order = random_generator(seed).permutation(len(items)).tolist()
+    return _pick(items, sorted(order[count:])), _pick(items, sorted(order[:count]))
+
+
+def _read(model: HMM, sequences: SequencesLike, labels: _Labels) -> RecordBatch:
+    """Return all the records in one batch. They may share a name, unless there are labels."""
+    file = LabelFile() if labels is None or isinstance(labels, Mapping) else as_label_file(labels)
+    given, by_name = file.open(model.label_names), file.path is not None or isinstance(labels, Mapping)
+    batches = batches_in(sequences, model.alphabet, by_name=by_name)
+    examples = one_batch(given.added_to(batches), model.alphabet)
+    if isinstance(labels, Mapping):
+        examples.labels = _by_name(labels, examples.names, "the mapping", "labels")
+    return examples
+
+
+def _by_name(values: Mapping[str, _Item], names: Sequence[str], source: str, what: str) -> list[_Item]:
+    for name in names:
+        if name not in values:
+            raise ViterbioError(f"{source} has no {what} for record {name!r}")
+    return [values[name] for name in names]
+
+
+def _hand_over(batch: RecordBatch) -> tuple[Iterator[Symbols], Iterator[Labelling] | None]:
+    """Return the sequences and labels, and let go of them, so that only the encoded copy stays."""
+    sequences, labels, batch.sequences, batch.labels = batch.sequences, batch.labels, [], None
+    return iter(sequences), iter(labels) if labels else None
+
+
+def _take(batch: RecordBatch, chosen: list[int]) -> RecordBatch:
+    names, sequences = _pick(batch.names, chosen), _pick(batch.sequences, chosen)
+    return replace(
+        batch, names=names, sequences=sequences, labels=batch.labels and _pick(batch.labels, chosen)
+    )
+
+
+def _pick(items: list[_Item], chosen: list[int]) -> list[_Item]:
+    return [items[index] for index in chosen]

@@ -79,7 +79,7 @@ def on_human_test(kind, narrow):
         for strand in (Strand(piece.codes, False), Strand(piece.codes, True)):
             sites = strand.candidates(kind, species.amino_acids)
             full = np.full(len(sites), -np.inf)
-            kept, scores = signal.find(strand.words, sites)
+            kept, scores = signal.find(strand, sites)
             full[sites.searchsorted(kept)] = scores
             is_gc = (kind == DONOR) & (strand.words[PAD + sites + 1] & 3 == 1)
             true = np.isin(sites, piece.true_sites(kind, strand.minus))

@@ -26,9 +26,8 @@ if __name__ == "__main__":
     other_mask = "--other-mask" in sys.argv
     for name in [name for name in sys.argv[1:] if name != "--other-mask"] or SOURCES:
         folder, penalty = SHARED / "genes" / name, USUAL_MASK_PENALTY * ((name in PENALISED) != other_mask)
-        sequences = {record.name: record.sequence for record in vb.read_sequences(folder / "train.fa.gz")}
         fit = vb.train_species(
-            sequences, vb.read_genes(folder / "train.gff3.gz"), name=name, mask_penalty=penalty
+            folder / "train.fa.gz", folder / "train.gff3.gz", name=name, mask_penalty=penalty
         )
         exon, gene = fit.held_out.exon.f1, fit.held_out.gene.f1
         print(

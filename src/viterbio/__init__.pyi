@@ -32,11 +32,14 @@ from .formats.labels.reading import read_labels as read_labels
 from .formats.sequences.reading import read_sequences as read_sequences
 from .genes.evaluation import GeneAccuracy as GeneAccuracy
 from .genes.evaluation import evaluate_genes as evaluate_genes
+from .genes.formats.accuracy import write_gene_accuracy as write_gene_accuracy
 from .genes.formats.reading import read_genbank_genes as read_genbank_genes
 from .genes.formats.reading import read_genes as read_genes
 from .genes.formats.writing import write_genes as write_genes
 from .genes.gene import Exon as Exon
 from .genes.gene import Gene as Gene
+from .genes.output import write_predicted_genes as write_predicted_genes
+from .genes.output import write_splice_sites as write_splice_sites
 from .genes.predict import predict_genes as predict_genes
 from .genes.species import Species as Species
 from .genes.species import built_in_species as built_in_species

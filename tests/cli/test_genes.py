@@ -13,10 +13,10 @@ import pytest
 from Bio.Seq import Seq, reverse_complement
 
 import viterbio as vb
-from viterbio.formats.sequences.batches import RecordBatch
-from viterbio.cli.commands.genes.predict import _genes_by_record
 from viterbio.cli.main import main
+from viterbio.formats.sequences.batches import RecordBatch
 from viterbio.genes.gene import phased_exons
+from viterbio.genes.predict import genes_by_record
 from viterbio.genes.splice import DEFAULT_MIN_SCORE
 
 HUMAN = Path(__file__).resolve().parents[2] / "examples/human.fa"
@@ -358,6 +358,6 @@ def test_records_without_genes_are_not_held(monkeypatch):
             most_held = max(most_held, sum(held() is not None for held in read))
             yield batch
 
-    found = _genes_by_record(batches(), vb.load_species("human"), None, False, 1, None)
+    found = genes_by_record(batches(), vb.load_species("human"), None, False, 1, None)
     assert not any(genes for genes, _ in found)
     assert most_held < 10

@@ -164,7 +164,7 @@ def all_parses(text, species, sites, site_scores):
 @pytest.mark.parametrize("seed", range(60))
 def test_the_recursion_equals_enumeration(seed):
     text, species = random_problem(seed)
-    sites, costs = species.sensors.lattice(encode(text.encode())), species.weights.costs()
+    sites, costs = species.sensors.builder().lattice(encode(text.encode())), species.weights.costs()
     site_scores = species.weights.site_scores(sites)
     parses = list(all_parses(text, species, sites, site_scores))
     total, (best, best_genes) = np.logaddexp.reduce([score for score, _ in parses]), max(parses)
@@ -200,7 +200,7 @@ def test_no_stop_codon_forms_at_a_junction(before, after, minus):
     first, last = f"ATGCCC{before}", f"{after}CCCTAA"
     text = f"{first}GT{'C' * 21}AG{last}"
     wanted = {(START, 0), (DONOR, len(first)), (ACCEPTOR, len(text) - len(last)), (STOP, len(text))}
-    sites = species.sensors.lattice(encode((turned(text) if minus else text).encode()))
+    sites = species.sensors.builder().lattice(encode((turned(text) if minus else text).encode()))
     along = zip(
         sites.kinds.tolist(),
         (len(text) - sites.positions if minus else sites.positions).tolist(),
@@ -237,13 +237,13 @@ def test_no_gene_is_lost_where_work_is_divided(monkeypatch, window, margin):
     assert [[exon[:3] for exon in gene.exons] for gene in vb.predict_genes(species, {"x": HUMAN})] == whole
 
 
+@pytest.mark.filterwarnings("ignore:.*is empty")
 @pytest.mark.parametrize("records", [[], [""], ["", "N" * 100, ""], ["n" * 99], ["A", "AT", "N" * 100 + "C"]])
 def test_records_with_next_to_no_bases_have_no_genes(records):
-    assert (
-        vb.predict_genes(vb.load_species("human"), [("x", text) for text in records], posteriors=True) == []
-    )
+    assert vb.predict_genes(vb.load_species("human"), records, posteriors=True) == []
 
 
+@pytest.mark.filterwarnings("ignore:.*is empty")
 @pytest.mark.parametrize("length", [40, 300, 2500])
 def test_records_that_share_a_task_do_not_affect_each_other(length):
     species, text = vb.load_species("arabidopsis"), HUMAN[20_000:60_000]

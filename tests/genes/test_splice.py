@@ -51,7 +51,7 @@ def test_unknown_bases_score_as_the_mean_of_their_spellings(human, seed):
     for kind in (DONOR, ACCEPTOR):
         for model in human.sensors.signals[kind][:2]:
             expected = [plain_score(model, text, position) for position in positions.tolist()]
-            assert context.score(model, positions + PAD)[0] == pytest.approx(expected)
+            assert context.score(model, positions + PAD) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -68,9 +68,7 @@ def test_ends_read_as_n_on_both_strands(human, seed):
 
 def test_full_context_scores_as_in_the_gene_finder(human):
     strand, sites = Strand(encode(HUMAN.encode()), False), vb.splice_sites(human, HUMAN, min_score=-4)
-    positions, scores = human.sensors.signals[DONOR].find(
-        strand.words, strand.candidates(DONOR, human.amino_acids)
-    )
+    positions, scores = human.sensors.signals[DONOR].find(strand, strand.candidates(DONOR, human.amino_acids))
     inside = sites.is_donor & ~sites.is_minus & (sites.starts >= 50) & (sites.starts <= len(HUMAN) - 80)
     assert np.array_equal(sites.scores[inside], scores[(positions >= 50) & (positions <= len(HUMAN) - 80)])
 

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from viterbio.errors import ViterbioError
 from viterbio.genes.gene import Gene
-from viterbio.runtime.type_checks import require_each
+from viterbio.genes.inputs import GenesLike, genes_in
 from viterbio.training.labels.evaluation import Agreement
 
 _Segment: TypeAlias = tuple[str, str, int, int]  # Record, strand, start and end.
@@ -23,12 +24,13 @@ class GeneAccuracy:
     gene: Agreement
 
 
-def evaluate_genes(reference: Iterable[Gene], predicted: Iterable[Gene]) -> GeneAccuracy:
+def evaluate_genes(reference: GenesLike, predicted: GenesLike) -> GeneAccuracy:
     """Compare coding exons, strand by strand, pooling the isoforms of each locus.
 
-    A gene is found, or right, if one of its isoforms has exactly the exons of one on the other side.
+    Each side is genes or a file of them. A gene is found, or right, if one of its isoforms has exactly the
+    exons of one on the other side.
     """
-    sides = [require_each(genes, Gene, "the genes") for genes in (reference, predicted)]
+    sides = _read_sides(reference, predicted)
     circles = {gene.record: gene.circumference for genes in sides for gene in genes if gene.circumference}
     truth, guess = (_loci(genes, circles) for genes in sides)
     true_exons, guessed_exons = _exons(truth), _exons(guess)
@@ -40,6 +42,18 @@ def evaluate_genes(reference: Iterable[Gene], predicted: Iterable[Gene]) -> Gene
         Agreement(len(true_exons), len(guessed_exons), exact, exact),
         Agreement(len(truth), len(guess), _confirmed(truth, guess), _confirmed(guess, truth)),
     )
+
+
+def _read_sides(reference: GenesLike, predicted: GenesLike) -> tuple[list[Gene], list[Gene]]:
+    (truth, true_file), (guess, guessed_file) = genes_in(reference), genes_in(predicted)
+    if true_file and not truth:
+        raise ViterbioError(f"{true_file} has no CDS features, so there is nothing to find")
+    if true_file and guessed_file and guess and {g.record for g in truth}.isdisjoint(g.record for g in guess):
+        raise ViterbioError(
+            f"no record has genes in both files: {true_file} begins with {truth[0].record!r} and "
+            f"{guessed_file} with {guess[0].record!r}. Make the names match"
+        )
+    return truth, guess
 
 
 def _loci(genes: Iterable[Gene], circles: Mapping[str, int]) -> list[_Locus]:

@@ -18,8 +18,8 @@ from viterbio.genes.kernels.layout import (
     STOP,
     Lattice,
 )
-from viterbio.genes.kernels.scan import local_gc, sum_content
-from viterbio.genes.sites import Signal
+from viterbio.genes.kernels.scan import local_gc
+from viterbio.genes.sensors import ContentSensor, SiteSensor
 from viterbio.genes.strands import Strand, stop_marks
 from viterbio.runtime.arrays import Bytes, Floats, Longs
 
@@ -36,16 +36,15 @@ def check_mask_penalty(penalty: float) -> float:
     return float(penalty)
 
 
-class Sensors(NamedTuple):
-    """The models that read the sequence."""
+class LatticeBuilder(NamedTuple):
+    """Any sensors: one for content, and one for each of START, ACCEPTOR, DONOR and STOP that genes have."""
 
     amino_acids: str
-    signals: Mapping[int, Signal]
-    gc_classes: Bytes  # (101,): the class of each per cent of GC
-    content: Floats  # as `sum_content` takes it
+    signals: Mapping[int, SiteSensor]
+    content: ContentSensor
 
     def lattice(self, codes: Bytes, mask_penalty: float = 0.0, contigs: Longs | None = None) -> Lattice:
-        """`contigs` are as `Task.spaced` gives them; by default the codes are one."""
+        """`contigs` are as `WindowGroup.spaced` gives them; by default the codes are one."""
         contigs = np.array([[0, len(codes)]]) if contigs is None else contigs
         gc, mask_penalty = local_gc(codes, contigs), check_mask_penalty(mask_penalty)
         plus = self._read(Strand(codes, False), contigs, gc, mask_penalty)
@@ -60,12 +59,7 @@ class Sensors(NamedTuple):
         )
 
     def _read(self, strand: Strand, contigs: Longs, gc: Bytes, mask_penalty: float) -> Lattice:
-        found: list[tuple[Longs, Floats]] = [
-            self.signals[kind].find(strand.words, strand.candidates(kind, self.amino_acids))
-            if kind in self.signals
-            else (contigs[:, int(kind > START)], np.zeros(len(contigs)))
-            for kind in _ORDER
-        ]
+        found = [self._find(kind, strand, contigs) for kind in _ORDER]
         positions, signals = map(np.concatenate, zip(*found, strict=True))
         order, n = positions.argsort(kind="stable"), len(positions)
         kinds = np.array(_ORDER, np.uint8).repeat([len(part) for part, _ in found])
@@ -74,9 +68,14 @@ class Sensors(NamedTuple):
         introns, coding = np.empty(n), np.empty((n, 3))
         positions, kinds, signals = positions.take(order), kinds.take(order), signals.take(order)
         sites = Lattice(positions, kinds, minus, shifts, classes, signals, introns, coding, frames, carries)
-        stops = stop_marks(self.amino_acids)
-        sum_content(strand.bases, strand.words, gc, self.gc_classes, self.content, stops, mask_penalty, sites)
+        self.content.fill(strand, gc, stop_marks(self.amino_acids), mask_penalty, sites)
         return sites
+
+    def _find(self, kind: int, strand: Strand, contigs: Longs) -> tuple[Longs, Floats]:
+        if kind in self.signals:
+            return self.signals[kind].find(strand, strand.candidates(kind, self.amino_acids))
+        edges = contigs[:0, 0] if START <= kind <= STOP else contigs[:, int(kind > START)]
+        return edges, np.zeros(len(edges))
 
 
 def mirrored(sites: Lattice, length: int) -> Lattice:

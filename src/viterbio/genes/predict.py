@@ -2,27 +2,31 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, ItemsView, Iterable, Iterator
 from functools import partial
 from itertools import groupby, islice, pairwise
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from viterbio import progress
-from viterbio.errors import ViterbioError
+from viterbio.errors import SymbolError
+from viterbio.formats.sequences.batches import RecordBatch, batches_in, name_record
+from viterbio.formats.sequences.given import SequencesLike
 from viterbio.genes.gene import Exon, Gene
 from viterbio.genes.kernels.layout import START, STOP
-from viterbio.genes.lattice import check_mask_penalty
+from viterbio.genes.lattice import LatticeBuilder, check_mask_penalty
 from viterbio.genes.parse import best_exons
+from viterbio.genes.scores import FeatureWeights
 from viterbio.genes.species import Species
 from viterbio.genes.windows import OverlappingWindows, Run, WindowGroup, equal_stretches, runs_of
 from viterbio.runtime import parallel
 from viterbio.runtime.arrays import Bytes
 from viterbio.runtime.parallel import Executor
 from viterbio.runtime.type_checks import require_type
-from viterbio.sequences.encoding import SequenceLike
+from viterbio.sequences.alphabet import DNA
+from viterbio.sequences.record import as_record
 
 USUAL_MASK_PENALTY = math.log(1.15)
 
@@ -42,36 +46,65 @@ class _Parsed(NamedTuple):
 
 def predict_genes(
     species: Species,
-    sequences: Mapping[str, SequenceLike] | Iterable[tuple[str, SequenceLike]],
+    sequences: SequencesLike,
     *,
     mask_penalty: float | None = None,
     posteriors: bool = False,
     threads: int | None = None,
     executor: Executor = None,
 ) -> list[Gene]:
-    """Return the genes of the best parse of each named sequence, in order.
+    """Return the genes of the best parse of each sequence, in order.
 
     `mask_penalty` is taken off for each coding base in lower case; by default it is the species'.
     `posteriors` adds the probability of each exon and gene.
     """
-    names: list[str] = []
-
-    def texts() -> Iterator[SequenceLike]:
-        for pair in sequences.items() if isinstance(sequences, Mapping) else sequences:
-            if not isinstance(pair, tuple | list) or len(pair) != 2:
-                raise ViterbioError(
-                    "sequences must be a mapping from names to sequences, or pairs of the two"
-                )
-            names.append(pair[0])
-            yield pair[1]
-
-    found = iter_exons(species, texts(), mask_penalty, posteriors, threads, executor)
-    return [gene for record, exons in found for gene in as_genes(names[record], exons)]
+    batches = batches_in(_with_pairs_as_records(sequences), DNA)
+    found = genes_by_record(batches, species, mask_penalty, posteriors, threads, executor)
+    return [gene for genes, _ in found for gene in genes]
 
 
-def iter_exons(
+def _with_pairs_as_records(given: SequencesLike) -> SequencesLike:
+    """Let pairs of a name and a sequence, such as a mapping's items, stand for records."""
+    if not isinstance(given, list | tuple | Iterator | ItemsView):
+        return given
+    return (
+        as_record(one[1], index, str(one[0])) if isinstance(one, tuple | list) and len(one) == 2 else one
+        for index, one in enumerate(given)
+    )
+
+
+def genes_by_record(
+    batches: Iterable[RecordBatch],
     species: Species,
-    sequences: Iterable[SequenceLike],
+    mask_penalty: float | None,
+    posteriors: bool,
+    threads: int | None,
+    executor: Executor,
+) -> Iterator[tuple[list[Gene], bytes]]:
+    """Yield the genes of records, among them all that have any, with the sequence of each."""
+    held = deque[RecordBatch]()  # Those that have been read, and may still have genes to come.
+
+    def texts() -> Iterator[bytes]:
+        for batch in batches:
+            held.append(batch)
+            yield from cast("list[bytes]", batch.sequences)
+
+    try:
+        for number, exons in _exons_by_record(species, texts(), mask_penalty, posteriors, threads, executor):
+            while number >= held[0].first + len(held[0].names):
+                held.popleft()
+            name, dna = held[0].names[number - held[0].first], held[0].sequences[number - held[0].first]
+            yield list(as_genes(name, exons)), cast(bytes, dna)
+    except SymbolError as error:
+        for batch in held:
+            if 0 <= (place := (error.index or 0) - batch.first) < len(batch.names):
+                error.record = name_record(batch.source, batch.names[place])
+        raise
+
+
+def _exons_by_record(
+    species: Species,
+    texts: Iterable[bytes],
     mask_penalty: float | None,
     posteriors: bool,
     threads: int | None,
@@ -83,11 +116,11 @@ def iter_exons(
     """
     require_type(species, Species, "the species")
     penalty = species.mask_penalty if mask_penalty is None else check_mask_penalty(mask_penalty)
-    work = partial(_parse, species, penalty, posteriors)
+    work = partial(_parse, species.sensors.builder(), species.weights, penalty, posteriors)
     waiting = deque[tuple[Run, OverlappingWindows, int]]()  # Each with its number of tasks.
 
     def tasks() -> Iterator[WindowGroup]:
-        for run in runs_of(sequences):
+        for run in runs_of(texts):
             windows = OverlappingWindows.of(run.contigs(), _MARGIN)
             if own := windows.tasks(run.codes):
                 waiting.append((run, windows, len(own)))
@@ -109,11 +142,13 @@ def iter_exons(
             yield run.first + int(records[low]), exons[low:high]
 
 
-def _parse(species: Species, penalty: float, posteriors: bool, task: WindowGroup) -> Exons:
+def _parse(
+    sensors: LatticeBuilder, weights: FeatureWeights, penalty: float, posteriors: bool, task: WindowGroup
+) -> Exons:
     """Return exons along the task's run, each with the number of its window as its contig."""
     codes, spans = task.spaced()
-    sites = species.sensors.lattice(codes, penalty, spans)
-    exons = best_exons(sites, species.weights.site_scores(sites), species.weights.costs(), posteriors)
+    sites = sensors.lattice(codes, penalty, spans)
+    exons = best_exons(sites, weights.site_scores(sites), weights.costs(), posteriors)
     shifts = (task.spans[:, 0] - spans[:, 0])[exons["contig"]]
     exons["start"] += shifts
     exons["end"] += shifts

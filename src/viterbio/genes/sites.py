@@ -12,6 +12,7 @@ from viterbio.errors import ModelError
 from viterbio.genes.kernels.layout import PAD, WORD, Words
 from viterbio.genes.kernels.learn import ascend_dual, site_features
 from viterbio.genes.kernels.scan import score_sites
+from viterbio.genes.strands import Strand
 from viterbio.runtime.arrays import Floats, Longs
 from viterbio.runtime.read_only import read_only
 
@@ -108,7 +109,7 @@ class SiteModel(NamedTuple):
 
 
 class Signal(NamedTuple):
-    """How one kind of site is scored, in log odds against any site with its invariant bases.
+    """A `SiteSensor`, which scores in log odds against any site with its invariant bases.
 
     A `quick` model rejects most candidates before the `wide` one sees them. Either rejects below `least`.
     `prior` is the log odds that a candidate is a true site.
@@ -122,6 +123,6 @@ class Signal(NamedTuple):
     def shortlist(self, words: Words, candidates: Longs) -> Longs:
         return candidates.compress(self.quick.score(words, candidates) >= self.least)
 
-    def find(self, words: Words, candidates: Longs) -> tuple[Longs, Floats]:
-        scores = self.wide.score(words, positions := self.shortlist(words, candidates))
+    def find(self, strand: Strand, candidates: Longs) -> tuple[Longs, Floats]:
+        scores = self.wide.score(strand.words, positions := self.shortlist(strand.words, candidates))
         return positions.compress(scores >= self.least), scores.compress(scores >= self.least)

@@ -3,9 +3,10 @@
 import json
 import math
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from viterbio.errors import ModelError, ViterbioError, suggest
 from viterbio.formats.file_names import check_ending
 from viterbio.formats.output import write_file
 from viterbio.formats.text import PathLike, name_input, open_text
+from viterbio.genes.content import MarkovContent
 from viterbio.genes.kernels.layout import (
     ACCEPTOR,
     DONOR,
@@ -22,10 +24,10 @@ from viterbio.genes.kernels.layout import (
     START,
     STOP,
 )
-from viterbio.genes.lattice import Sensors, check_mask_penalty
+from viterbio.genes.lattice import LatticeBuilder, check_mask_penalty
 from viterbio.genes.scores import KNOTS, FeatureWeights
 from viterbio.genes.sites import Design, Signal, SiteModel
-from viterbio.runtime.arrays import Floats
+from viterbio.runtime.arrays import Bytes, Floats
 from viterbio.runtime.read_only import ReadOnlyDict, read_only
 from viterbio.runtime.type_checks import require_type
 
@@ -43,6 +45,18 @@ _WEIGHT_SHAPES = (
     *[(len(KNOTS),)] * 2,
     *[(3,), (1,), (2,)],
 )
+
+
+class Sensors(NamedTuple):
+    """The sensors that a species file holds."""
+
+    amino_acids: str
+    signals: Mapping[int, Signal]
+    gc_classes: Bytes  # This and `content` make a `MarkovContent`.
+    content: Floats
+
+    def builder(self) -> LatticeBuilder:
+        return LatticeBuilder(self.amino_acids, self.signals, MarkovContent(self.gc_classes, self.content))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -1,28 +1,35 @@
 """Splice sites on both strands, scored by a species' site models alone."""
 
 import math
+import os
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import pairwise
 from numbers import Real
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from viterbio.errors import ViterbioError
+from viterbio.formats.sequences.batches import batches_in
+from viterbio.formats.sequences.given import SequencesLike
 from viterbio.genes.kernels.layout import ACCEPTOR, DONOR, PAD
 from viterbio.genes.species import Species
-from viterbio.genes.strands import SEPARATOR
+from viterbio.genes.strands import SEPARATOR, find_candidates
 from viterbio.genes.unknowns import Context
 from viterbio.genes.windows import OverlappingWindows, WindowGroup, runs_of
 from viterbio.runtime import parallel
 from viterbio.runtime.arrays import Bytes, Floats, Longs
 from viterbio.runtime.parallel import Executor
 from viterbio.runtime.type_checks import require_type
+from viterbio.sequences.alphabet import DNA
 from viterbio.sequences.encoding import SequenceLike
-from viterbio.sequences.record import as_bytes
+from viterbio.sequences.record import as_bytes, unwrap
 
 DEFAULT_MIN_SCORE = 3.0
+
+_LONGEST_PATH = 4096
 
 
 class SpliceSites(NamedTuple):
@@ -41,19 +48,41 @@ class SpliceSites(NamedTuple):
 
 def splice_sites(
     species: Species,
-    sequence: SequenceLike,
+    sequence: SequenceLike | SequencesLike,
     *,
     min_score: float = DEFAULT_MIN_SCORE,
     threads: int | None = None,
     executor: Executor = None,
-) -> SpliceSites:
+) -> SpliceSites | dict[str, SpliceSites]:
     """Return the donors and acceptors of both strands that score at least `min_score`.
 
-    Bases beyond the ends are unknown, like N, and an ambiguity code scores as the mean of its bases.
+    For a file or several sequences, return a dictionary of them by name. Bases beyond the ends are unknown,
+    like N, and an ambiguity code scores as the mean of its bases.
     """
     require_type(species, Species, "the species")
-    ((_, sites),) = sites_of_records([as_bytes(sequence, 0)], species, min_score, threads, executor)
-    return sites
+    if _is_one_sequence(sequence):
+        ((_, sites),) = sites_of_records([as_bytes(sequence, 0)], species, min_score, threads, executor)
+        return sites
+    by_name = {}
+    for batch in batches_in(sequence, DNA):
+        with batch.naming_errors():
+            texts = cast("list[bytes]", batch.sequences)
+            numbers, parts = zip(*sites_of_records(texts, species, min_score, threads, executor), strict=True)
+        edges = np.concatenate(numbers).searchsorted(np.arange(len(texts) + 1)).tolist()
+        columns = [*map(np.concatenate, zip(*parts, strict=True))]
+        for name, (low, high) in zip(batch.names, pairwise(edges), strict=True):
+            by_name[name] = SpliceSites(*(column[low:high] for column in columns))
+    return by_name
+
+
+def _is_one_sequence(given: object) -> bool:
+    """Text is a file's name if it has a dot or a slash, which DNA never has."""
+    if isinstance(given, str):
+        return len(given) > _LONGEST_PATH or not ("." in given or "/" in given)
+    letters = unwrap(given)
+    return not isinstance(given, os.PathLike) and (
+        isinstance(letters, str | bytearray) or hasattr(letters, "__bytes__")
+    )
 
 
 def sites_of_records(
@@ -98,7 +127,7 @@ def _scan(species: Species, min_score: float, task_and_cores: tuple[WindowGroup,
         for kind in (DONOR, ACCEPTOR):
             signal = sensors.signals[kind]._replace(least=min(sensors.signals[kind].least, min_score))
             positions, scores = context.find(
-                kind, signal, context.strand.candidates(kind, sensors.amino_acids)
+                kind, signal, find_candidates(context.bases, kind, sensors.amino_acids)
             )
             starts = positions - PAD - 2 * (kind == ACCEPTOR)
             starts = len(letters) - 2 - starts if minus else starts

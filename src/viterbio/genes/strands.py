@@ -53,7 +53,12 @@ class Strand:
         self.bases, self.words = read_strand(codes, minus)
 
     def candidates(self, kind: int, amino_acids: str) -> Longs:
-        return find_motif(self.bases, *_motif(kind, amino_acids))
+        return find_candidates(self.bases, kind, amino_acids)
+
+
+def find_candidates(bases: Bytes, kind: int, amino_acids: str) -> Longs:
+    """Return the positions that have the motif of this kind of site."""
+    return find_motif(bases, *_motif(kind, amino_acids))
 
 
 @cache

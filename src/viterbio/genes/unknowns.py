@@ -1,16 +1,16 @@
 """Scoring sites whose context is ambiguous, or cut short by the end of a record."""
 
 import zlib
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
 
 from viterbio.genes.designs import NARROW
-from viterbio.genes.kernels.layout import PAD, UNKNOWN
-from viterbio.genes.kernels.scan import ANY_BASE, average_unknowns
-from viterbio.genes.sites import Signal, SiteModel
-from viterbio.genes.strands import Strand
+from viterbio.genes.kernels.layout import PAD
+from viterbio.genes.kernels.scan import score_sites
+from viterbio.genes.kernels.unknowns import ANY_BASE, N_LETTERS, average_ambiguous, read_choices
+from viterbio.genes.sites import Design, Signal, SiteModel
 from viterbio.runtime.arrays import Bytes, Floats, Longs
 from viterbio.runtime.read_only import read_only
 from viterbio.sequences.alphabet import COMPLEMENTS, DNA
@@ -29,8 +29,12 @@ class Context:
     def __init__(self, letters: Bytes, minus: bool) -> None:
         self.choices = np.full(len(letters) + 2 * PAD, ANY_BASE, np.uint8)
         translate(letters[::-1].copy() if minus else letters, _choices_of(minus), self.choices[PAD:-PAD])
-        translate(self.choices, _codes_of_choices(), codes := np.empty_like(self.choices))
-        self.strand, self.unknowns = Strand(codes, False), np.flatnonzero(codes == UNKNOWN)
+        self.bases, words, self._unknowns, n_ambiguous = read_choices(self.choices)
+        self._words, self._ambiguous = words.ravel(), np.zeros(0, np.int64)
+        if n_ambiguous:
+            self._ambiguous = np.flatnonzero(
+                (self.choices & (self.choices - 1) > 0) & (self.choices != ANY_BASE)
+            )
 
     def find(self, kind: int, signal: Signal, candidates: Longs) -> tuple[Longs, Floats]:
         """Return what `signal.find` does, with each unknown base as the mean of all that it may be.
@@ -38,21 +42,54 @@ class Context:
         The wide model's weights for the core are right only beside those for the flanks. So as the flanks
         go missing, a model of the core alone takes over.
         """
-        positions = candidates.compress(self.score(signal.quick, candidates)[0] >= signal.least)
-        scores, unknown = self.score(signal.wide, positions)
+        positions = candidates.compress(self.score(signal.quick, candidates) >= signal.least)
+        scores, unknown = self.score(signal.wide, positions), self._count_unknowns(signal.wide, positions)
         cut, (core, share) = np.flatnonzero(unknown), _core_model(kind, signal)
-        core_scores, in_core = self.score(core, positions[cut])
+        core_scores, in_core = self.score(core, positions[cut]), self._count_unknowns(core, positions[cut])
         flanks = max(np.ptp(signal.wide.design.reach) - np.ptp(core.design.reach), 1)
         scores[cut] += share * ((unknown[cut] - in_core) / flanks).clip(0, 1) * (core_scores - scores[cut])
         return positions.compress(passed := scores >= signal.least), scores.compress(passed)
 
-    def score(self, model: SiteModel, positions: Longs) -> tuple[Floats, Longs]:
-        """Return each site's score, and how many of the bases that it reads are unknown."""
-        words, lookups, (start, end) = self.strand.words, model.design.lookups, model.design.reach
-        scores = model.score(words, positions)
-        return scores, average_unknowns(
-            self.choices, self.unknowns, words, positions, start, end, lookups, model.weights, scores
+    def score(self, model: SiteModel, positions: Longs) -> Floats:
+        """Return each site's mean score over all that its unknown bases may be."""
+        lookups, weights = _with_unknowns(
+            model.design, model.weights.astype(np.float32, copy=False).tobytes()
         )
+        ends, sizes, origins = lookups.T
+        # Each size has its own row of words, so none needs a mask. Positions include the PAD.
+        by_row = np.column_stack(
+            [ends - PAD + (sizes - 1) * len(self.choices), np.full_like(ends, -1), origins]
+        )
+        scores = score_sites(self._words, positions, by_row, weights)
+        if len(self._ambiguous):
+            before, through = (self._ambiguous.searchsorted(positions + edge) for edge in model.design.reach)
+            near = np.flatnonzero(through > before)
+            scores[near] = average_ambiguous(self.choices, positions[near], lookups, weights)
+        return scores
+
+    def _count_unknowns(self, model: SiteModel, positions: Longs) -> Longs:
+        start, end = model.design.reach
+        return (self._unknowns.take(positions + end) - self._unknowns.take(positions + start)).astype(
+            np.int64
+        )
+
+
+@lru_cache(32)
+def _with_unknowns(design: Design, packed_weights: bytes) -> tuple[Longs, Floats]:
+    """Return a model's lookups and weights for words in base 5, where N has the mean weight of the bases."""
+    weights, tables, lookups = np.frombuffer(packed_weights, np.float32).astype(float), [], []
+    starts, filled = dict[int, int](), 0
+    for end, mask, origin in design.lookups.tolist():
+        size = mask.bit_length() // 2
+        if origin not in starts:
+            table = weights[origin : origin + 4**size].reshape((4,) * size)
+            for axis in range(size):
+                table = np.concatenate([table, table.mean(axis, keepdims=True)], axis)
+            tables.append(table.ravel())
+            starts[origin], filled = filled, filled + N_LETTERS**size
+        lookups.append((end, size, starts[origin]))
+    table = np.concatenate([*tables, weights[-1:]])
+    return read_only(np.array(lookups, np.int64).reshape(-1, 3)), read_only(table)
 
 
 def fingerprint(signal: Signal) -> str:
@@ -82,12 +119,4 @@ def _choices_of(minus: bool) -> Bytes:
     for letter, code in DNA.codes.items():
         table[[ord(letter), ord(letter.upper())]] = bits[COMPLEMENTS[code] if minus else code]
     table[-1] = 255  # What `translate` takes for invalid.
-    return table
-
-
-@cache
-def _codes_of_choices() -> Bytes:
-    table = np.full(257, 255, np.uint8)
-    table[: ANY_BASE + 1] = UNKNOWN
-    table[2 ** np.arange(len(DNA))] = range(len(DNA))
     return table

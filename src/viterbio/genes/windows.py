@@ -10,9 +10,7 @@ from viterbio.genes.kernels.layout import OUTSIDE, PAD
 from viterbio.genes.strands import SEPARATOR, encode_joined
 from viterbio.runtime import parallel
 from viterbio.runtime.arrays import Bytes, Longs
-from viterbio.sequences.encoding import SequenceLike
 from viterbio.sequences.gaps import find_gaps
-from viterbio.sequences.record import as_bytes
 
 WINDOW = 1_000_000
 
@@ -82,9 +80,9 @@ def equal_stretches(numbers: Longs) -> Iterator[tuple[int, int]]:
     return pairwise([*np.flatnonzero(np.diff(numbers, prepend=-1)).tolist(), len(numbers)])
 
 
-def runs_of(sequences: Iterable[SequenceLike]) -> Iterator[Run]:
+def runs_of(texts: Iterable[bytes]) -> Iterator[Run]:
     """Yield the sequences encoded, reading them as they are needed."""
-    first, texts = 0, (as_bytes(sequence, number) for number, sequence in enumerate(sequences))
+    first = 0
     for taken in parallel.gather(texts, lambda text: len(text) + PAD, 2 * WINDOW):
         text, bounds = SEPARATOR.join(taken), np.cumsum([0, *map(len, taken)]) + np.arange(len(taken) + 1)
         yield Run(first, encode_joined(text, bounds, first), bounds, find_gaps(text))

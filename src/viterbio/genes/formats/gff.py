@@ -35,12 +35,13 @@ def parse_gff_genes(lines: Iterable[tuple[int, str]], source: str) -> list[Gene]
     split = Proteins(features).of
     coding = [(key, split(key, one)) for key, one in features.transcripts.items() if one.segments]
     every = [protein for _, proteins in coding for protein in proteins]
-    # Where start and stop codons are features as a rule, a transcript without one is partial.
-    lists_starts = 2 * sum(bool(protein.starts) for protein in every) > len(every)
-    lists_stops = 2 * sum(bool(protein.stops) for protein in every) > len(every)
+    # Where codons are features as a rule, a transcript without one is partial. AUGUSTUS writes all or none.
+    by_augustus = _listed_codons([protein for protein in every if protein.segments[0].tags.by_augustus])
+    is_rule = 2 * sum(bool(protein.starts or protein.stops) for protein in every) > len(every)
+    by_others = _listed_codons(every if is_rule else [])
     genes, left_out = [], []
     for key, proteins in coding:
-        record, gtf_gene, _ = key
+        record = key[0]
         for protein in proteins:
             first = protein.segments[0]
             name, locus = _names(features, key, first, len(proteins) > 1)
@@ -48,18 +49,24 @@ def parse_gff_genes(lines: Iterable[tuple[int, str]], source: str) -> list[Gene]
             if is_pseudo or key in features.pseudogenes or (record, "", locus) in features.pseudogenes:
                 continue
             seqid = record
-            if not gtf_gene and "%" in record + name + locus:  # Only GFF3 has escapes.
+            if first.tags.is_gff3 and "%" in record + name + locus:  # Only GFF3 has escapes.
                 seqid, name, locus = map(unquote, (record, name, locus))
             if not (placed := _placed(features, key, protein)):
                 left_out.append(f"{name!r} on line {first.line}")
                 continue
             spans, phase, circumference = placed
             exons = phased_exons(spans, strand := first.strand, phase)
+            lists_starts, lists_stops = by_augustus if first.tags.by_augustus else by_others
             lacks_start |= phase > 0 or (lists_starts and not protein.starts)
             lacks_stop |= lists_stops and not protein.stops
             genes.append(Gene(seqid, strand, exons, lacks_start, lacks_stop, nan, name, locus, circumference))
     warn_of_left_out(left_out, source)
     return genes
+
+
+def _listed_codons(proteins: list[Transcript]) -> tuple[bool, bool]:
+    """Return whether any has a `start_codon`, and whether any has a `stop_codon`."""
+    return any(protein.starts for protein in proteins), any(protein.stops for protein in proteins)
 
 
 def _names(features: Features, key: Key, first: CodingLine, has_siblings: bool) -> tuple[str, str]:

@@ -20,7 +20,7 @@ from viterbio.genes.formats.gff_attributes import (
     tags_of,
 )
 
-Key: TypeAlias = tuple[str, str, str]  # The record, the gene outside GFF3, and the name.
+Key: TypeAlias = tuple[str, str, str]  # The record, the gene if GTF's tags name it, and the name.
 
 _CODING = ("cds", "start_codon", "stop_codon")
 _LEAVES = ("intron", "five_prime_utr", "three_prime_utr", "utr", "biological_region")
@@ -94,6 +94,7 @@ class Features:
                     and fields[0] == previous[0]
                 ):
                     previous, tags = fields, parse_attributes(tags_of(fields))
+                    tags.by_augustus = fields[1] == "AUGUSTUS"
                     owners = self._owners(fields[0], tags)
                 try:
                     self._add(kind, fields, number, tags, owners)

@@ -28,9 +28,6 @@ from viterbio.runtime.vector import peek, poke
 GC_REACH = 5000  # A base's GC class is that of the bases within this distance.
 MARGIN = 3  # Places on either side of a strand's `bases`.
 UNKNOWN_CODON = 64
-ANY_BASE = 0b1111
-
-_KEPT_MEANS = 16381  # A prime.
 
 
 @kernel
@@ -90,7 +87,7 @@ def find_motif(bases: Bytes, wanted: Bytes, offset: int) -> Longs:
 
 
 @kernel
-def score_sites(words: Words, positions: Longs, lookups: Longs, weights: NDArray[np.float32]) -> Floats:
+def score_sites(words: Words, positions: Longs, lookups: Longs, weights: NDArray[np.floating]) -> Floats:
     """Each of `lookups` is where a word ends, a mask that shortens it, and where its weights start."""
     scores = np.full(len(positions), np.float64(weights[-1]))
     # Sites innermost, so that their sums do not wait for each other.
@@ -164,74 +161,3 @@ def _carries(bases: Bytes, stops: Bytes, position: int, kind: int, phase: int) -
         for carried in range(0 if (high | low) & UNKNOWN else 4**phase):
             everything ^= int(stops[carried << 2 * (3 - phase) | rest]) << first + carried
     return everything
-
-
-@kernel
-def average_unknowns(
-    choices: Bytes,
-    unknowns: Longs,
-    words: Words,
-    positions: Longs,
-    reach_start: int,
-    reach_end: int,
-    lookups: Longs,
-    weights: NDArray[np.float32],
-    scores: Floats,
-) -> Longs:
-    """Replace the `scores` of sites that read an unknown base by their mean over all that it may be.
-
-    `choices` has a bit for each base that a position may be, and reaches PAD beyond every site. `unknowns`
-    are the positions with several, in order, and the last lies beyond every site's reach.
-    Return how many of them each site has within its reach.
-    """
-    spellings, around = np.empty(N_WORDS, np.int64), np.empty(2 * PAD, np.int64)
-    # The same few unknown words recur at the ends of every read, so their means are kept in a hash table.
-    keys, means = np.zeros(_KEPT_MEANS, np.int64), np.empty(_KEPT_MEANS)
-    sizes = np.zeros(len(lookups), np.int64)
-    for lookup in range(len(lookups)):
-        while lookups[lookup, 1] >> 2 * sizes[lookup]:
-            sizes[lookup] += 1
-    ahead, columns, counts = 0, lookups.reshape(-1), np.zeros(len(positions), np.int64)
-    for site in range(len(positions)):
-        while unknowns[ahead] < positions[site] + reach_start:
-            ahead += 1
-        if unknowns[ahead] >= positions[site] + reach_end:
-            continue
-        score, first, recent, unknown = np.float64(weights[-1]), positions[site] + reach_start, 0, 0
-        for offset in range(reach_end - reach_start):
-            allowed = peek(choices, first + offset)
-            recent, unknown = recent << 4 | allowed, unknown + (allowed & (allowed - 1) != 0)
-            poke(around, offset, recent)
-        for lookup in range(len(lookups)):
-            end, origin = positions[site] + peek(columns, 3 * lookup), peek(columns, 3 * lookup + 2)
-            word = peek(words, PAD + end)
-            if not word & IMPURE:
-                score += peek(weights, origin + (word & peek(columns, 3 * lookup + 1)))
-                continue
-            size = peek(sizes, lookup)
-            key = origin << 4 * WORD | peek(around, end - first) & (1 << 4 * size) - 1
-            slot = np.uint64(key) % np.uint64(_KEPT_MEANS)
-            if peek(keys, slot) != key:
-                total, count = 0.0, _spell(choices, end + 1 - size, end, spellings)
-                for index in range(count):
-                    total += peek(weights, origin + peek(spellings, index))
-                keys[slot], means[slot] = key, total / count
-            score += peek(means, slot)
-        scores[site], counts[site] = score, unknown
-    return counts
-
-
-@inline
-def _spell(choices: Bytes, start: int, end: int, spellings: Longs) -> int:
-    """Fill `spellings` with every word that the bases from `start` through `end` may be; return how many."""
-    spellings[0], count = 0, 1
-    for position in range(start, end + 1):
-        filled, previous = 0, 0
-        for base in range(4):
-            if peek(choices, position) >> base & 1:
-                bits, source = base << 2 * (end - position), max(filled - count, 0)
-                for index in range(count):
-                    poke(spellings, filled + index, peek(spellings, source + index) ^ previous | bits)
-                filled, previous = filled + count, bits
-        count = filled
-    return count

@@ -4,20 +4,22 @@ The weights are tuned on scores from models that have not seen the piece that th
 would trust those models too much.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from viterbio.errors import ViterbioError
+from viterbio.errors import SequenceError, ViterbioError
+from viterbio.formats.sequences.given import SequencesLike, source_of
 from viterbio.genes.evaluation import GeneAccuracy, evaluate_genes
 from viterbio.genes.gene import Gene
-from viterbio.genes.lattice import Sensors, check_mask_penalty
+from viterbio.genes.inputs import GenesLike, annotated_in
+from viterbio.genes.lattice import check_mask_penalty
 from viterbio.genes.parse import best_exons
 from viterbio.genes.predict import as_genes
 from viterbio.genes.scores import FeatureWeights
-from viterbio.genes.species import Species
+from viterbio.genes.species import Sensors, Species
 from viterbio.genes.training.examples import usable_genes
 from viterbio.genes.training.pieces import Piece, cut_pieces
 from viterbio.genes.training.sensors import N_FOLDS, fit_sensors
@@ -25,9 +27,8 @@ from viterbio.genes.training.tuning import Example, first_weights, tune
 from viterbio.runtime import parallel
 from viterbio.runtime.arguments import whole_number
 from viterbio.runtime.parallel import Executor
-from viterbio.sequences.encoding import SequenceLike
 from viterbio.sequences.genetic_code import amino_acids
-from viterbio.sequences.record import as_bytes
+from viterbio.sequences.record import describe_record
 
 MOST_BASES = 100_000_000  # Of a larger set, pieces are drawn at random up to this size.
 
@@ -46,8 +47,8 @@ class SpeciesFit:
 
 
 def train_species(
-    sequences: Mapping[str, SequenceLike],
-    genes: Iterable[Gene],
+    sequences: SequencesLike,
+    genes: GenesLike | None = None,
     *,
     name: str = "species",
     genetic_code: int = 1,
@@ -59,17 +60,19 @@ def train_species(
 ) -> SpeciesFit:
     """Train on the complete genes of an annotation.
 
-    A quarter of them are held out of all fitting and tuning to measure accuracy; then the site and content
-    models are fitted to all.
+    `genes` may be a file, and can be left out if `sequences` is a GenBank or EMBL file. A quarter of them are
+    held out of all fitting and tuning to measure accuracy; then the sensors are fitted to all.
     """
-    if not isinstance(sequences, Mapping):
-        raise ViterbioError(f"sequences must map names to sequences, and not be {type(sequences).__name__}")
     check_mask_penalty(mask_penalty)
     announce, letters = on_stage or (lambda _: None), amino_acids(genetic_code)
     rng = np.random.default_rng(whole_number(seed, "the seed", 0, 2**64))
-    texts = {record: as_bytes(sequence, index) for index, (record, sequence) in enumerate(sequences.items())}
-    usable, skipped = usable_genes(genes, texts, letters)
-    every = cut_pieces(texts, usable)
+    texts, known = annotated_in(sequences, genes)
+    usable, skipped = usable_genes(known, texts, letters)
+    try:
+        every = cut_pieces(texts, usable)
+    except SequenceError as error:
+        error.record = describe_record(source_of(sequences), [*texts][error.index or 0])
+        raise
     every = [every[number] for number in rng.permutation(len(every))]
     pieces = every[: np.cumsum([len(piece.codes) for piece in every]).searchsorted(MOST_BASES) + 1]
     if len(pieces) < N_FOLDS:
@@ -98,7 +101,7 @@ def train_species(
 
 def _example(sensors: list[Sensors], mask_penalty: float, task: tuple[Piece, int, list[float]]) -> Example:
     piece, fold, trims = task
-    return Example.of(piece, sensors[fold], mask_penalty, trims)
+    return Example.of(piece, sensors[fold].builder(), mask_penalty, trims)
 
 
 def _measure(weights: FeatureWeights, pieces: list[Piece], examples: list[Example]) -> GeneAccuracy:

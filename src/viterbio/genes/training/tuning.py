@@ -5,6 +5,7 @@ ones do. Unlike the annotated parse, those always exist, whatever the isoforms, 
 """
 
 from collections.abc import Sequence
+from inspect import unwrap
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +23,6 @@ from viterbio.genes.kernels.layout import (
     LAST,
     LAST_KIND,
     N_EXON_TYPES,
-    PARTIAL,
     SINGLE,
     START,
     STOP,
@@ -30,7 +30,8 @@ from viterbio.genes.kernels.layout import (
     Costs,
     Lattice,
 )
-from viterbio.genes.lattice import Sensors
+from viterbio.genes.kernels.parse import exon_type
+from viterbio.genes.lattice import LatticeBuilder
 from viterbio.genes.parse import best_nodes, roles_of
 from viterbio.genes.scores import KNOTS, FeatureWeights, signal_terms
 from viterbio.genes.species import N_GC_CLASSES
@@ -45,6 +46,8 @@ _TRUSTED_FLANK = 150
 _RATES = FeatureWeights(*map(np.array, (0.3, 0.04, 0.4, 0.03, 0.4, 0.4, 0.1, 0.03, [1e-4, 5e-5])))
 # Spreads each knot over its neighbours, by the log of their lengths.
 _NEIGHBOURS = np.exp(-0.5 * (np.log(KNOTS[:, None] / KNOTS) / 0.6) ** 2)
+# By the kinds of the two sites: the recursion's own rule, run as Python.
+_EXON_TYPES = np.fromfunction(np.vectorize(unwrap(exon_type)), (LAST_KIND + 1, LAST_KIND + 1), dtype=int)
 
 
 class Example(NamedTuple):
@@ -56,7 +59,7 @@ class Example(NamedTuple):
 
     @classmethod
     def of(
-        cls, piece: Piece, sensors: Sensors, mask_penalty: float, trim: Sequence[float] = (0, 0)
+        cls, piece: Piece, sensors: LatticeBuilder, mask_penalty: float, trim: Sequence[float] = (0, 0)
     ) -> "Example":
         """`trim` takes a share off each end, which teaches what a partial gene costs."""
         first, cut = (int(share * len(piece.codes)) for share in trim)
@@ -172,13 +175,7 @@ def add_features(total: FeatureWeights, sites: Lattice, nodes: Longs, sign: int)
     is_exon, is_gap = (roles[:-1] >= EXON_IN) & (roles[:-1] <= ACCEPTOR), roles[:-1] == STOP
     is_intron, is_cut = ~(is_exon | is_gap), (roles[:-1] == INTRON_IN) | (roles[1:] == INTRON_OUT)
 
-    upstream, downstream = np.minimum(kinds[:-1], kinds[1:]), np.maximum(kinds[:-1], kinds[1:])
-    types = np.where(
-        upstream == START,
-        np.where(downstream == DONOR, FIRST, SINGLE),
-        np.where(downstream == DONOR, INTERNAL, LAST),
-    )
-    types[(upstream == EXON_IN) | (downstream == EXON_OUT)] = PARTIAL
+    types = _EXON_TYPES[kinds[:-1], kinds[1:]]
     knots, beyond = _knot_shares(np.where(is_cut, TABLE, lengths)), lengths - (TABLE - 1)
     np.add.at(total.exon_lengths, types[is_exon], sign * knots[is_exon])
     content = along * np.diff(sites.coding.ravel()[nodes])

@@ -1,21 +1,13 @@
 """`viterbio splice`."""
 
-from collections.abc import Iterator
-from functools import partial
-from typing import TYPE_CHECKING, cast
-
 import click
 
 from viterbio.cli import options
 from viterbio.cli.commands.genes import options as genes_options
-from viterbio.cli.results import check_outputs, with_header, write_results
+from viterbio.cli.results import check_outputs, write_results
 from viterbio.cli.terminal import working
 from viterbio.formats.file_names import choose_format
 from viterbio.runtime.parallel import Executor
-
-if TYPE_CHECKING:
-    from viterbio.formats.sequences.batches import RecordBatch
-    from viterbio.genes.species import Species
 
 _FORMATS = ("bed", "gff3")
 
@@ -52,34 +44,14 @@ def splice(
       viterbio splice genome.fa.gz --species arabidopsis --min-score 5 --log-odds -o sites.gff3
     """
     import viterbio
-    from viterbio.cli.options import read_batches
-    from viterbio.inference.spreading import spread_batches
-    from viterbio.genes.formats.splice_sites import HEADERS
+    from viterbio.genes.output import format_splice_sites
     from viterbio.genes.splice import DEFAULT_MIN_SCORE
     from viterbio.sequences.alphabet import DNA
 
     check_outputs(output, seqs, species_name)
-    format_name = choose_format(format_name, output, _FORMATS)
+    layout = choose_format(format_name, output, _FORMATS)
     species = viterbio.load_species(species_name)
     least = DEFAULT_MIN_SCORE if min_score is None else min_score
-    work = partial(_rows, species, least, format_name, log_odds, threads)
-    batches = read_batches(seqs, sequence, DNA, 1 << 20)
+    given = options.choose_sequences(seqs, sequence, DNA.letters)
     with working():
-        lines = spread_batches(work, batches, threads, executor)
-        write_results(output, with_header(HEADERS[format_name], lines))
-
-
-def _rows(
-    species: "Species",
-    least: float,
-    format_name: str,
-    log_odds: bool,
-    threads: int | None,
-    batch: "RecordBatch",
-) -> Iterator[bytes]:
-    from viterbio.genes.formats.splice_sites import format_sites
-    from viterbio.genes.splice import sites_of_records
-
-    with batch.naming_errors():
-        for records, sites in sites_of_records(cast("list[bytes]", batch.sequences), species, least, threads):
-            yield from format_sites(batch.names, records, sites, format_name, log_odds)
+        write_results(output, format_splice_sites(species, given, layout, least, log_odds, threads, executor))

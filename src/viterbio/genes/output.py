@@ -1,0 +1,146 @@
+"""From sequences to files of genes or splice sites, a few records at a time."""
+
+import os
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import starmap
+from typing import TypeVar, cast
+
+from viterbio.errors import ViterbioError
+from viterbio.formats.file_names import GENE_FORMATS, check_ending, choose_format
+from viterbio.formats.output import check_writable, is_stream, write_file, write_files
+from viterbio.formats.sequences.batches import RecordBatch, batches_in
+from viterbio.formats.sequences.fasta import format_fasta
+from viterbio.formats.sequences.given import SequencesLike
+from viterbio.formats.text import PathLike
+from viterbio.genes.formats import splice_sites, writing
+from viterbio.genes.gene import Gene
+from viterbio.genes.predict import genes_by_record
+from viterbio.genes.species import Species
+from viterbio.genes.splice import DEFAULT_MIN_SCORE, sites_of_records
+from viterbio.genes.translation import coding_sequence, translate
+from viterbio.inference.spreading import spread_batches
+from viterbio.runtime.parallel import Executor
+from viterbio.runtime.type_checks import require_type
+from viterbio.sequences.alphabet import DNA
+
+_SPLICE_BATCH = 1 << 20
+
+_Path = TypeVar("_Path", bound=PathLike)
+
+
+def write_predicted_genes(
+    species: Species,
+    sequences: SequencesLike,
+    path: PathLike,
+    format: str | None = None,
+    *,
+    proteins: PathLike | None = None,
+    cds: PathLike | None = None,
+    mask_penalty: float | None = None,
+    posteriors: bool = False,
+    threads: int | None = None,
+    executor: Executor = None,
+) -> None:
+    """Predict genes and write them as `genes predict` does, without holding all the sequences.
+
+    `format` is as for `write_genes`. `proteins` and `cds` are further files, of FASTA. None appears before
+    all are complete.
+    """
+    _check_outputs(sequences, path, proteins, cds)
+    found = genes_by_record(batches_in(sequences, DNA), species, mask_penalty, posteriors, threads, executor)
+    write_files(gene_files(species, found, path, format, proteins, cds))
+
+
+def gene_files(
+    species: Species,
+    found: Iterable[tuple[list[Gene], bytes]],
+    path: _Path,
+    format: str | None,
+    proteins: _Path | None,
+    cds: _Path | None,
+) -> list[tuple[_Path, Iterable[bytes]]]:
+    """Return each output with its contents. Reading those of the first does the work, and fills the others."""
+    check_ending(proteins, "fasta")
+    check_ending(cds, "fasta")
+    layout, names = choose_format(format, path, GENE_FORMATS), writing.GeneNames()
+    protein_records: list[tuple[str, bytes]] = []
+    cds_records: list[tuple[str, bytes]] = []
+
+    def format_record(unnamed: list[Gene], dna: bytes) -> bytes:
+        genes = names.give(unnamed)
+        for gene in genes:
+            if proteins:
+                protein = translate(gene, dna, species.amino_acids)
+                protein_records.append((writing.fasta_header(gene), protein.encode()))
+            if cds:
+                cds_records.append((writing.fasta_header(gene), coding_sequence(gene, dna)))
+        return b"".join(writing.format_genes(genes, layout))
+
+    features = with_header(writing.HEADERS[layout], starmap(format_record, found))
+    wanted = ((proteins, protein_records), (cds, cds_records))
+    return [(path, features), *((side, format_fasta(records)) for side, records in wanted if side)]
+
+
+def write_splice_sites(
+    species: Species,
+    sequences: SequencesLike,
+    path: PathLike,
+    format: str | None = None,
+    *,
+    min_score: float = DEFAULT_MIN_SCORE,
+    log_odds: bool = False,
+    threads: int | None = None,
+    executor: Executor = None,
+) -> None:
+    """Score splice sites and write them as `splice` does, without holding all the sequences.
+
+    `format` is "bed" or "gff3": by default what the name suggests, else BED. With `log_odds` the score column
+    holds those, and not the probability.
+    """
+    _check_outputs(sequences, path)
+    layout = choose_format(format, path, splice_sites.HEADERS)
+    write_file(path, format_splice_sites(species, sequences, layout, min_score, log_odds, threads, executor))
+
+
+def format_splice_sites(
+    species: Species,
+    sequences: SequencesLike,
+    format: str,
+    min_score: float,
+    log_odds: bool,
+    threads: int | None,
+    executor: Executor,
+) -> Iterator[bytes]:
+    work = partial(
+        _site_rows, require_type(species, Species, "the species"), format, min_score, log_odds, threads
+    )
+    lines = spread_batches(work, batches_in(sequences, DNA, _SPLICE_BATCH), threads, executor)
+    return with_header(splice_sites.HEADERS[format], lines)
+
+
+def _site_rows(
+    species: Species, format: str, min_score: float, log_odds: bool, threads: int | None, batch: RecordBatch
+) -> Iterator[bytes]:
+    with batch.naming_errors():
+        for records, sites in sites_of_records(
+            cast("list[bytes]", batch.sequences), species, min_score, threads
+        ):
+            yield from splice_sites.format_sites(batch.names, records, sites, format, log_odds)
+
+
+def _check_outputs(sequences: SequencesLike, *outputs: PathLike | None) -> None:
+    """Refuse, before long work, a file that cannot be written or that would replace another of this call."""
+    taken = {os.path.realpath(sequences)} if isinstance(sequences, str | os.PathLike) else set()
+    for output in filter(None, outputs):
+        check_writable(output)
+        if (place := os.path.realpath(output)) in taken and not is_stream(output):
+            raise ViterbioError(f"{output} is given twice: each input and output needs a file of its own")
+        taken.add(place)
+
+
+def with_header(header: bytes, chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """Yield `header` once the first chunk exists, so that a run that fails at once writes nothing."""
+    rest = iter(chunks)
+    yield header + next(rest, b"")
+    yield from rest

@@ -7,6 +7,8 @@ from typing import Any
 import click
 
 from viterbio.cli.options import Command, split_pair
+from viterbio.cli.terminal import bars
+from viterbio.formats import reading_progress
 from viterbio.formats.labels.label_file import LabelFile
 
 
@@ -50,7 +52,8 @@ def reading_options(command: Command) -> Command:
                 "--background, --feature, --interval-label and --skip-unmatched say how to read a file of "
                 "labels: name it with --labels"
             )
-        return command(**given, label_file=label_file)
+        with reading_progress.watching(bars.show_reading, bars.name_work):
+            return command(**given, label_file=label_file)
 
     decorated: Command = with_label_file
     for option in reversed(_READING_OPTIONS):

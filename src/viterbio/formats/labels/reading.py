@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from itertools import chain, starmap
+from itertools import chain
 from typing import Any
 
-from viterbio.errors import FormatError
+from viterbio.errors import FormatError, ViterbioError
 from viterbio.formats import reading_progress
 from viterbio.formats.labels import bed, gff3
 from viterbio.formats.labels.annotation import Annotation
@@ -20,7 +20,7 @@ from viterbio.formats.text import PathLike, name_input, open_text
 from viterbio.sequences.alphabet import Alphabet
 from viterbio.sequences.labelling import Labelling
 from viterbio.sequences.layout import Layout
-from viterbio.sequences.record import as_record, name_of, unwrap
+from viterbio.sequences.record import name_of, unwrap
 
 
 def read_labels(
@@ -67,15 +67,20 @@ def read_layout(sequences: SequencesLike, alphabet: Alphabet | None = None) -> L
     """Return the names, lengths and assembly gaps of sequences. A mapping may give lengths alone."""
     in_words = alphabet is not None and bool(alphabet.separator) and is_path(sequences)
 
-    def named(index: int, given: Any) -> tuple[str, Any]:
-        name, letters = name_of(given) or as_record(given, index).name, unwrap(given)
+    def named(record: Any) -> tuple[str, Any]:
+        if (name := name_of(record)) is None:
+            raise ViterbioError(
+                "labels are matched to records by name: give a file, records, "
+                "or a dict from names to sequences or lengths"
+            )
+        letters = unwrap(record)
         if in_words:
             return name, len(letters.split())
         return name, bytes(letters) if hasattr(letters, "__bytes__") else letters
 
     with reading_progress.reading():
         given = sequences_in(sequences, alphabet.letters if alphabet else ())
-        return Layout.of(starmap(named, enumerate(given)))
+        return Layout.of(map(named, given))
 
 
 def read_annotation(file: LabelFile, labels: LabelNames) -> Annotation:

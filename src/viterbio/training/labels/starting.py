@@ -20,6 +20,10 @@ _Number = TypeVar("_Number", int, float)
 ByLabel: TypeAlias = _Number | Mapping[str, _Number] | Mapping[str | None, _Number]
 
 
+class NoLengthsError(FormatError):
+    """Intervals in a background, without the sequences that tell how far it goes."""
+
+
 def starting_model_from_labels(
     alphabet: AlphabetLike,
     labels: LabelFileLike,
@@ -41,7 +45,7 @@ def starting_model_from_labels(
     alphabet, file = Alphabet.of(alphabet), as_label_file(labels)
     annotation = read_annotation(file, LabelNames(list(for_each_label(states, ())), open_ended=True))
     if sequences is None and annotation.may_stop_short():
-        raise FormatError(f"{annotation.source} does not say where its records end: give --sequences")
+        raise NoLengthsError(f"{annotation.source} does not say where its records end: give --sequences")
     layout = Layout.of(annotation.lengths()) if sequences is None else read_layout(sequences, alphabet)
     runs = annotation.runs(layout)
     annotation.check_all_fitted(file.skip_unmatched)

@@ -7,8 +7,7 @@ import click
 from viterbio.cli import options
 from viterbio.cli.given_labels import reading_options
 from viterbio.cli.results import check_outputs, write_results
-from viterbio.cli.terminal import bars, say
-from viterbio.formats import reading_progress
+from viterbio.cli.terminal import say
 from viterbio.formats.file_names import check_ending
 from viterbio.formats.labels.label_file import LabelFile
 
@@ -48,9 +47,8 @@ def evaluate(
     check_ending(output, "tsv")
     if [label_file.path, predicted, seqs].count("-") > 1:
         raise click.UsageError("only one file can be standard input")
-    with reading_progress.watching(bars.show_reading, bars.name_work):
-        guessed = replace(label_file, path=predicted, interval_label=predicted_label)
-        result = viterbio.evaluate_files(label_file, guessed, seqs or None)
+    guessed = replace(label_file, path=predicted, interval_label=predicted_label)
+    result = viterbio.evaluate_files(label_file, guessed, seqs or None)
     write_results(output, format_evaluation(result, table))
     positions = result.overall.positions
     say(f"accuracy {result.accuracy:.4f}: {positions.right:,} of {positions.true:,} positions")

@@ -8,8 +8,7 @@ import click
 from viterbio.cli import options
 from viterbio.cli.given_labels import label_options
 from viterbio.cli.results import check_outputs, write_results
-from viterbio.cli.terminal import bars, say
-from viterbio.formats import reading_progress
+from viterbio.cli.terminal import say
 from viterbio.formats.file_names import check_ending
 from viterbio.formats.labels.label_file import LabelFile
 
@@ -76,7 +75,7 @@ def init(
     """
     import viterbio
     from viterbio.model.unparse import unparse_model
-    from viterbio.training.labels.starting import for_each_label
+    from viterbio.training.labels.starting import NoLengthsError, for_each_label
     from viterbio.training.starting_model import count_states
 
     check_outputs(output, label_file.path, seqs)
@@ -90,10 +89,12 @@ def init(
     settings: dict[str, Any] = {"order": order, "directed": directed, "seed": seed}
     lengths: dict[str, Any] = {"min_lengths": min_length, "mean_lengths": mean_length}
     if label_file.path is not None:
-        with reading_progress.watching(bars.show_reading, bars.name_work):
+        try:
             model = viterbio.starting_model_from_labels(
                 letters, label_file, seqs or None, states=states, **lengths, **settings
             )
+        except NoLengthsError as error:
+            raise click.UsageError(str(error)) from None
     elif None in states and len(states) > 1:
         raise click.UsageError("--states N is for the labels of --labels: name each label, or give that file")
     else:

@@ -16,8 +16,8 @@ import numpy as np
 import pytest
 
 import viterbio as vb
-from viterbio.formats.sequences import batches
 from viterbio.engine import batching as batches_of
+from viterbio.formats.sequences import batches
 from viterbio.genes import windows
 from viterbio.profiles import pipeline, targets
 from viterbio.runtime import cluster, parallel

@@ -93,7 +93,7 @@ def write_fasta(path, records):
 def test_counts_stay_within_each_sequence():
     texts = ["ACGNCGC", "GCSGC", "", "G", PHAGE[:999]]
     batch = cpg.Batch(vb.load("cpg"), texts)
-    assert count_cpg(batch.codes, batch.bounds).tolist() == [
+    assert count_cpg(batch.observations, batch.bounds).tolist() == [
         [sum(map(text.count, "ACGT")), *map(text.count, ("C", "G", "CG"))] for text in texts
     ]
 
@@ -101,7 +101,9 @@ def test_counts_stay_within_each_sequence():
 @pytest.mark.parametrize("length", [100, 500, 5000, len(PHAGE)])
 @pytest.mark.parametrize("output", ["-", "out.gff3"])
 def test_dna_that_is_not_depleted_is_refused(cli, tmp_path, monkeypatch, length, output):
-    monkeypatch.setattr("viterbio.formats.sequences.batches.BATCH_SYMBOLS", 1000)  # No batch of short records tells alone.
+    monkeypatch.setattr(
+        "viterbio.formats.sequences.batches.BATCH_SYMBOLS", 1000
+    )  # No batch of short records tells alone.
     pieces = [PHAGE[start : start + length] for start in range(0, len(PHAGE), length)]
     run = cli("cpg", write_fasta(tmp_path / "in.fa", enumerate(pieces)), "-o", output)
     assert (run.status, run.out) == (1, "")

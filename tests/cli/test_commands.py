@@ -9,9 +9,9 @@ import pybigtools
 import pytest
 
 import viterbio as vb
-from viterbio.formats.sequences import batches
-from viterbio.cli import labelled
 from viterbio.cli.commands.decoding.decode import decode
+from viterbio.formats.labels import writer
+from viterbio.formats.sequences import batches
 from viterbio.model.hmm import METHODS
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
@@ -21,7 +21,7 @@ EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 def records(tmp_path, monkeypatch):
     """Records in seqs.fa with gaps in awkward places, which cross many batches and windows."""
     monkeypatch.setattr(batches, "BATCH_SYMBOLS", 700)
-    monkeypatch.setattr(labelled, "WINDOW", 37)
+    monkeypatch.setattr(writer, "WINDOW", 37)
     rng = random.Random(0)
     pieces = ["N" * 100, "n" * 60, "G" * 80, "A", "GCAT", "attacgGC"]
     records = {f"r{i}": "".join(rng.choices(pieces, k=rng.randint(1, 6))) for i in range(40)}

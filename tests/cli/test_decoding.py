@@ -7,8 +7,8 @@ import pytest
 
 import viterbio as vb
 from tests.problems import TICKER, shaped_model
-from viterbio.cli import alternatives
 from viterbio.formats.sequences import batches
+from viterbio.inference.records import alternatives
 
 DONOR = "CTTCATGTGAAAGCAGACGTAAGTCA"
 READS = {"one": "GCAT", "two": "G", "gap": "GCGC" + "N" * 120 + "ATAT", "long": "GGCGCATATTA" * 9}

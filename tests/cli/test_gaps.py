@@ -3,7 +3,7 @@ import re
 import numpy as np
 import pytest
 
-from viterbio.cli.gaps import cut_gaps
+from viterbio.inference.records.gaps import cut_gaps
 from viterbio.sequences.gaps import find_gaps
 
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -10,11 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from viterbio.annotate.built_in import load_once, require
-from viterbio.annotate.depletion import Census, is_undepleted, require_depletion
+from viterbio.annotate.depletion import Census, is_short, is_undepleted, require_depletion
 from viterbio.annotate.kernels.bases import count_cpg
 from viterbio.engine.batch import Batch
 from viterbio.engine.batching import in_batches
 from viterbio.errors import ViterbioError
+from viterbio.formats.sequences.given import SequencesLike
 from viterbio.inference.posterior import LEVELS, label_levels
 from viterbio.model.hmm import HMM
 from viterbio.runtime.arrays import Floats
@@ -61,14 +62,14 @@ class IslandRule(NamedTuple):
         return enough and island.observed_over_expected >= self.observed_over_expected
 
 
-_USUAL_RULE = IslandRule()
+USUAL_RULE = IslandRule()
 
 
 def cpg_islands(
     sequence: SequenceLike,
     *,
     model: HMM | None = None,
-    rule: IslandRule = _USUAL_RULE,
+    rule: IslandRule = USUAL_RULE,
     any_genome: bool = False,
     threads: int | None = None,
     executor: Executor = None,
@@ -83,10 +84,10 @@ def cpg_islands(
 
 
 def cpg_islands_many(
-    sequences: Iterable[SequenceLike],
+    sequences: SequencesLike,
     *,
     model: HMM | None = None,
-    rule: IslandRule = _USUAL_RULE,
+    rule: IslandRule = USUAL_RULE,
     any_genome: bool = False,
     threads: int | None = None,
     executor: Executor = None,
@@ -97,9 +98,11 @@ def cpg_islands_many(
     """
     model = model or load_once("cpg")
     checked = not any_genome and expects_depletion(model)
-    islands, censuses = survey(sequences, None, model, rule, checked, threads, executor)
-    require_depletion(censuses, "this DNA", "any_genome=True")
-    return islands
+    found, shortness, censuses = survey(sequences, None, model, rule, checked, threads, executor)
+    keeps_short = require_depletion(censuses, "this DNA")
+    return (
+        found if keeps_short else [[] if short else one for one, short in zip(found, shortness, strict=True)]
+    )
 
 
 def expects_depletion(model: HMM) -> bool:
@@ -108,32 +111,37 @@ def expects_depletion(model: HMM) -> bool:
 
 
 def survey(
-    sequences: Iterable[SequenceLike],
+    sequences: SequencesLike,
     names: Sequence[str] | None,
     model: HMM,
     rule: IslandRule,
     checked: bool,
     threads: int | None,
     executor: Executor = None,
-) -> tuple[list[list[Island]], list[Census]]:
-    """Return each sequence's islands, and what `require_depletion` needs once the whole input is seen."""
+) -> tuple[list[list[Island]], list[bool], list[Census]]:
+    """Return each sequence's islands, whether it is short, and what `require_depletion` needs in the end."""
     require_type(rule, IslandRule, "the rule")
     if not 0 < rule.posterior < 1:
         raise ViterbioError(f"the least posterior must lie between 0 and 1, not {rule.posterior}")
-    work = partial(_survey_parcel, names=names, rule=rule, checked=checked)
+    work = partial(_survey_batch, names=names, rule=rule, checked=checked)
     found = in_batches(work, require(model, DNA, [LABEL]), sequences, None, threads, executor)
-    return [islands for each, _ in found for islands in each], [census for _, census in found if checked]
+    return (
+        [islands for each, *_ in found for islands in each],
+        [short for _, each, _ in found for short in each],
+        [census for *_, census in found if checked],
+    )
 
 
-def _survey_parcel(
+def _survey_batch(
     batch: Batch, names: Sequence[str] | None, rule: IslandRule, checked: bool
-) -> tuple[list[list[Island]], Census]:
+) -> tuple[list[list[Island]], list[bool], Census]:
     def name(index: int) -> str:
         return repr(names[batch.first + index]) if names else f"sequence {batch.first + index + 1}"
 
     batch.require_symbols("the search for CpG islands")
     counts = count_cpg(batch.observations, batch.bounds)
-    return _islands_of(batch, rule, is_undepleted(counts) & checked), Census.of(counts, name)
+    islands = _islands_of(batch, rule, is_undepleted(counts) & checked)
+    return islands, is_short(counts).tolist(), Census.of(counts, name)
 
 
 def _islands_of(batch: Batch, rule: IslandRule, left_out: NDArray[np.bool_]) -> list[list[Island]]:
@@ -147,7 +155,7 @@ def _islands_of(batch: Batch, rule: IslandRule, left_out: NDArray[np.bool_]) -> 
     _turn_round(batch)
     starts, ends = _runs_above(forward, backward, 2 * LEVELS * rule.posterior)
     long_enough = ends - starts >= rule.length
-    lax = IslandRule._make(map(min, rule, _USUAL_RULE))  # A stricter rule only takes islands away.
+    lax = IslandRule._make(map(min, rule, USUAL_RULE))  # A stricter rule only takes islands away.
     for start, end in zip(starts[long_enough].tolist(), ends[long_enough].tolist(), strict=True):
         index = int(batch.bounds.searchsorted(start, "right")) - 1
         if left_out[index]:

@@ -1,19 +1,45 @@
 """CpG islands as BED or GFF3."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
+from viterbio.annotate import ISLAND_FORMATS
 from viterbio.annotate.cpg import LABEL, Island
+from viterbio.formats.file_names import choose_format
 from viterbio.formats.labels import gff3
 from viterbio.formats.labels.bed import protect_records
+from viterbio.formats.names import named_results
 from viterbio.formats.rows import Choices, Intervals, format_rows
+from viterbio.formats.streamed import with_header
+from viterbio.formats.text import PathLike
+from viterbio.runtime.parallel import gather
 
-HEADERS = {"bed": b"", "gff3": gff3.HEADER}
+_CHUNK_ISLANDS = 4096
 
 
-def format_islands(records: Iterable[tuple[str, list[Island]]], format_name: str) -> bytes:
-    """Return the lines of each named record's islands. One of `HEADERS` goes before them all."""
+def write_islands(
+    islands: Mapping[str, list[Island]] | Iterable[tuple[str, list[Island]]],
+    path: PathLike,
+    format: str | None = None,
+) -> None:
+    """Write "bed" or "gff3": by default what the name suggests, else BED.
+
+    `islands` is what `cpg_records` yields, or a mapping from the names of records to their islands.
+    """
+    from viterbio.formats.output import write_file
+
+    format = choose_format(format, path, ISLAND_FORMATS)
+    write_file(path, format_islands(named_results(islands, "islands"), format))
+
+
+def format_islands(records: Iterable[tuple[str, list[Island]]], format_name: str) -> Iterator[bytes]:
+    groups = gather(records, lambda record: len(record[1]), _CHUNK_ISLANDS)
+    header = gff3.HEADER if format_name == "gff3" else b""
+    return with_header(header, (_lines(group, format_name) for group in groups))
+
+
+def _lines(records: Iterable[tuple[str, list[Island]]], format_name: str) -> bytes:
     named = [(name, island) for name, islands in records for island in islands]
     if format_name == "gff3":
         return "".join(_feature(*pair) for pair in named).encode()

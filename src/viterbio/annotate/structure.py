@@ -1,6 +1,6 @@
 """Protein secondary structure from a single sequence: the mean posterior of several models."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import chain
@@ -12,6 +12,7 @@ from viterbio.annotate.built_in import load_once, require
 from viterbio.engine.batch import Batch
 from viterbio.engine.batching import batches_of, on_batches
 from viterbio.errors import ViterbioError
+from viterbio.formats.sequences.given import SequencesLike
 from viterbio.inference.decoding import best_label_path
 from viterbio.inference.posterior import batch_posteriors
 from viterbio.inference.results import Many, Part, as_is
@@ -55,7 +56,7 @@ def predict_structure(
 
 
 def predict_structure_many(
-    sequences: Iterable[SequenceLike],
+    sequences: SequencesLike,
     *,
     models: Sequence[HMM] | None = None,
     threads: int | None = None,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import click
 
-from viterbio.errors import suggest
+from viterbio.errors import ViterbioError
 
 if TYPE_CHECKING:
     from viterbio.formats.sequences.batches import RecordBatch
@@ -102,12 +102,13 @@ def output_format(formats: Collection[str]) -> Callable[[Command], Command]:
 
 
 def find_names(wanted: Sequence[str], names: Sequence[str], option: str) -> list[int]:
-    """Return the place in `names` of each label or state that `option` asks for."""
+    """Return the place in `names` of each label or state that `option` asks for, or else of all."""
+    from viterbio.formats.names import places_of
 
-    for name in wanted:
-        if name not in names:
-            raise click.BadParameter(f"the model has no {name!r}. {suggest(name, names)}", param_hint=option)
-    return [names.index(name) for name in wanted]
+    try:
+        return places_of(wanted, names, "the model has")
+    except ViterbioError as error:
+        raise click.BadParameter(str(error), param_hint=option) from None
 
 
 def split_pair(text: str, form: str) -> tuple[str, str]:

@@ -3,7 +3,7 @@
 import os
 import stat
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -82,10 +82,3 @@ def write_results(output: str, chunks: Iterable[bytes]) -> None:
         while rest:  # With PYTHONUNBUFFERED, a write to a nearly full disk stops short without an error.
             rest = rest[sys.stdout.buffer.write(rest) :]
         sys.stdout.buffer.flush()
-
-
-def with_header(header: bytes, chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """Yield `header` once the first chunk exists, so that a run that fails at once writes nothing."""
-    rest = iter(chunks)
-    yield header + next(rest, b"")
-    yield from rest

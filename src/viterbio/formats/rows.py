@@ -36,7 +36,7 @@ class Intervals(NamedTuple):
 def format_rows(*columns: Choices | NDArray[Any]) -> Iterator[bytes]:
     """Yield tab-separated lines.
 
-    A column is `Choices`, an array of whole numbers from 0 up, or an array of probabilities, which may have
+    A column is `Choices`, an array of whole numbers from 0 up, or an array of floats, which may have
     a second axis to fill several columns.
     """
     count = len(columns[0].codes if isinstance(columns[0], Choices) else columns[0])
@@ -74,6 +74,9 @@ def _render(values: NDArray[Any], table: _Cells | None) -> _Cells:
     if table is not None:
         return table.take(values, axis=0)
     if values.dtype.kind == "f":
+        if not (values.min() >= 0 and values.max() < 9):  # Probabilities, with one whole digit, are quicker.
+            texts = np.array([b"%.*f" % (_DECIMALS, value) for value in values.ravel().tolist()])
+            return _with_tab(texts.view(np.uint8).reshape(len(texts), -1)).reshape(len(values), -1)
         digits = _digits(np.rint(values.ravel() * 10**_DECIMALS).astype(np.uint32), 1 + _DECIMALS)
         return _with_tab(np.insert(digits, 1, ord("."), axis=1)).reshape(len(values), -1)
     digits = _digits(values, width := len(str(values.max())))

@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from viterbio.errors import SequenceError, ViterbioError, ViterbioWarning
 from viterbio.formats import reading_progress
+from viterbio.formats.names import require_words
 from viterbio.formats.rows import Choices, Intervals
 from viterbio.formats.sequences.given import SequencesLike, records_in, sequences_in, source_of
 from viterbio.runtime.arrays import Integers
@@ -38,6 +39,7 @@ class TypedSequence(list[Record]):
 class RecordBatch:
     """Records that go to the engine together. A position in the batch counts along them all, end to end.
 
+    `source` names their file. It is empty for sequences in memory, and None for a `TypedSequence`.
     `first` is the number of the first record in its file.
     """
 
@@ -47,6 +49,13 @@ class RecordBatch:
     sequences: list[Symbols]
     labels: list[Labelling] | None = None
     first: int = 0
+
+    @classmethod
+    def of_lengths(cls, names: list[str], lengths: "Sequence[int] | Integers") -> "RecordBatch":
+        """Return a batch that only places results: it has no sequences, and so no assembly gaps."""
+        batch = cls("", DNA, names, [])
+        batch.offsets = np.append(0, np.cumsum(lengths, dtype=np.int64))
+        return batch
 
     @cached_property
     def offsets(self) -> NDArray[np.int64]:
@@ -102,7 +111,8 @@ def batches_in(
     """
     source, letters = source_of(given), alphabet.letters
     records = iter(sequences_in(given, letters)) if source else records_in(given, letters)
-    return _batches(records, describe_source(given), alphabet, min(size, BATCH_SYMBOLS), by_name)
+    source = None if isinstance(given, TypedSequence) else source or ""
+    return _batches(records, source, alphabet, min(size, BATCH_SYMBOLS), by_name)
 
 
 def describe_source(given: SequencesLike) -> str | None:
@@ -117,8 +127,10 @@ def _batches(
     while (batch := _take_batch(records, source, alphabet, size)).names:
         if by_name:
             names.add(batch.names)
+        if by_name and not source:
+            require_words(batch.names)
         if not first and alphabet == PROTEIN:
-            refuse_nucleotides(batch.joined(), f"{source}: " if source else "")
+            refuse_nucleotides(batch.joined(), "" if source == "" else f"{source or _TYPED}: ")
         batch.first, first = first, first + len(batch.names)
         more = len(batch.names) - 1
         reading_progress.announce(batch.names[0] + (f" and {more:,} more" if more else ""))
@@ -153,4 +165,4 @@ def _split(text: str, alphabet: Alphabet) -> Symbols:
 
 
 def name_record(source: str | None, name: str) -> str:
-    return _TYPED if source == _TYPED else describe_record(source, name)
+    return _TYPED if source is None else describe_record(source, name)

@@ -59,8 +59,7 @@ def segment(
       viterbio segment genome.fa --states auto --save-model regions.toml
     """
     import viterbio
-    from viterbio.cli.labelled import Labelled, format_labelled
-    from viterbio.formats.sequences.whole import one_batch
+    from viterbio.formats.labels.writing import format_labels
     from viterbio.model.unparse import unparse_model
     from viterbio.sequences.alphabet import DNA
 
@@ -68,18 +67,14 @@ def segment(
     check_ending(save_model, "toml")
     format_name = choose_format(format_name, output, LABEL_FORMATS)
 
+    given = options.choose_sequences(seqs, sequence, DNA.letters)
     with working():
-        genome = one_batch(options.read_batches(seqs, sequence, DNA), DNA)
-        with genome.naming_errors():
-            result = viterbio.segment(
-                genome.sequences, states, switch_cost=switch_cost, threads=threads, executor=executor
-            )
+        regions, result = viterbio.segment_records(
+            given, states, switch_cost=switch_cost, threads=threads, executor=executor
+        )
         if states is None:
             say("BIC by number of states: " + ", ".join(f"{n}: {bic:.1f}" for n, bic in result.bic.items()))
-        labelled = [Labelled(genome, result.labellings.joined())]
-        contents: list[tuple[str, Iterable[bytes]]] = [
-            (output, format_labelled(labelled, result.model.label_names, format_name))
-        ]
+        contents: list[tuple[str, Iterable[bytes]]] = [(output, format_labels(regions, format_name))]
         if save_model:
             contents.append((save_model, map(str.encode, unparse_model(result.model))))
         write_all_results(contents)

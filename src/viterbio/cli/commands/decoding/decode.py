@@ -62,20 +62,16 @@ def decode(
     _check_options(format_name)
 
     import viterbio
-    from viterbio.cli.decoder import Decoder
-    from viterbio.cli.labelled import LabelWriter
-    from viterbio.cli.options import read_batches
-    from viterbio.inference.spreading import batch_size, spread_batches
+    from viterbio.formats.labels.writing import format_labels
 
     check_outputs(output, model_name, seqs, label_file.path)
     model = viterbio.load(model_name)
-    decoder = Decoder(model, LabelWriter(model.label_names, format_name, only), **settings)
-    wordiness = 4 * decoder.n_paths or 1
-    batches = read_batches(seqs, sequence, model.alphabet, batch_size(model, wordiness))
-    batches = label_file.open(model.label_names, default_background="?").added_to(batches)
+    options.find_names(only, model.label_names, "--only")
+    given = options.choose_sequences(seqs, sequence, model.alphabet.letters)
     with working():
-        chunks = spread_batches(decoder, batches, decoder.threads, executor, wordiness)
-        write_results(output, decoder.writer.whole(chunks))
+        known = label_file.open(model.label_names, default_background="?")
+        labels = viterbio.decode_records(model, given, labels=known, executor=executor, **settings)
+        write_results(output, format_labels(labels, format_name, only))
 
 
 def _check_options(format_name: str) -> None:

@@ -1,20 +1,15 @@
 """`viterbio posterior`."""
 
-from functools import partial
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import click
 
 from viterbio.cli import options
-from viterbio.cli.results import check_outputs, with_header, write_results
+from viterbio.cli.results import check_outputs, write_results
 from viterbio.cli.terminal import working
 from viterbio.formats.file_names import choose_format
+from viterbio.formats.tracks import TRACK_FORMATS
 from viterbio.runtime.parallel import Executor
-
-if TYPE_CHECKING:
-    from viterbio.formats.sequences.batches import RecordBatch
-
-FORMATS = ("tsv", "bedgraph", "bigwig")
 
 
 @click.command()
@@ -30,7 +25,7 @@ FORMATS = ("tsv", "bedgraph", "bigwig")
     help="Give the mean of every N positions.",
 )
 @options.only
-@options.output_format(FORMATS)
+@options.output_format(TRACK_FORMATS)
 @options.output
 @options.threads
 @options.scheduler
@@ -57,38 +52,21 @@ def posterior(
       viterbio posterior model.toml genome.fa.gz --only island --bin 100 -o island.bw
     """
     import viterbio
-    from viterbio.cli.options import read_batches
-    from viterbio.cli.bins import Binner
-    from viterbio.inference.spreading import batch_size, spread_batches
-    from viterbio.formats import tsv
-    from viterbio.formats.tracks import bigwig
+    from viterbio.formats.tracks.writing import format_track
 
     check_outputs(output, model_name, seqs)
-    format_name = choose_format(format_name, output, FORMATS)
+    format_name = choose_format(format_name, output, TRACK_FORMATS)
     model = viterbio.load(model_name)
-    names = model.label_names if by == "label" else model.states
-    columns = options.find_names(only, names, "--only") or list(range(len(names)))
-    if format_name != "tsv" and len(columns) != 1:
-        raise click.UsageError(f"{format_name} holds one {by}: name it with --only, as in --only {names[0]}")
-    binner = Binner(model, by, bin_size, columns, threads)
-    wordiness = (30 + 9 * len(columns)) / bin_size
-    batches = read_batches(seqs, sequence, model.alphabet, batch_size(model, wordiness))
+    given = options.choose_sequences(seqs, sequence, model.alphabet.letters)
+    track = viterbio.posterior_records(
+        model, given, by=by, bin_size=bin_size, threads=threads, executor=executor
+    )
+    if len(options.find_names(only, track.columns, "--only")) != 1 and format_name != "tsv":
+        raise click.UsageError(
+            f"{format_name} holds one {by}: name it with --only, as in --only {track.columns[0]}"
+        )
     with working():
         if format_name == "bigwig":
-            lengths: dict[str, int] = {}
-            batches = map(partial(_measured, lengths), batches)
-            bigwig.write_bigwig(
-                output, spread_batches(binner.track, batches, threads, executor, wordiness), lengths
-            )
-        elif format_name == "bedgraph":
-            write_results(output, spread_batches(binner.bedgraph, batches, threads, executor, wordiness))
+            viterbio.write_track(track, output, format_name, only=only)
         else:
-            header = tsv.format_line(["record", "start", "end", *(names[column] for column in columns)])
-            write_results(
-                output, with_header(header, spread_batches(binner.tsv, batches, threads, executor, wordiness))
-            )
-
-
-def _measured(lengths: dict[str, int], batch: "RecordBatch") -> "RecordBatch":
-    lengths.update(zip(batch.names, map(len, batch.sequences), strict=True))
-    return batch
+            write_results(output, format_track(track, format_name, only))

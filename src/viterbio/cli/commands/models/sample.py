@@ -1,22 +1,14 @@
 """`viterbio sample`."""
 
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Iterable
+from typing import Literal
 
 import click
 
 from viterbio.cli import options
 from viterbio.cli.results import check_outputs, write_all_results
 from viterbio.cli.terminal import working
-from viterbio.errors import FormatError
 from viterbio.formats.file_names import LABEL_FORMATS, check_ending, choose_format
-
-if TYPE_CHECKING:
-    from viterbio.cli.labelled import Labelled
-    from viterbio.inference.results import Many
-    from viterbio.inference.sampling import Sample
-    from viterbio.model.hmm import HMM
-    from viterbio.sequences.alphabet import Alphabet
 
 
 @click.command()
@@ -68,74 +60,16 @@ def sample(
     if paths_file is None and (by or format_name):
         raise click.UsageError("--by and --format say how to write the paths: name their file with --paths")
 
-    import numpy as np
-
     import viterbio
-    from viterbio.cli.labelled import format_labelled
+    from viterbio.formats.labels.writing import format_labels
+    from viterbio.formats.sequences.writing import format_sequences
 
     check_outputs(output, model_name, others={"--paths": paths_file})
     check_ending(output, "fasta")
     paths_format = choose_format(format_name, paths_file or "-", LABEL_FORMATS)
-    model = viterbio.load(model_name)
-    for symbol in model.alphabet.symbols:
-        if symbol[0] in ">;":
-            raise FormatError(f"{model_name}: FASTA cannot hold the symbol {symbol!r}. Rename it")
-    if seed is None:
-        seed = int(np.random.default_rng().integers(2**63))
-
-    def sequences() -> Iterator[bytes]:
-        for headers, samples in _draw(model, count, length, seed, threads):
-            yield from _format_sequences(model.alphabet, headers, (one.sequence for one in samples))
-
-    contents: list[tuple[str, Iterable[bytes]]] = [(output, sequences())]
-    if paths_file is not None:  # Drawing everything twice lets both files stream.
-        results = (
-            _labelled(model, *group, by == "state") for group in _draw(model, count, length, seed, threads)
-        )
-        names = model.states if by == "state" else model.label_names
-        contents.append((paths_file, format_labelled(results, names, paths_format)))
+    records = viterbio.sample_records(viterbio.load(model_name), count, length, seed=seed, threads=threads)
+    contents: list[tuple[str, Iterable[bytes]]] = [(output, format_sequences(records))]
+    if paths_file is not None:
+        contents.append((paths_file, format_labels(records.paths(by or "label"), paths_format)))
     with working():
         write_all_results(contents)
-
-
-def _draw(
-    model: "HMM", count: int, length: int | None, seed: int, threads: int | None
-) -> "Iterator[tuple[list[str], Many[Sample]]]":
-    """Yield names and samples, a batch at a time."""
-    import numpy as np
-
-    from viterbio.formats.sequences.batches import BATCH_RECORDS, BATCH_SYMBOLS
-    from viterbio.inference.sampling import sample_many
-
-    generator, done, symbols = np.random.default_rng(seed), 0, 0
-    while done < count:
-        # Free lengths are known only from the samples so far, so batches grow gradually.
-        size = BATCH_SYMBOLS // length if length else min(8 * done, BATCH_SYMBOLS * done // (symbols + 1))
-        size = min(max(size, 1), BATCH_RECORDS, count - done)
-        samples = sample_many(model, size, length, seed=generator, threads=threads)
-        symbols += len(samples.joined())
-        yield [f"sample{number + 1}" for number in range(done, done + size)], samples
-        done += size
-
-
-def _labelled(model: "HMM", names: list[str], samples: "Many[Sample]", by_state: bool) -> "Labelled":
-    import numpy as np
-
-    from viterbio.formats.sequences.batches import RecordBatch
-    from viterbio.cli.labelled import Labelled
-    from viterbio.inference.state_path import StatePath
-
-    # Samples have no assembly gaps, so only their lengths matter here.
-    batch = RecordBatch(None, model.alphabet, names, [*map(bytes, (np.diff(samples.bounds) - 1).tolist())])
-    states = samples.joined()
-    return Labelled(batch, states if by_state else StatePath(model, states, 0.0).labelling().codes)
-
-
-def _format_sequences(alphabet: "Alphabet", names: list[str], sequences: Iterable[str]) -> Iterator[bytes]:
-    from viterbio.formats.sequences.fasta import format_fasta
-
-    records = zip(names, map(str.encode, sequences), strict=True)
-    if all(len(symbol.encode()) == 1 for symbol in alphabet.letters):
-        return format_fasta(records)
-    # Lines of a fixed number of bytes would cut symbols in two.
-    return iter([b"".join(b">%s\n%s\n" % (name.encode(), text) for name, text in records)])

@@ -1,19 +1,18 @@
-"""Writing a label for each symbol as BED, GFF3 or label FASTA."""
+"""Formatting a label for each symbol of a batch as BED, GFF3 or label FASTA."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.formats.sequences.batches import RecordBatch
-from viterbio.cli.options import find_names
-from viterbio.cli.results import with_header
 from viterbio.formats.labels import gff3
 from viterbio.formats.labels.bed import format_bed
 from viterbio.formats.labels.label_fasta import format_label_fasta, label_characters
+from viterbio.formats.names import places_of
 from viterbio.formats.rows import Choices
+from viterbio.formats.sequences.batches import RecordBatch
+from viterbio.formats.streamed import with_header
 from viterbio.runtime.arrays import Integers
 from viterbio.sequences.labelling import UNKNOWN_LABEL, Labelling
 
@@ -33,17 +32,17 @@ class Labelled(NamedTuple):
 
 
 class LabelWriter:
-    """Formats results whose codes are places in `labels`.
+    """Formats results whose codes are places in `labels`, or one more for no label.
 
     Assembly gaps are unlabelled, and so, if `only` names some labels, are the others.
     """
 
-    def __init__(self, labels: Sequence[str], format_name: str, only: Sequence[str] = ()) -> None:
-        shown = sorted(set(find_names(only, labels, "--only"))) or list(range(len(labels)))
+    def __init__(self, labels: Sequence[str], format_name: str, only: str | Sequence[str] = ()) -> None:
+        shown = sorted(set(places_of(only, labels)))
         self._shown, self._format_name = [labels[code] for code in shown], format_name
         if format_name == "fasta":
             label_characters(self._shown)  # Refuses before any work is done.
-        self._recode = np.full(len(labels), len(shown), np.min_scalar_type(len(shown)))
+        self._recode = np.full(len(labels) + 1, len(shown), np.min_scalar_type(len(shown)))
         self._recode[shown] = range(len(shown))
 
     def whole(self, chunks: Iterable[bytes]) -> Iterable[bytes]:
@@ -53,7 +52,7 @@ class LabelWriter:
     def format(self, result: Labelled) -> Iterator[bytes]:
         shown, recode, format_name = self._shown, self._recode, self._format_name
         batch, codes = result.batch, result.codes.astype(np.min_scalar_type(len(recode)), copy=False)
-        for first in range(0, len(codes), WINDOW) if len(shown) < len(recode) else ():
+        for first in range(0, len(codes), WINDOW) if len(shown) + 1 < len(recode) else ():
             codes[first : first + WINDOW] = recode.take(codes[first : first + WINDOW])
         for start, end in batch.gaps:
             codes[start:end] = len(shown)
@@ -65,7 +64,7 @@ class LabelWriter:
         labelling = Labelling(codes, (*shown, UNKNOWN_LABEL))
         confidences, done = result.confidence(labelling) if result.confidence else None, 0
         format_runs = gff3.format_gff3 if format_name == "gff3" else format_bed
-        for starts, ends in _runs(codes, batch.offsets):
+        for starts, ends in runs_in(codes, batch.offsets):
             run_codes = codes[starts]
             kept = run_codes < len(shown)
             yield from format_runs(
@@ -77,12 +76,7 @@ class LabelWriter:
             done += len(kept)
 
 
-def format_labelled(results: Iterable[Labelled], labels: Sequence[str], format_name: str) -> Iterable[bytes]:
-    writer = LabelWriter(labels, format_name)
-    return writer.whole(chain.from_iterable(map(writer.format, results)))
-
-
-def _runs(codes: Integers, offsets: Integers) -> Iterator[tuple[Integers, Integers]]:
+def runs_in(codes: Integers, offsets: Integers) -> Iterator[tuple[Integers, Integers]]:
     """Yield, a window at a time, the starts and ends of the runs of one code within one record."""
     run_start = 0
     for first in range(0, len(codes), WINDOW):

@@ -1,4 +1,4 @@
-"""Leaving assembly gaps out of a command's output."""
+"""Leaving assembly gaps out of results."""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from viterbio.formats.labels.writer import Labelled
 from viterbio.formats.sequences.batches import RecordBatch
-from viterbio.cli.labelled import Labelled
 from viterbio.inference.many_paths import ManyPaths
 from viterbio.inference.state_path import StatePath
 from viterbio.model.hmm import HMM

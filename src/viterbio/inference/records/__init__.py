@@ -1,0 +1,1 @@
+"""The algorithms applied to named records, as streams that the writers take."""

@@ -65,7 +65,6 @@ def read_labels(
 
 def read_layout(sequences: SequencesLike, alphabet: Alphabet | None = None) -> Layout:
     """Return the names, lengths and assembly gaps of sequences. A mapping may give lengths alone."""
-    in_words = alphabet is not None and bool(alphabet.separator) and is_path(sequences)
 
     def named(record: Any) -> tuple[str, Any]:
         if (name := name_of(record)) is None:
@@ -74,13 +73,15 @@ def read_layout(sequences: SequencesLike, alphabet: Alphabet | None = None) -> L
                 "or a dict from names to sequences or lengths"
             )
         letters = unwrap(record)
-        if in_words:
-            return name, len(letters.split())
         return name, bytes(letters) if hasattr(letters, "__bytes__") else letters
 
     with reading_progress.reading():
         given = sequences_in(sequences, alphabet.letters if alphabet else ())
-        return Layout.of(map(named, given))
+        if not is_path(sequences):
+            return Layout.of(map(named, given))
+        if alphabet and alphabet.separator:
+            return Layout.of({record.name: len(record.sequence.split()) for record in given})
+        return Layout.of((record.name, record.sequence) for record in given)
 
 
 def read_annotation(file: LabelFile, labels: LabelNames) -> Annotation:

@@ -10,6 +10,7 @@ from viterbio.cli.commands.families import options as profile_options
 from viterbio.cli.results import check_outputs, write_results
 from viterbio.cli.terminal import working
 from viterbio.formats.file_names import check_ending
+from viterbio.runtime import parallel
 
 _FOR_ALIGNMENTS = ("hand", "symfrac", "fragthresh")
 
@@ -57,4 +58,5 @@ def build(msa: str, single: bool, output: str, **settings: Any) -> None:
             profiles = viterbio.build_profiles_from_sequences(msa, **settings)
         else:
             profiles = viterbio.build_profiles(msa, **settings)
-        write_results(output, map(format_profile, profiles))
+        # Formatting is a ninth of the work and holds the GIL, so only a cluster can share it.
+        write_results(output, parallel.spread(format_profile, profiles, 1, settings["executor"]))

@@ -5,9 +5,9 @@ import pytest
 
 import viterbio as vb
 from tests.training.test_train import never_falls, two_states
-from viterbio.training import first_round
-from viterbio.training.convergence import has_converged
-from viterbio.training.untrained import is_untrained
+from viterbio.training.methods.convergence import has_converged
+from viterbio.training.search import first_round
+from viterbio.training.search.untrained import is_untrained
 
 
 def segments_model(lengths, emissions, alphabet):

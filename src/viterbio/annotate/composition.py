@@ -16,11 +16,11 @@ from viterbio.runtime.parallel import Executor
 from viterbio.sequences.alphabet import DNA
 from viterbio.sequences.encoding import SequenceLike
 from viterbio.sequences.labelling import Labelling
-from viterbio.training.convergence import has_converged
 from viterbio.training.counting import reestimate
 from viterbio.training.data import Data
 from viterbio.training.fit import Fit
 from viterbio.training.job import check_amount
+from viterbio.training.methods.convergence import has_converged
 
 MAX_STATES = 50
 MAX_SWITCH_COST = 600.0

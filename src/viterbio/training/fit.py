@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from viterbio.model.hmm import HMM
-from viterbio.training.untrained import MARK, is_untrained
+from viterbio.training.search.untrained import MARK, is_untrained
 
 
 @dataclass(frozen=True, repr=False)

@@ -20,7 +20,7 @@ from viterbio.runtime.arguments import random_generator
 from viterbio.sequences.alphabet import Alphabet, AlphabetLike
 from viterbio.training.labels.outline import Outline, labels_used, outline_examples
 from viterbio.training.labels.runs import Labellings, as_runs
-from viterbio.training.untrained import marked_untrained
+from viterbio.training.search.untrained import marked_untrained
 
 DEFAULT_MEAN_LENGTH = 100
 MAX_TRANSITIONS = 5_000_000

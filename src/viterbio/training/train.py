@@ -17,16 +17,16 @@ from viterbio.formats.sequences.given import SequencesLike
 from viterbio.model.hmm import HMM
 from viterbio.runtime.arrays import Floats
 from viterbio.runtime.parallel import Executor
-from viterbio.training.accelerated import accelerated_rounds
-from viterbio.training.convergence import has_converged, has_settled
 from viterbio.training.data import Data
-from viterbio.training.discriminative import adam_rounds, quasi_newton_rounds
-from viterbio.training.first_round import after_a_search
 from viterbio.training.fit import Fit
-from viterbio.training.generative import baum_welch_rounds, stepwise_rounds, viterbi_rounds
 from viterbio.training.job import Round, TrainingJob, check_amount
+from viterbio.training.methods.accelerated import accelerated_rounds
+from viterbio.training.methods.convergence import has_converged, has_settled
+from viterbio.training.methods.discriminative import adam_rounds, quasi_newton_rounds
+from viterbio.training.methods.generative import baum_welch_rounds, stepwise_rounds, viterbi_rounds
 from viterbio.training.parameters import Parameters
-from viterbio.training.untrained import is_untrained
+from viterbio.training.search.first_round import after_a_search
+from viterbio.training.search.untrained import is_untrained
 
 TrainingMethod: TypeAlias = Literal["baum-welch", "viterbi", "discriminative"]
 _Settings: TypeAlias = dict[str, str | int | float | bool]

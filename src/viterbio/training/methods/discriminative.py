@@ -12,7 +12,7 @@ from viterbio.runtime.arrays import Floats
 from viterbio.training.counts import Counts
 from viterbio.training.data import Epoch
 from viterbio.training.job import Round, TrainingJob
-from viterbio.training.quasi_newton import LONGEST_STEP, Curvature, dot
+from viterbio.training.methods.quasi_newton import LONGEST_STEP, Curvature, dot
 
 _SHORTENINGS = 12
 _MOMENTUM, _SPREAD_MOMENTUM = 0.9, 0.99

@@ -14,12 +14,12 @@ from numpy.typing import NDArray
 from viterbio.inference.path_sampling import sample_paths_many
 from viterbio.model.hmm import HMM
 from viterbio.runtime.arrays import Floats
-from viterbio.training.accelerated import climb
-from viterbio.training.bins import Binned, bin_size, in_steps_of
 from viterbio.training.counts import Counts
 from viterbio.training.data import Data
+from viterbio.training.methods.accelerated import climb
 from viterbio.training.parameters import Parameters
-from viterbio.training.splits import Split, find_splits
+from viterbio.training.search.bins import Binned, bin_size, in_steps_of
+from viterbio.training.search.splits import Split, find_splits
 
 _RIVALS = 3
 _HEAT_ROUNDS, _FINAL_ROUNDS, _LONG_ROUNDS = 4, 20, 50

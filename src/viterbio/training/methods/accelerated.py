@@ -11,8 +11,8 @@ from viterbio.model.hmm import HMM
 from viterbio.runtime.arrays import Floats
 from viterbio.training.counts import Counts
 from viterbio.training.job import Round, TrainingJob
+from viterbio.training.methods.quasi_newton import LONGEST_STEP, Curvature, dot
 from viterbio.training.parameters import Parameters
-from viterbio.training.quasi_newton import LONGEST_STEP, Curvature, dot
 
 _PLAIN_ROUNDS = 3  # The first steps are long as they are, and settle which state is which.
 _STRETCH, _SHORTENING = 3.0, 4.0

@@ -10,7 +10,7 @@ from viterbio.runtime.arrays import Floats
 from viterbio.training.counts import Counts
 from viterbio.training.data import Data
 from viterbio.training.job import Round, TrainingJob
-from viterbio.training.search import StateSearch, improved
+from viterbio.training.search.states import StateSearch, improved
 
 _MOST_STATES = 24
 _MOST_WORDS = 64  # The search uses shorter contexts than the model's if those would give more.

@@ -1,0 +1,1 @@
+"""The methods of training, each a series of rounds, and when they have converged."""

@@ -1,0 +1,1 @@
+"""The search of unlabelled data for a start from which training finds the model."""

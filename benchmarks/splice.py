@@ -3,7 +3,7 @@
 import gzip
 
 import numpy as np
-from common import SHARED, print_header, print_row
+from common import SHARED, best_time, print_header, print_row
 
 import viterbio as vb
 from viterbio.genes.designs import NARROW
@@ -88,6 +88,10 @@ def on_human_test(kind, narrow):
     return [average_precision(one, true) for one in scores]
 
 
+def seconds(species, texts):
+    return best_time(lambda: list(sites_of_records(texts, species, DEFAULT_MIN_SCORE, 1)), 5, 1)
+
+
 if __name__ == "__main__":
     print_header("site", "`splice`", "fitted to the windows", "that on the human test set", "full context")
     for kind, (name, before) in WINDOWS.items():
@@ -99,3 +103,9 @@ if __name__ == "__main__":
     for species in ("human", "arabidopsis"):
         for kind, (name, _) in WINDOWS.items():
             print_row(f"{species} {name}", *passing(species, kind))
+    records = vb.read_sequences(SHARED / "data" / "genes" / "arabidopsis" / "test.fa.gz")
+    dna, human = b"".join(record.sequence for record in records), vb.load_species("human")
+    print_header("one thread", "Mb a second")
+    for name, length in (("one record", len(dna)), ("reads of 100 bases", 100)):
+        texts = [dna[start : start + length] for start in range(0, len(dna), length)]
+        print_row(name, f"{len(dna) / seconds(human, texts) / 1e6:.0f}")

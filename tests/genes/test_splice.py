@@ -51,7 +51,7 @@ def test_unknown_bases_score_as_the_mean_of_their_spellings(human, seed):
     for kind in (DONOR, ACCEPTOR):
         for model in human.sensors.signals[kind][:2]:
             expected = [plain_score(model, text, position) for position in positions.tolist()]
-            assert context.score(model, positions + PAD) == pytest.approx(expected)
+            assert context.score(unknowns.AveragedModel.of(model), positions + PAD) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -64,6 +64,14 @@ def test_ends_read_as_n_on_both_strands(human, seed):
     assert np.array_equal(alone.starts + 99, flanked.starts)
     assert np.array_equal(alone.scores, flanked.scores)
     assert np.array_equal(np.sort(alone.scores), np.sort(other.scores))
+
+
+@pytest.mark.parametrize("stretch", [97, 500])
+def test_stretches_do_not_change_the_sites(human, monkeypatch, stretch):
+    text = "".join(map(blurred, range(8)))
+    whole = vb.splice_sites(human, text, min_score=-np.inf)
+    monkeypatch.setattr("viterbio.genes.splice._STRETCH", stretch)
+    assert all(map(np.array_equal, whole, vb.splice_sites(human, text, min_score=-np.inf)))
 
 
 def test_full_context_scores_as_in_the_gene_finder(human):

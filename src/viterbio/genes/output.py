@@ -12,6 +12,7 @@ from viterbio.formats.output import check_writable, is_stream, write_file, write
 from viterbio.formats.sequences.batches import RecordBatch, batches_in
 from viterbio.formats.sequences.fasta import format_fasta
 from viterbio.formats.sequences.given import SequencesLike
+from viterbio.formats.streamed import with_header
 from viterbio.formats.text import PathLike
 from viterbio.genes.formats import splice_sites, writing
 from viterbio.genes.gene import Gene
@@ -60,7 +61,7 @@ def gene_files(
     proteins: _Path | None,
     cds: _Path | None,
 ) -> list[tuple[_Path, Iterable[bytes]]]:
-    """Return each output with its contents. Reading those of the first does the work, and fills the others."""
+    """Return each output with its contents. Reading the first does the work, and fills the others."""
     check_ending(proteins, "fasta")
     check_ending(cds, "fasta")
     layout, names = choose_format(format, path, GENE_FORMATS), writing.GeneNames()
@@ -137,10 +138,3 @@ def _check_outputs(sequences: SequencesLike, *outputs: PathLike | None) -> None:
         if (place := os.path.realpath(output)) in taken and not is_stream(output):
             raise ViterbioError(f"{output} is given twice: each input and output needs a file of its own")
         taken.add(place)
-
-
-def with_header(header: bytes, chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """Yield `header` once the first chunk exists, so that a run that fails at once writes nothing."""
-    rest = iter(chunks)
-    yield header + next(rest, b"")
-    yield from rest

@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, ItemsView, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import groupby, islice, pairwise
 from typing import NamedTuple, TypeAlias, cast
@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 
 from viterbio import progress
 from viterbio.errors import SymbolError
-from viterbio.formats.sequences.batches import RecordBatch, batches_in, name_record
+from viterbio.formats.sequences.batches import RecordBatch, name_record
 from viterbio.formats.sequences.given import SequencesLike
 from viterbio.genes.gene import Exon, Gene
+from viterbio.genes.inputs import named_batches
 from viterbio.genes.kernels.layout import START, STOP
 from viterbio.genes.lattice import LatticeBuilder, check_mask_penalty
 from viterbio.genes.parse import best_exons
@@ -25,8 +26,6 @@ from viterbio.runtime import parallel
 from viterbio.runtime.arrays import Bytes
 from viterbio.runtime.parallel import Executor
 from viterbio.runtime.type_checks import require_type
-from viterbio.sequences.alphabet import DNA
-from viterbio.sequences.record import as_record
 
 USUAL_MASK_PENALTY = math.log(1.15)
 
@@ -58,19 +57,9 @@ def predict_genes(
     `mask_penalty` is taken off for each coding base in lower case; by default it is the species'.
     `posteriors` adds the probability of each exon and gene.
     """
-    batches = batches_in(_with_pairs_as_records(sequences), DNA)
+    batches = named_batches(sequences)
     found = genes_by_record(batches, species, mask_penalty, posteriors, threads, executor)
     return [gene for genes, _ in found for gene in genes]
-
-
-def _with_pairs_as_records(given: SequencesLike) -> SequencesLike:
-    """Let pairs of a name and a sequence, such as a mapping's items, stand for records."""
-    if not isinstance(given, list | tuple | Iterator | ItemsView):
-        return given
-    return (
-        as_record(one[1], index, str(one[0])) if isinstance(one, tuple | list) and len(one) == 2 else one
-        for index, one in enumerate(given)
-    )
 
 
 def genes_by_record(

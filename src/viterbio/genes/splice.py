@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, product
 from numbers import Real
 from typing import NamedTuple, cast
 
@@ -12,24 +12,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from viterbio.errors import ViterbioError
-from viterbio.formats.sequences.batches import batches_in
 from viterbio.formats.sequences.given import SequencesLike
+from viterbio.genes.inputs import named_batches
 from viterbio.genes.kernels.layout import ACCEPTOR, DONOR, PAD
 from viterbio.genes.species import Species
 from viterbio.genes.strands import SEPARATOR, find_candidates
-from viterbio.genes.unknowns import Context
+from viterbio.genes.unknowns import AveragedSignal, Context
 from viterbio.genes.windows import OverlappingWindows, WindowGroup, runs_of
 from viterbio.runtime import parallel
 from viterbio.runtime.arrays import Bytes, Floats, Longs
 from viterbio.runtime.parallel import Executor
 from viterbio.runtime.type_checks import require_type
-from viterbio.sequences.alphabet import DNA
 from viterbio.sequences.encoding import SequenceLike
 from viterbio.sequences.record import as_bytes, unwrap
 
 DEFAULT_MIN_SCORE = 3.0
 
 _LONGEST_PATH = 4096
+_STRETCH = 1 << 16  # Bases whose words fit in the processor's cache.
 
 
 class SpliceSites(NamedTuple):
@@ -64,7 +64,7 @@ def splice_sites(
         ((_, sites),) = sites_of_records([as_bytes(sequence, 0)], species, min_score, threads, executor)
         return sites
     by_name = {}
-    for batch in batches_in(sequence, DNA):
+    for batch in named_batches(sequence):
         with batch.naming_errors():
             texts = cast("list[bytes]", batch.sequences)
             numbers, parts = zip(*sites_of_records(texts, species, min_score, threads, executor), strict=True)
@@ -121,21 +121,27 @@ def _sites_along(
 
 def _scan(species: Species, min_score: float, task_and_cores: tuple[WindowGroup, Longs]) -> SpliceSites:
     (task, cores), sensors, parts = task_and_cores, species.sensors, []
-    letters, spans = task.spaced()
-    for minus in (False, True):
-        context = Context(letters, minus)
-        for kind in (DONOR, ACCEPTOR):
-            signal = sensors.signals[kind]._replace(least=min(sensors.signals[kind].least, min_score))
-            positions, scores = context.find(
-                kind, signal, find_candidates(context.bases, kind, sensors.amino_acids)
+    signals = {
+        kind: AveragedSignal(kind, sensors.signals[kind], min(sensors.signals[kind].least, min_score))
+        for kind in (DONOR, ACCEPTOR)
+    }
+    letters, spans = task.spaced(max(1, *(signal.reach for signal in signals.values())))
+    for low, minus in product(range(0, len(letters), _STRETCH), (False, True)):
+        first = max(low - 2 * PAD, 0)
+        context = Context(stretch := letters[first : low + _STRETCH + 2 * PAD], minus)
+        for kind, signal in signals.items():
+            positions, scores = signal.find(
+                context, find_candidates(context.bases, kind, sensors.amino_acids)
             )
             starts = positions - PAD - 2 * (kind == ACCEPTOR)
-            starts = len(letters) - 2 - starts if minus else starts
-            window = spans[:, 0].searchsorted(starts, "right") - 1
-            starts += task.spans[window, 0] - spans[window, 0]
-            kept = (scores >= min_score) & (starts >= cores[window, 0]) & (starts < cores[window, 1])
-            flags = np.full(kept.sum(), kind == DONOR), np.full(kept.sum(), minus)
-            parts.append((starts[kept], *flags, scores[kept], 1 / (1 + np.exp(-scores[kept] - signal.prior))))
-    columns = [*map(np.concatenate, zip(*parts, strict=True))]
-    order = columns[0].argsort(kind="stable")
-    return SpliceSites(*(column[order] for column in columns))
+            starts = first + (len(stretch) - 2 - starts if minus else starts)
+            kept = (scores >= min_score) & (starts >= low) & (starts < low + _STRETCH)
+            starts, scores = starts[kept], scores[kept]
+            flags = np.full(len(starts), kind == DONOR), np.full(len(starts), minus)
+            parts.append((starts, *flags, scores, 1 / (1 + np.exp(-scores - sensors.signals[kind].prior))))
+    starts, *others = map(np.concatenate, zip(*parts, strict=True))
+    window = spans[:, 0].searchsorted(starts, "right") - 1
+    starts += task.spans[window, 0] - spans[window, 0]
+    own = np.flatnonzero((starts >= cores[window, 0]) & (starts < cores[window, 1]))
+    order = own[starts[own].argsort(kind="stable")]
+    return SpliceSites(*(column[order] for column in (starts, *others)))

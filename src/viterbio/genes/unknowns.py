@@ -3,6 +3,7 @@
 import zlib
 from functools import cache, lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -36,47 +37,63 @@ class Context:
                 (self.choices & (self.choices - 1) > 0) & (self.choices != ANY_BASE)
             )
 
-    def find(self, kind: int, signal: Signal, candidates: Longs) -> tuple[Longs, Floats]:
-        """Return what `signal.find` does, with each unknown base as the mean of all that it may be.
-
-        The wide model's weights for the core are right only beside those for the flanks. So as the flanks
-        go missing, a model of the core alone takes over.
-        """
-        positions = candidates.compress(self.score(signal.quick, candidates) >= signal.least)
-        scores, unknown = self.score(signal.wide, positions), self._count_unknowns(signal.wide, positions)
-        cut, (core, share) = np.flatnonzero(unknown), _core_model(kind, signal)
-        core_scores, in_core = self.score(core, positions[cut]), self._count_unknowns(core, positions[cut])
-        flanks = max(np.ptp(signal.wide.design.reach) - np.ptp(core.design.reach), 1)
-        scores[cut] += share * ((unknown[cut] - in_core) / flanks).clip(0, 1) * (core_scores - scores[cut])
-        return positions.compress(passed := scores >= signal.least), scores.compress(passed)
-
-    def score(self, model: SiteModel, positions: Longs) -> Floats:
+    def score(self, model: "AveragedModel", positions: Longs) -> Floats:
         """Return each site's mean score over all that its unknown bases may be."""
-        lookups, weights = _with_unknowns(
-            model.design, model.weights.astype(np.float32, copy=False).tobytes()
-        )
-        ends, sizes, origins = lookups.T
         # Each size has its own row of words, so none needs a mask. Positions include the PAD.
-        by_row = np.column_stack(
-            [ends - PAD + (sizes - 1) * len(self.choices), np.full_like(ends, -1), origins]
-        )
-        scores = score_sites(self._words, positions, by_row, weights)
+        by_row = model.lookups.copy()
+        by_row[:, 0] += (by_row[:, 1] - 1) * len(self.choices) - PAD
+        by_row[:, 1] = -1
+        scores = score_sites(self._words, positions, by_row, model.weights)
         if len(self._ambiguous):
-            before, through = (self._ambiguous.searchsorted(positions + edge) for edge in model.design.reach)
+            before, through = (self._ambiguous.searchsorted(positions + edge) for edge in model.reach)
             near = np.flatnonzero(through > before)
-            scores[near] = average_ambiguous(self.choices, positions[near], lookups, weights)
+            scores[near] = average_ambiguous(self.choices, positions[near], model.lookups, model.weights)
         return scores
 
-    def _count_unknowns(self, model: SiteModel, positions: Longs) -> Longs:
-        start, end = model.design.reach
-        return (self._unknowns.take(positions + end) - self._unknowns.take(positions + start)).astype(
-            np.int64
+    def count_unknowns(self, model: "AveragedModel", positions: Longs) -> Longs:
+        before, through = (self._unknowns.take(positions + edge) for edge in model.reach)
+        return (through - before).astype(np.int64)
+
+
+class AveragedModel(NamedTuple):
+    """A site model for words in base 5, where N has the mean weight of the bases."""
+
+    lookups: Longs  # as `average_ambiguous` takes them
+    weights: Floats
+    reach: tuple[int, int]
+
+    @classmethod
+    def of(cls, model: SiteModel) -> "AveragedModel":
+        return cls(
+            *_with_unknowns(model.design, model.weights.astype(np.float32).tobytes()), model.design.reach
         )
+
+
+class AveragedSignal:
+    """A `Signal` that takes each unknown base as the mean of all that it may be.
+
+    The wide model's weights for the core are right only beside those for the flanks. So as the flanks go
+    missing, a model of the core alone takes over.
+    """
+
+    def __init__(self, kind: int, signal: Signal, least: float) -> None:
+        (core, self._share), self._least = _core_model(kind, signal), least
+        self._models = _, wide, narrow = [*map(AveragedModel.of, (signal.quick, signal.wide, core))]
+        self._flanks = max(wide.reach[1] - wide.reach[0] - (narrow.reach[1] - narrow.reach[0]), 1)
+        self.reach = max(abs(edge) for model in self._models for edge in model.reach)
+
+    def find(self, context: Context, candidates: Longs) -> tuple[Longs, Floats]:
+        quick, wide, core = self._models
+        positions = candidates.compress(context.score(quick, candidates) >= self._least)
+        scores, unknown = context.score(wide, positions), context.count_unknowns(wide, positions)
+        cut = np.flatnonzero(unknown)
+        missing = (unknown[cut] - context.count_unknowns(core, positions[cut])) / self._flanks
+        scores[cut] += self._share * missing.clip(0, 1) * (context.score(core, positions[cut]) - scores[cut])
+        return positions.compress(passed := scores >= self._least), scores.compress(passed)
 
 
 @lru_cache(32)
 def _with_unknowns(design: Design, packed_weights: bytes) -> tuple[Longs, Floats]:
-    """Return a model's lookups and weights for words in base 5, where N has the mean weight of the bases."""
     weights, tables, lookups = np.frombuffer(packed_weights, np.float32).astype(float), [], []
     starts, filled = dict[int, int](), 0
     for end, mask, origin in design.lookups.tolist():

@@ -14,8 +14,6 @@ from viterbio.sequences.gaps import find_gaps
 
 WINDOW = 1_000_000
 
-_SPACE = np.full(PAD, OUTSIDE, np.uint8)
-
 
 class Run(NamedTuple):
     """Records from number `first` on, end to end. Record i lies at `bounds[i]` to `bounds[i + 1] - 1`."""
@@ -41,11 +39,12 @@ class WindowGroup(NamedTuple):
     spans: Longs
     codes: Bytes
 
-    def spaced(self) -> tuple[Bytes, Longs]:
-        """Return the windows so far apart that no site model reads two, and their spans there."""
+    def spaced(self, gap: int = PAD) -> tuple[Bytes, Longs]:
+        """Return the windows `gap` apart, so that no site model reads two, and their spans there."""
         local, lengths = (self.spans - self.spans[0, 0]).tolist(), self.spans[:, 1] - self.spans[:, 0]
-        parts = [part for start, end in local for part in (self.codes[start:end], _SPACE)]
-        ends = (lengths + PAD).cumsum() - PAD
+        space = np.full(gap, OUTSIDE, np.uint8)
+        parts = [part for start, end in local for part in (self.codes[start:end], space)]
+        ends = (lengths + gap).cumsum() - gap
         return np.concatenate(parts[:-1]), np.column_stack([ends - lengths, ends])
 
 

@@ -91,9 +91,9 @@ def _add_marks(found: Attributes, tags: str) -> None:
     found.exception = _value(_EXCEPTION, tags)
     found.is_pseudo = "pseudo" in tags and is_pseudo(tags)
     # RefSeq and Prodigal mark an open end by its side, and Ensembl's GTF by its codon.
-    left, right = _value(_PRODIGAL_EDGES, tags) or "00"
-    found.open_left = left == "1" or "start_range=" in tags
-    found.open_right = right == "1" or "end_range=" in tags
+    edges = _value(_PRODIGAL_EDGES, tags) or "00"
+    found.open_left = edges[0] == "1" or "start_range=" in tags
+    found.open_right = edges[1] == "1" or "end_range=" in tags
     found.lacks_start, found.lacks_stop = "cds_start_NF" in tags, "cds_end_NF" in tags
 
 

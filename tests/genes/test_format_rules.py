@@ -9,7 +9,7 @@ from Bio.SeqFeature import Location, SeqFeature
 from Bio.SeqRecord import SeqRecord
 
 import viterbio as vb
-from tests.formats.test_genes import table
+from tests.genes.test_formats import table
 from viterbio.sequences.genetic_code import amino_acids
 
 MRNA = "c x mRNA 1 900 . + . ID=t\n"
@@ -258,3 +258,50 @@ def test_a_gene_across_the_origin_translates_and_reads_back(read, tmp_path, form
     (gene,) = vb.read_genes(tmp_path / "out")
     assert (gene.exons, gene.circumference) == (genes[0].exons, genes[0].circumference)
     assert vb.translate(gene, dna[31 - start :] + dna[: 31 - start], amino_acids(1)) == "MKG"
+
+
+def ends(genes):
+    return [(gene.lacks_start, gene.lacks_stop) for gene in genes]
+
+
+def with_codons(source, *kinds):
+    """A transcript for each of `kinds`, with a CDS and the codon lines named there."""
+    places = {"CDS": "1 90", "start_codon": "1 3", "stop_codon": "88 90"}
+    return "".join(
+        f'c{n} {source} {kind} {places[kind]} . + 0 transcript_id "t{n}"; gene_id "g{n}";\n'
+        for n, codons in enumerate(kinds)
+        for kind in ["CDS", *(f"{codon}_codon" for codon in codons.split())]
+    )
+
+
+@pytest.mark.parametrize("source", ["AUGUSTUS", "x"])
+def test_a_transcript_without_the_codon_lines_of_others_is_partial(read, source):
+    assert ends(read(with_codons(source, "stop", "start"))) == [(True, False), (False, True)]
+    assert ends(read(with_codons(source, "", ""))) == [(False, False)] * 2
+    assert ends(read(with_codons(source, "stop", "stop"))) == [(False, False)] * 2
+
+
+def test_a_few_codon_lines_count_only_from_augustus(read):
+    assert ends(read(with_codons("AUGUSTUS", "", "", "start stop"))) == [(True, True)] * 2 + [(False, False)]
+    assert ends(read(with_codons("x", "", "", "start stop"))) == [(False, False)] * 3
+
+
+@pytest.mark.parametrize(("strand", "step"), [("+", 1), ("-", -1)])
+@pytest.mark.parametrize("edges", ["00", "10", "01", "11"])
+def test_prodigal_marks_the_left_and_the_right_edge(read, strand, step, edges):
+    genes = read(cds(f"1 90 0 ID=1_1;partial={edges};start_type=Edge", strand=strand))
+    assert ends(genes) == [tuple(edge == "1" for edge in edges[::step])]
+
+
+@pytest.mark.parametrize("ids", [("", ""), ("ID=1;", "ID=2;"), ("ID=1;", "ID=1;")])
+@pytest.mark.parametrize(("end", "phase"), [(31, 2), (30, 0)])
+def test_gff3_without_parents_is_joined_by_transcript_id(read, ids, end, phase):
+    tags = "gene_id=g;transcript_id=t%3B1"
+    assert spelt(read(cds(f"1 {end} 0 {ids[0]}{tags}", f"61 90 {phase} {ids[1]}{tags}"))) == [
+        f"t;1 g 1-{end},61-90"
+    ]
+
+
+def test_a_parent_outranks_transcript_id(read):
+    lines = cds("1 30 0 Parent=a;transcript_id=t", "61 90 0 Parent=b;transcript_id=t")
+    assert spelt(read(lines)) == ["a a 1-30", "b b 61-90"]

@@ -49,22 +49,30 @@ def write_predicted_genes(
     all are complete.
     """
     _check_outputs(sequences, path, proteins, cds)
+    layout = choose_gene_format(format, path, proteins, cds)
     found = genes_by_record(batches_in(sequences, DNA), species, mask_penalty, posteriors, threads, executor)
-    write_files(gene_files(species, found, path, format, proteins, cds))
+    write_files(gene_files(species, found, path, layout, proteins, cds))
+
+
+def choose_gene_format(
+    format: str | None, path: PathLike, proteins: PathLike | None, cds: PathLike | None
+) -> str:
+    """Return the format of `path`, and refuse any name that promises what its file would not hold."""
+    check_ending(proteins, "fasta")
+    check_ending(cds, "fasta")
+    return choose_format(format, path, GENE_FORMATS)
 
 
 def gene_files(
     species: Species,
     found: Iterable[tuple[list[Gene], bytes]],
     path: _Path,
-    format: str | None,
+    layout: str,
     proteins: _Path | None,
     cds: _Path | None,
 ) -> list[tuple[_Path, Iterable[bytes]]]:
     """Return each output with its contents. Reading the first does the work, and fills the others."""
-    check_ending(proteins, "fasta")
-    check_ending(cds, "fasta")
-    layout, names = choose_format(format, path, GENE_FORMATS), writing.GeneNames()
+    names = writing.GeneNames()
     protein_records: list[tuple[str, bytes]] = []
     cds_records: list[tuple[str, bytes]] = []
 

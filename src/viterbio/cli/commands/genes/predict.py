@@ -46,16 +46,17 @@ def predict(
     """
     import viterbio
     from viterbio.formats.sequences.batches import batches_in
-    from viterbio.genes.output import gene_files
+    from viterbio.genes.output import choose_gene_format, gene_files
     from viterbio.genes.predict import genes_by_record
     from viterbio.sequences.alphabet import DNA
 
     check_outputs(output, seqs, species_name, others={"--proteins": proteins, "--cds": cds})
+    layout = choose_gene_format(format_name, output, proteins, cds)
     species = viterbio.load_species(species_name)
     penalty = genes_options.mask_penalty(masked) if masked else None
     batches = batches_in(options.choose_sequences(seqs, sequence, DNA.letters), DNA)
     found = genes_by_record(batches, species, penalty, posteriors, threads, executor)
-    (_, features), *sides = gene_files(species, found, output, format_name, proteins, cds)
+    (_, features), *sides = gene_files(species, found, output, layout, proteins, cds)
     with working():
         if sides and output == "-":  # Files are written before standard output.
             features = list(features)

@@ -144,3 +144,21 @@ def test_gff3(cli, tmp_path):
     )
     assert cli("cpg", "-s", "ACGT", "--format", "gff3").out == "##gff-version 3\n"
     assert "cannot be written as .bw" in cli("cpg", "in.fa", "-o", "out.bw").err
+
+
+@pytest.mark.parametrize("length", [300, 1500])
+def test_a_spike_in_of_short_records_is_left_out(cli, tmp_path, monkeypatch, length):
+    monkeypatch.setattr("viterbio.formats.sequences.batches.BATCH_SYMBOLS", 1000)
+    pieces = {f"piece{start}": PHAGE[start : start + length] for start in range(0, len(PHAGE), length)}
+    records = {"chr20": HUMAN, **pieces}
+    run = cli("cpg", write_fasta(tmp_path / "in.fa", records.items()))
+    assert (run.status, [row[0] for row in run.rows]) == (0, ["chr20"] * 4)
+    assert "sought in 'piece0', " in run.err
+    assert f" and {len(pieces) - 5} more" in run.err
+    with pytest.warns(vb.ViterbioWarning, match="sequence 2, sequence 3,"):
+        assert [*map(len, vb.cpg_islands_many(records))] == [4] + [0] * len(pieces)
+
+
+def test_short_islands_beside_a_chromosome_are_searched():
+    islands = [HUMAN[start:end] for start, end, *_ in vb.cpg_islands(HUMAN)] * 10
+    assert len(list(vb.cpg_records([HUMAN, *islands]))) == 41

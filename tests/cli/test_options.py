@@ -54,4 +54,4 @@ def test_functions_that_take_threads_take_an_executor():
     functions = [function for name in vb.__all__ if inspect.isfunction(function := getattr(vb, name))]
     takes = {function.__name__: inspect.signature(function).parameters for function in functions}
     local = {name for name in takes if "threads" in takes[name] and "executor" not in takes[name]}
-    assert local == {"estimate", "sample", "sample_many", "plot_posteriors"}
+    assert local == {"estimate", "sample", "sample_many", "sample_records", "plot_posteriors"}

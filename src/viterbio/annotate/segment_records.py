@@ -3,8 +3,9 @@
 from viterbio.annotate.composition import Segmentation, segment
 from viterbio.formats.labels.writer import Labelled
 from viterbio.formats.labels.writing import LabelStream
-from viterbio.formats.sequences.batches import RecordBatch, batches_in
+from viterbio.formats.sequences.batches import batches_in
 from viterbio.formats.sequences.given import SequencesLike
+from viterbio.formats.sequences.whole import one_batch
 from viterbio.formats.streamed import found_here
 from viterbio.runtime.parallel import Executor
 from viterbio.sequences.alphabet import DNA
@@ -19,11 +20,7 @@ def segment_records(
     executor: Executor = None,
 ) -> tuple[LabelStream, Segmentation]:
     """Return the regions by name, without assembly gaps, for `write_labels`; and what `segment` returns."""
-    genome = RecordBatch("", DNA, [], [])
-    for batch in batches_in(sequences, DNA):
-        genome.source = batch.source
-        genome.names += batch.names
-        genome.sequences += batch.sequences
+    genome = one_batch(batches_in(sequences, DNA), DNA)
     with genome.naming_errors():
         result = segment(
             genome.sequences, states, switch_cost=switch_cost, threads=threads, executor=executor

@@ -49,7 +49,7 @@ def decode_records(
 ) -> LabelStream:
     """Label each record as `viterbio decode` does, in bounded memory, for `write_labels` or a loop.
 
-    The arguments are the command's options. `labels` is a file, or a mapping such as `read_labels` returns.
+    The arguments are the command's options. `labels` is a path, a `LabelFile`, or a mapping from names.
     """
     counts = {"n_best": n_best, "sample_paths": sample_paths, "beam": beam}
     ways = [name for name, value in {"method": method, **counts}.items() if value is not None]

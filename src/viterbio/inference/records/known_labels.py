@@ -2,30 +2,25 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
-from typing import Any, Protocol, TypeAlias
+from typing import Any, TypeAlias
 
 from viterbio.errors import ViterbioError
+from viterbio.formats.labels.label_file import LabelFile, as_label_file
 from viterbio.formats.sequences.batches import RecordBatch
 from viterbio.formats.text import PathLike
 from viterbio.model.hmm import HMM
+from viterbio.sequences.labelling import UNKNOWN_LABEL
+
+KnownLabels: TypeAlias = LabelFile | PathLike | Mapping[str, Any] | None
 
 
-class _OpenLabels(Protocol):
-    def added_to(self, batches: Iterable[RecordBatch]) -> Iterator[RecordBatch]: ...
-
-
-KnownLabels: TypeAlias = PathLike | Mapping[str, Any] | _OpenLabels | None
-
-
-def labeller(model: HMM, labels: Any) -> Callable[[Iterable[RecordBatch]], Iterator[RecordBatch]]:
+def labeller(model: HMM, labels: KnownLabels) -> Callable[[Iterable[RecordBatch]], Iterator[RecordBatch]]:
     """Return what gives batches their labels."""
     if labels is None:
         return iter
     if isinstance(labels, Mapping):
         return partial(_by_name, {str(name): one for name, one in labels.items()})
-    if not hasattr(labels, "added_to"):
-        raise ViterbioError("labels must be a file, or a mapping from the names of records")
-    return labels.added_to  # type: ignore[no-any-return]
+    return as_label_file(labels).open(model.label_names, default_background=UNKNOWN_LABEL).added_to
 
 
 def _by_name(labels: dict[str, Any], batches: Iterable[RecordBatch]) -> Iterator[RecordBatch]:

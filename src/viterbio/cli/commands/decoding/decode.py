@@ -69,8 +69,7 @@ def decode(
     options.find_names(only, model.label_names, "--only")
     given = options.choose_sequences(seqs, sequence, model.alphabet.letters)
     with working():
-        known = label_file.open(model.label_names, default_background="?")
-        labels = viterbio.decode_records(model, given, labels=known, executor=executor, **settings)
+        labels = viterbio.decode_records(model, given, labels=label_file, executor=executor, **settings)
         write_results(output, format_labels(labels, format_name, only))
 
 

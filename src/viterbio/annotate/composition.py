@@ -1,20 +1,19 @@
 """Regions of like base composition, learnt from the genome itself."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from viterbio.engine.batch import Batch
 from viterbio.errors import ViterbioError
+from viterbio.formats.sequences.given import SequencesLike
 from viterbio.inference.decoding import decode_batch
 from viterbio.inference.results import Many, Part
 from viterbio.model.hmm import HMM
 from viterbio.runtime.arrays import Floats
 from viterbio.runtime.parallel import Executor
 from viterbio.sequences.alphabet import DNA
-from viterbio.sequences.encoding import SequenceLike
 from viterbio.sequences.labelling import Labelling
 from viterbio.training.counting import reestimate
 from viterbio.training.data import Data
@@ -45,7 +44,7 @@ class Segmentation:
 
 
 def segment(
-    sequences: Iterable[SequenceLike],
+    sequences: SequencesLike,
     states: int | None = 2,
     *,
     switch_cost: float | None = None,

@@ -16,6 +16,11 @@ def segments_model(lengths, emissions, alphabet):
     return vb.HMM.from_arrays(np.full(n, 1 / n), moves, emissions, alphabet)
 
 
+def cycle_model(weights):
+    n, emissions = len(weights), np.array(weights) / np.sum(weights, axis=1, keepdims=True)
+    return vb.HMM.from_arrays(np.full(n, 1 / n), np.roll(np.eye(n), 1, axis=1), emissions, "dna")
+
+
 def drawn(model, length, count=1):
     return [one.sequence for one in vb.sample_many(model, count, length, seed=1)]
 
@@ -33,6 +38,10 @@ CASES = {
     "faint": (segments_model([5000, 5000], gc(0.47, 0.53), "dna"), 60_000, 1),
     "mixed lengths": (segments_model([10, 100, 1000, 3000], gc(0.95, 0.15, 0.4, 0.55), "dna"), 40_000, 1),
     "reads": (segments_model([1e6, 1e6, 1e6], gc(0.3, 0.5, 0.7), "dna"), 100, 200),
+    "fast switching": (segments_model([1.25, 1.25], gc(0.2, 0.8), "dna"), 5000, 1),
+    "short visits": (segments_model([2, 3, 5], 0.05 + 0.8 * np.eye(4)[:3], "dna"), 3000, 1),
+    "codons": (cycle_model([[3, 2, 4, 1], [3, 2, 2, 3], [1, 4, 4, 1]]), 1000, 4),
+    "faint cycle": (cycle_model(gc(0.44, 0.5, 0.56, 0.5)), 12_000, 1),
     "contexts alone": (segments_model([300, 100], AFTER, "dna"), 10_000, 2),
 }
 
@@ -61,6 +70,28 @@ def test_a_model_of_another_shape_finds_the_signal_and_keeps_its_shape(shape):
     assert fit.log_likelihood > vb.train(RARE_SYMBOL, sequences).log_likelihood - 3
     assert np.array_equal(fit.model.transitions > 0, start.transitions > 0)
     assert fit.model.tied == start.tied
+
+
+@pytest.mark.parametrize("unit", ["AC", "ACG", "AACC"])
+def test_a_tandem_repeat_is_a_cycle(unit):
+    assert vb.train(vb.starting_model("dna", len(unit)), [unit * 300]).log_likelihood > -1
+
+
+def test_the_given_start_competes_after_training(monkeypatch):
+    monkeypatch.setattr(first_round.FastStateSearch, "may_improve", lambda *_: False)
+    truth, length, _ = CASES["fast switching"]
+    start = vb.starting_model("dna", 2, mean_lengths=2, seed=2)
+    assert shortfall(truth, start, drawn(truth, length)) < 1
+
+
+def test_long_guesses_ask_for_segments():
+    sequences = ["AC" * 500 + "AC" * 150 + "GC" * 50 + "AT" * 200]
+    stays = [
+        vb.train(vb.starting_model("dna", 2, mean_lengths=guess), sequences).model.transitions.diagonal()
+        for guess in (None, 1000)
+    ]
+    assert stays[0].max() < 0.1
+    assert stays[1].min() > 0.9
 
 
 def test_frozen_probabilities_survive_the_search():

@@ -234,3 +234,16 @@ def test_restarts_are_seeded_and_leave_a_saddle():
 def test_a_weight_has_the_same_limit_as_in_a_file():
     with pytest.raises(vb.ViterbioError, match=r"at most 1e\+100, not 1e\+308"):
         vb.expected_counts(vb.load("gc-toy"), ["GCAT"], weights=[1e308])
+
+
+@pytest.mark.parametrize("method", [vb.train, vb.baum_welch])
+def test_the_symbols_of_one_sequence_are_not_taken_for_many(method):
+    model = two_states(0.9, [[0.5, 0.5], [0.8, 0.2]], ["H", "T"])
+    with pytest.raises(
+        vb.ViterbioError, match=r"each of the 3 sequences is one symbol long.*put it in \[ \]"
+    ):
+        method(model, ["H", "T", "H"])
+    assert method(model, [["H", "T", "H"]]).n_symbols == 3
+    assert method(model, ["H"]).n_symbols == 1
+    assert method(model, ["H", "TH"]).n_symbols == 3
+    assert method(model, ["H", "T"], ["H", "L"]).n_symbols == 2

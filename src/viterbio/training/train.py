@@ -169,6 +169,11 @@ def _job(
 ) -> TrainingJob:
     if not data.n_symbols:
         raise ViterbioError("there are no symbols to train on")
+    if not data.labelled and len(data.lengths) > 1 and (data.lengths == 1).all():
+        raise ViterbioError(
+            f"each of the {len(data.lengths):,} sequences is one symbol long, so they show no transitions. "
+            "If they are the symbols of a single sequence, put it in [ ]"
+        )
     parameters, rng = Parameters(model, data.batches[0].stand_in is None), np.random.default_rng(seed)
     return TrainingJob(data, parameters, pseudocount, max_iterations, batch_size, learning_rate, rng)
 

@@ -10,12 +10,16 @@ from viterbio.runtime.arrays import Floats
 from viterbio.training.counts import Counts
 from viterbio.training.data import Data
 from viterbio.training.job import Round, TrainingJob
-from viterbio.training.search.states import StateSearch, improved
+from viterbio.training.search.fast_states import FastStateSearch
+from viterbio.training.search.states import LONG_ROUNDS, Scored, StateSearch, improved
+from viterbio.training.starting_model import DEFAULT_MEAN_LENGTH
 
 _MOST_STATES = 24
 _MOST_WORDS = 64  # The search uses shorter contexts than the model's if those would give more.
 _SAMPLE, _LARGEST_SAMPLE, _SAMPLED_SHARE, _STRETCHES = 1 << 21, 1 << 23, 1 / 32, 64
 _FULL_SAMPLE_STATES = 8
+_FAST_SAMPLE = 1 << 16  # Fast states have many visits in little data.
+_CATCH_UP_ROUNDS = 4
 
 
 def after_a_search(
@@ -38,7 +42,9 @@ def _choose_start(job: TrainingJob, model: HMM) -> Floats | None:
     groups = np.arange(n) if fully_connected and n <= _MOST_STATES else model.label_codes
     if not 1 < (n_groups := int(groups.max()) + 1) <= _MOST_STATES:
         return None
-    sequences, weights = _sample(job.data, model, n_groups)
+    wanted = min(max(_SAMPLE, job.data.lengths.sum() * _SAMPLED_SHARE), _LARGEST_SAMPLE)
+    thinning = min(_FULL_SAMPLE_STATES / n_groups, 1) ** 2
+    sequences, weights = _sample(job.data, model, wanted * thinning)
     if not sequences:
         return None
     order = max(k for k in range(model.order + 1) if k == 0 or size ** (k + 1) <= _MOST_WORDS)
@@ -46,21 +52,40 @@ def _choose_start(job: TrainingJob, model: HMM) -> Floats | None:
     trial = Data(one_state, sequences, None, weights, job.data.threads)
     if (found := StateSearch(trial, sequences, one_state, n_groups, job.rng).find()) is None:
         return None
+    few, weights = _sample(job.data, model, _FAST_SAMPLE * thinning)
+    small = Data(one_state, few, None, weights, job.data.threads) if few else trial
+    fast = FastStateSearch(small, few or sequences, one_state, n_groups, job.rng)
+    if fully_connected and _admits_fast_states(job) and fast.may_improve(found.model):
+        found = _winner(trial, found, fast.rival_of(found.model).model)
+    same_shape = fully_connected and n_groups == n and order == model.order and not model.frozen
+    if same_shape:
+        found = _winner(trial, found, improved(small, model, LONG_ROUNDS, patient=True).model)
     start = job.parameters.estimate(
-        job.parameters.gather(_transplanted(found, model, groups)), 0, job.parameters.values
+        job.parameters.gather(_transplanted(found.model, model, groups)), 0, job.parameters.values
     )
-    if fully_connected and n_groups == n and order == model.order and not model.frozen:
+    if same_shape:
         return start
     # The search knew nothing of this model's shape, so the model's own start may yet be the better.
     rival = improved(trial, job.parameters.model(start))
     return start if rival.log_likelihood > improved(trial, model).log_likelihood else None
 
 
-def _sample(data: Data, model: HMM, n_states: int) -> tuple[list[str], Floats]:
+def _admits_fast_states(job: TrainingJob) -> bool:
+    """Long guesses for all states ask for segments, although codons often explain real DNA better."""
+    guessed = job.parameters.model(job.parameters.values)  # Not a restart's variation of it.
+    longest_default_stay = 1 - 1 / (DEFAULT_MEAN_LENGTH + 0.5)
+    return "next" not in guessed.frozen and guessed.transitions.diagonal().min() < longest_default_stay
+
+
+def _winner(trial: Data, holder: Scored, rival: HMM) -> Scored:
+    """Return the better on all of `trial`, given a rival that may have been trained on only a part."""
+    challenger = improved(trial, rival, _CATCH_UP_ROUNDS)
+    return challenger if challenger.beats(holder) else holder
+
+
+def _sample(data: Data, model: HMM, wanted: float) -> tuple[list[str], Floats]:
     """Return evenly spread stretches of the sequences, or all if they are short, and their weights."""
     total = sum(batch.n_positions for batch in data.batches)
-    wanted = min(max(_SAMPLE, total * _SAMPLED_SHARE), _LARGEST_SAMPLE)
-    wanted *= min(_FULL_SAMPLE_STATES / n_states, 1) ** 2
     period = total if total <= wanted else total // _STRETCHES
     length, origin = int(period * min(wanted / total, 1)), 0
     sequences, weights = [], []

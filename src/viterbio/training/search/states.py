@@ -17,12 +17,13 @@ from viterbio.runtime.arrays import Floats
 from viterbio.training.counts import Counts
 from viterbio.training.data import Data
 from viterbio.training.methods.accelerated import climb
+from viterbio.training.methods.convergence import has_converged
 from viterbio.training.parameters import Parameters
 from viterbio.training.search.bins import Binned, bin_size, in_steps_of
 from viterbio.training.search.splits import Split, find_splits
 
 _RIVALS = 3
-_HEAT_ROUNDS, _FINAL_ROUNDS, _LONG_ROUNDS = 4, 20, 50
+_HEAT_ROUNDS, _FINAL_ROUNDS, LONG_ROUNDS = 4, 20, 50
 _PSEUDOCOUNT = 0.1
 _CLEAR_GAIN = 300.0  # Nats. A split that promises this much is real, and needs no rivals.
 _LEAST_GAIN = 1.0
@@ -35,15 +36,26 @@ class Scored(NamedTuple):
     log_likelihood: float
     model: HMM
 
+    def beats(self, other: "Scored") -> bool:
+        return self.log_likelihood > other.log_likelihood + _LEAST_GAIN
 
-def improved(data: Data | Binned, model: HMM, rounds: int = _FINAL_ROUNDS) -> Scored:
-    """Return the model after a little training. The score leaves out the prior, which favours idle states."""
+
+def best_of(rivals: Iterable[Scored]) -> Scored:
+    return max(rivals, key=lambda one: one.log_likelihood)
+
+
+def improved(data: Data | Binned, model: HMM, rounds: int = _FINAL_ROUNDS, patient: bool = False) -> Scored:
+    """Return the model after a little training, which stops on a plateau unless it is `patient`.
+
+    The score leaves out the prior, which favours idle states.
+    """
     parameters, history = Parameters(model), []
     for latest in islice(
         climb(data.expected_counts, parameters, _PSEUDOCOUNT, parameters.values), rounds + 1
     ):
         history.append(latest.objective)
-        if history[2:] and history[-1] - history[-3] < _LEAST_GAIN / 10:
+        stalled = len(history) > 2 and history[-1] - history[-3] < _LEAST_GAIN / 10
+        if stalled and (not patient or has_converged(history, _LEAST_GAIN / 100)):
             break
     return Scored(latest.log_likelihood, latest.model)
 
@@ -60,17 +72,22 @@ class StateSearch:
         self._shape = one_state.emissions.size // len(one_state.alphabet), len(one_state.alphabet)
         self._words = np.concatenate([self._words_of(batch.observations) for batch in data.batches])
 
-    def find(self) -> HMM | None:
+    def find(self) -> Scored | None:
         """Return the best model found, or None if there is too little data to split."""
+        if (best := self._grown()) is None:
+            return None
+        best = self._rearranged(best)
+        return (
+            self._shaken(best) if self._n_states > 2 and self._data.lengths.sum() <= _CHEAP_SYMBOLS else best
+        )
+
+    def _grown(self) -> Scored | None:
         best = improved(self._data, self._one_state, 1)
         while len(best.model.states) < self._n_states:
             if not (splits := self._splits(best.model)):
                 return None
             best = self._race(splits[:_RIVALS])
-        best = self._rearranged(best)
-        if self._n_states > 2 and self._data.lengths.sum() <= _CHEAP_SYMBOLS:
-            best = self._shaken(best)
-        return best.model
+        return best
 
     def _rearranged(self, best: Scored) -> Scored:
         """Split one state and merge two, until that has failed a few times in a row."""
@@ -79,16 +96,16 @@ class StateSearch:
             if failures == _FAILURES or not (splits := splits or self._splits(best.model)):
                 break
             rival, splits = self._race(splits[:_RIVALS]), splits[_RIVALS:]
-            if rival.log_likelihood > best.log_likelihood + _LEAST_GAIN:
+            while len(rival.model.states) > self._n_states and rival.beats(best):
                 rival = self._race(self._mergers(rival.model))
             failures += 1
-            if rival.log_likelihood > best.log_likelihood + _LEAST_GAIN:
+            if rival.beats(best):
                 best, failures, splits = rival, 0, []
         return best
 
     def _shaken(self, best: Scored) -> Scored:
         """Try states that differ in where they lead rather than in what they emit, which no window shows."""
-        best = self._improved(best.model, _LONG_ROUNDS)
+        best = self._improved(best.model, LONG_ROUNDS)
         for _ in range(_SHAKES):
             smaller = self._mergers(best.model)[self._rng.integers(2)]
             n = len(smaller.states)
@@ -99,15 +116,15 @@ class StateSearch:
             emissions = smaller.emissions.reshape(n, *self._shape)[parents]
             emissions = emissions * np.exp(self._rng.normal(size=emissions.shape) * np.sqrt(leaving)[:, None])
             moves = np.diag(moves.diagonal()) + leaving * _shares(exits)
-            rival = self._improved(self._model(np.ones(n + 1), moves, emissions), _LONG_ROUNDS)
-            best = max(best, rival, key=lambda one: one.log_likelihood)
+            rival = self._improved(self._model(np.ones(n + 1), moves, emissions), LONG_ROUNDS)
+            best = best_of([best, rival])
         return best
 
     def _race(self, models: Iterable[HMM]) -> Scored:
         winner, *rivals = models
         if rivals:
             heats = (self._improved(model, _HEAT_ROUNDS) for model in (winner, *rivals))
-            winner = max(heats, key=lambda heat: heat.log_likelihood).model
+            winner = best_of(heats).model
         return self._improved(winner)
 
     def _improved(self, model: HMM, rounds: int = _FINAL_ROUNDS) -> Scored:
@@ -130,11 +147,14 @@ class StateSearch:
         words[~known] = -1
         return words.compress(codes != codes[-1])  # The last code is a terminator.
 
-    def _splits(self, model: HMM) -> list[HMM]:
-        """Return models of one more state, the most promising first."""
-        # Along a drawn path, unlike the best one, a state that hides nothing has windows all of one kind.
+    def _drawn_path(self, model: HMM) -> NDArray[np.integer]:
+        """Along a drawn path, unlike the best one, a state that hides nothing has independent symbols."""
         seed, threads = int(self._rng.integers(2**31)), self._data.threads
-        path = sample_paths_many(model, self._sequences, seed=seed, threads=threads).joined()[:, 0]
+        return sample_paths_many(model, self._sequences, seed=seed, threads=threads).joined()[:, 0]
+
+    def _splits(self, model: HMM) -> list[HMM]:
+        """Return models of more states, the most promising first."""
+        path = self._drawn_path(model)
         found = [
             (state, split)
             for state in range(len(model.states))
@@ -150,15 +170,23 @@ class StateSearch:
         return [self._split(model, *pair) for pair in found[: _RIVALS * _FAILURES]]
 
     def _split(self, model: HMM, state: int, split: Split) -> HMM:
-        n = len(model.states)
-        parents, shares = [*range(n), state], np.ones(n + 1)
-        shares[[n, state]] = split.share, 1 - split.share
-        moves = model.transitions[np.ix_(parents, parents)] * shares
-        stay, switch = model.transitions[state, state], 1 / (_WINDOWS_A_VISIT * split.window)
+        switch = 1 / (_WINDOWS_A_VISIT * split.window)
         back = switch * split.share / (1 - split.share)
-        moves[np.ix_([n, state], [n, state])] = stay * np.array([[1 - switch, switch], [back, 1 - back]])
+        within = np.array([[1 - back, back], [switch, 1 - switch]])
+        return self._replaced(model, state, within, split.emissions[::-1], [1 - split.share, split.share])
+
+    def _replaced(
+        self, model: HMM, state: int, within: Floats, emitted: Floats, entries: list[float] | None = None
+    ) -> HMM:
+        """Return the model with several states for one. They share its visits equally, or as `entries`."""
+        n, added = len(model.states), len(within) - 1
+        parents, parts = [*range(n), *[state] * added], [state, *range(n, n + added)]
+        shares = np.ones(n + added)
+        shares[parts] = entries or 1 / len(parts)
+        moves = model.transitions[np.ix_(parents, parents)] * shares
+        moves[np.ix_(parts, parts)] = model.transitions[state, state] * within
         emissions = model.emissions.reshape(n, *self._shape)[parents]
-        emissions[[n, state]] = split.emissions
+        emissions[parts] = emitted
         return self._model(model.start[parents] * shares, moves, emissions)
 
     def _mergers(self, model: HMM) -> list[HMM]:

@@ -87,7 +87,10 @@ def setting(
 
 max_iterations = setting("--max-iterations", click.IntRange(0), "N", "The most rounds.", 100)
 pseudocount = setting(
-    "--pseudocount", click.FloatRange(0), "X", "Add this to the count of all that is possible.", 1
+    "--pseudocount",
+    click.FloatRange(0),
+    "X",
+    "Add this to the count of all that is possible.  [default: 1 with labels, else 0.01]",
 )
 
 

@@ -32,12 +32,7 @@ _SECONDS_BETWEEN_LINES = 1.0
 )
 @options.max_iterations
 @options.setting("--tolerance", click.FloatRange(0), "X", "Stop with less to gain, in nats a symbol.", 1e-7)
-@options.setting(
-    "--pseudocount",
-    click.FloatRange(0),
-    "X",
-    "Add this to the count of all that is possible.  [default: 1 with labels, else 0.01]",
-)
+@options.pseudocount
 @options.setting("--batch-size", click.IntRange(1), "N", "Update after about N symbols, not once a round.")
 @options.setting(
     "--learning-rate", click.FloatRange(0), "X", "The step of discriminative mini-batches.", 0.03

@@ -16,6 +16,7 @@ import viterbio as vb
 LABELS = ("sea", "island")
 STATES = {"sea": 8, "island": 4}
 ORDERS = {"sea": 3, "island": 2}  # There is sixty times more sea to learn from.
+SMOOTHING = 0.2
 BLOCK = 250_000
 SOURCE = "trained on 7 Mb of human chromosome 20 (GRCh37) with UCSC's islands"
 
@@ -39,7 +40,8 @@ def read_blocks():
 def both_strands(blocks):
     complement = bytes.maketrans(b"ACGT", b"TGCA")
     sequences = [strand for text, *_ in blocks for strand in (text, text.translate(complement)[::-1])]
-    return sequences, [strand for _, codes, _ in blocks for strand in (codes, codes[::-1])]
+    strands = [strand for _, codes, _ in blocks for strand in (codes, codes[::-1].copy())]
+    return sequences, [vb.Labelling(codes, (*LABELS, "?")) for codes in strands]
 
 
 def train(blocks):
@@ -50,7 +52,14 @@ def train(blocks):
     orders = [ORDERS[label] for label in model.labels]
     rows = [model.alphabet.contexts(1).index(run[-1:]) for run in model.alphabet.contexts(max(orders))]
     model = model.replace(orders=orders, emission_table=model.emission_table[:, rows])
-    return vb.train(model, *examples, batch_size=1_000_000, max_iterations=6).model
+    return smooth_sea(vb.train(model, *examples, batch_size=1_000_000, max_iterations=6).model)
+
+
+def smooth_sea(model):
+    """Draw each sea state towards their mean: in contexts that it rarely met, one can outbid the islands."""
+    table, sea = model.emission_table.copy(), np.array(model.labels) == "sea"
+    table[sea] += SMOOTHING * (table[sea].mean(axis=0) - table[sea])
+    return model.replace(emission_table=table)
 
 
 def train_textbook(blocks):

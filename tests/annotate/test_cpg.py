@@ -162,3 +162,8 @@ def test_a_spike_in_of_short_records_is_left_out(cli, tmp_path, monkeypatch, len
 def test_short_islands_beside_a_chromosome_are_searched():
     islands = [HUMAN[start:end] for start, end, *_ in vb.cpg_islands(HUMAN)] * 10
     assert len(list(vb.cpg_records([HUMAN, *islands]))) == 41
+
+
+@pytest.mark.parametrize("unit", ["CG", "CGG", "ACG"])
+def test_a_repeat_of_cpg_is_an_island(unit):
+    assert len(vb.cpg_islands(unit * 150)) == len(vb.cpg_islands(HUMAN[:5000] + unit * 150)) == 1

@@ -23,7 +23,7 @@ import json, sys
 from collections import namedtuple
 import numpy as np
 from viterbio.kernels.jit import allocating, kernel
-from viterbio.kernels.vector import REGISTER_BYTES
+from viterbio.runtime.processor import VECTOR_BYTES
 
 # Numba gives these two the same text.
 PAIRS = {"xy": namedtuple("Pair", "x y")(1, 2), "yx": namedtuple("Pair", "y x")(1, 2)}
@@ -50,7 +50,7 @@ def tens(n):
 
 @kernel
 def total(values):
-    return values[0] + values[1], REGISTER_BYTES
+    return values[0] + values[1], VECTOR_BYTES
 
 def run(job):
     if job in ("ones", "tens"):
@@ -94,7 +94,7 @@ def installed(tmp_path):
 
 
 def test_processes_that_start_together_keep_their_own_signatures_and_processors(installed):
-    here = [7, cache.REGISTER_BYTES]
+    here = [7, cache.VECTOR_BYTES]
     jobs = [(["xy", "f8"], {}), (["yx", "i8"], {}), (["f8"], {"NUMBA_CPU_NAME": "generic"})]
     expected = [[1, here], [2, here], [[7, 32]]]
     host = binding.get_host_cpu_features().flatten().split(",") if platform.machine() == "x86_64" else []
@@ -156,7 +156,7 @@ def test_a_damaged_entry_is_replaced(folder, damage):
 
 @pytest.mark.parametrize(
     ("owner", "name", "value"),
-    [(cache, "_VERSIONS", ()), (cache, "REGISTER_BYTES", 128), (numba.config, "OPT", numba.config.OPT - 1)],
+    [(cache, "_VERSIONS", ()), (cache, "VECTOR_BYTES", 128), (numba.config, "OPT", numba.config.OPT - 1)],
 )
 def test_code_that_was_built_otherwise_is_not_used(folder, monkeypatch, owner, name, value):
     context = kernel(double).targetctx

@@ -71,9 +71,10 @@ def forward(profile, codes, stay, leave, again, join=np.add):
     return float(np.log(after * leave))
 
 
-def best_segment(units, codes):
+def best_segments(units, codes, cost):
+    """The best sum of ungapped segments, of which each but the first has this cost."""
     cells, best = np.zeros(len(units), int), 0
     for code in codes:
-        cells = (np.append(0, cells[:-1]) + units[:, code]).clip(0, 255)
+        cells = (np.append(0, cells[:-1]).clip(best - cost) + units[:, code]).clip(0, 255)
         best = max(best, cells.max())
     return best

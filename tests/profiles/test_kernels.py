@@ -3,18 +3,23 @@
 import gzip
 from collections import defaultdict
 from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import viterbio as vb
 from tests.profiles import reference
-from viterbio.profiles import targets
+from viterbio.profiles import stages, targets
+from viterbio.profiles.bundle import Bundle
 from viterbio.profiles.kernels.accuracy import align_domain
-from viterbio.profiles.kernels.diagonals import best_segments, pack
-from viterbio.profiles.kernels.filters import FORWARD, VITERBI
-from viterbio.profiles.kernels.layout import BYTES, SUMS
+from viterbio.profiles.kernels.diagonals import msv_scores
+from viterbio.profiles.kernels.filters import path_scores
+from viterbio.profiles.kernels.gapped import best_scores
+from viterbio.profiles.kernels.layout import BESTS, BYTES, STOP, SUMS, WORDS
+from viterbio.profiles.kernels.tables import UNITS
 from viterbio.profiles.matrix import matrix_for
+from viterbio.profiles.pipeline import compare
 from viterbio.profiles.scoring import Scorer, as_targets
 from viterbio.runtime.jit import kernel
 from viterbio.sequences.alphabet import PROTEIN
@@ -52,7 +57,7 @@ def test_one_domain_against_enumeration(seed):
             shares[cell] += odds / total
     best = max(paths, key=lambda places: sum(shares[cell] for cell in enumerate(places)))
 
-    scorer = Scorer(profile)
+    scorer = Scorer.of(profile)
     aligned = align_domain(SUMS, scorer.weights, codes, length, matrix_for(scorer, length, ""))
     assert aligned.log_odds == pytest.approx(np.log(total), abs=1e-5)
     (found,) = (places for places in paths if [max(place, -1) for place in places] == aligned.places.tolist())
@@ -64,7 +69,8 @@ def test_one_domain_against_enumeration(seed):
 def test_scores_against_the_reference(nodes):
     rng, profile = np.random.default_rng(nodes), reference.random_profile(nodes, nodes)
     sequences = [rng.integers(20, size=1), rng.integers(20, size=90), np.tile(member(profile, rng), 3)]
-    scorer, arrays = Scorer(profile), as_targets(*spans(sequences))
+    tables, arrays = Bundle.of([profile]).tables, as_targets(*spans(sequences))
+    pairs = next(stages.every_pair(tables, arrays))
     flanks = [(len(codes) / (len(codes) + 3), 3 / (len(codes) + 3)) for codes in sequences]
     sums = [
         reference.forward(profile, codes, *pair, 0.5) for codes, pair in zip(sequences, flanks, strict=True)
@@ -73,26 +79,54 @@ def test_scores_against_the_reference(nodes):
         reference.forward(profile, codes, 1, leave, 0.5, np.maximum) - 3
         for codes, (_, leave) in zip(sequences, flanks, strict=True)
     ]
-    assert scorer.scores(arrays, FORWARD) == pytest.approx(sums, abs=1e-3)
-    assert scorer.scores(arrays, VITERBI) == pytest.approx(bests, abs=1e-3)
+    assert path_scores(SUMS, tables, arrays, pairs) == pytest.approx(sums, abs=1e-3)
+    assert path_scores(BESTS, tables, arrays, pairs) == pytest.approx(bests, abs=1e-3)
+
+
+def assorted_targets(profile, rng):
+    sequences = [rng.integers(24, size=size) for size in rng.integers(1, 90, 200)]
+    sequences += [member(profile, rng, 300), np.tile(member(profile, rng)[15:35], 4), np.array([3, STOP, 3])]
+    best = profile.match.argmax(axis=1)
+    return sequences + [np.append(best[-size:], best[:size]) for size in (3, 5, 14, 16, 30, 61)]
+
+
+@pytest.mark.parametrize("nodes", [3, 14, 30, 31, 62, 63, 100, 150, 190, 220, 254, 300, 530, 1100])
+def test_ungapped_segments_against_the_reference(nodes):
+    rng, profile = np.random.default_rng(nodes), reference.random_profile(nodes, nodes)
+    sequences, tables = assorted_targets(profile, rng), Bundle.of([profile]).tables
+    arrays, units = as_targets(*spans(sequences)), np.full((nodes, 32), -128)
+    units[:, :24] = tables.units.reshape(24, nodes).T
+    costs = round(UNITS * np.log(nodes * (nodes + 1) / 2)) + arrays.leaving + 3
+    best = [reference.best_segments(units, *pair) for pair in zip(sequences, costs, strict=True)]
+    assert msv_scores(BYTES, tables, 0, arrays) == pytest.approx((best - costs - arrays.leaving) / UNITS - 3)
 
 
 @kernel
-def segments(lanes, units, packed):
-    return best_segments(lanes, units, packed)
+def gapped_scores(lanes, tables, targets):
+    return best_scores(lanes, tables, 0, targets, np.arange(len(targets.starts)))
 
 
-@pytest.mark.parametrize("nodes", [3, 8, 61])
-def test_ungapped_segments_against_the_reference(nodes):
+@pytest.mark.parametrize("nodes", [1, 2, 9, 40, 150])
+def test_the_gapped_filter_is_a_close_upper_bound(nodes):
     rng, profile = np.random.default_rng(nodes), reference.random_profile(nodes, nodes)
-    sequences = [rng.integers(24, size=size) for size in rng.integers(1, 50, 200)] + [
-        member(profile, rng, 300)
-    ]
-    sequences += [profile.match.argmax(axis=1)[:size] for size in (14, 15, 16, 30, 61)] * 20
-    codes, starts, lengths = spans(sequences)
-    units = Scorer(profile).tables.units
-    found = segments(BYTES, units, pack(codes, starts, lengths, np.argsort(-lengths)))
-    assert found.tolist() == [reference.best_segment(units[:nodes], one) for one in sequences]
+    tables, arrays = Bundle.of([profile]).tables, as_targets(*spans(assorted_targets(profile, rng)))
+    exact = path_scores(BESTS, tables, arrays, next(stages.every_pair(tables, arrays)))
+    bounds = gapped_scores(WORDS, tables, arrays)
+    assert (bounds >= exact - 1e-4).all()
+    assert (exact[bounds == np.inf] > 10).all()
+    assert bounds[:200] == pytest.approx(np.where(bounds == np.inf, np.inf, exact)[:200], abs=0.2)
+
+
+def test_stages_can_be_exchanged_and_targets_used_again():
+    profiles = list(vb.read_profiles(Path(__file__).parents[2] / "examples/pfam.hmm"))
+    rng = np.random.default_rng(0)
+    texts = [PROTEIN.spell(member(one, rng)[: 30 + size]) for one in profiles for size in range(60)]
+    encoded = targets.EncodedTargets(texts, PROTEIN)
+    without = {name: stage for name, stage in stages.EXACT.filters.items() if name != "gapped"}
+    expected = compare(profiles, texts)
+    for chosen in (stages.EXACT, stages.EXACT._replace(filters=without)):
+        assert repr(compare(profiles, encoded, stages=chosen).hits) == repr(expected.hits)
+    assert 50 < len(expected.hits) < expected.passed["ungapped"]
 
 
 def test_the_stronger_of_two_strong_domains_is_aligned():

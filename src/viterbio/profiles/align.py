@@ -59,7 +59,7 @@ def align_to_profile(
             named = zip(np.split(block.codes, block.lengths.cumsum()[:-1]), names, strict=True)
             yield from parallel.gather(named, lambda one: len(one[0]) * len(profile), _TASK_CELLS)
 
-    work = partial(_place_all, Shared(Scorer, profile))
+    work = partial(_place_all, Shared(Scorer.of, profile))
     placed = list(chain.from_iterable(parallel.spread(work, tasks(), threads, executor)))
     if not records:
         raise ViterbioError("there are no sequences to align")

@@ -71,7 +71,7 @@ class Analyser:
         )
         aligned = align_domain(SUMS, scorer.weights, codes, len(self._codes), matrix)
         span, steps, posteriors, favoured = trace_steps(
-            aligned.places, aligned.posteriors, codes, scorer.tables.odds
+            aligned.places, aligned.posteriors, codes, scorer.odds
         )
         first, last, first_node, last_node = span
         if first == last:
@@ -97,6 +97,5 @@ class Analyser:
 
 
 def _spell(scorer: Scorer, codes: Bytes) -> str:
-    profile = scorer.profile
-    letters = (profile.symbols + "".join(profile.alphabet.letters[len(profile.alphabet) :])).ljust(STOP) + "*"
+    letters = (scorer.symbols + "".join(scorer.alphabet.letters[len(scorer.alphabet) :])).ljust(STOP) + "*"
     return codes.tobytes().translate(letters.ljust(256).encode()).decode()

@@ -20,7 +20,7 @@ def matrix_for(scorer: Scorer, n_residues: int, place: str) -> Singles:
     if cells > MAX_CELLS:
         raise ViterbioError(
             f"{place}: aligning {n_residues:,} residues to the {scorer.n_nodes:,} nodes of "
-            f"{scorer.profile.name!r} needs over {MAX_CELLS:,} cells. Split the sequence"
+            f"{scorer.family.name!r} needs over {MAX_CELLS:,} cells. Split the sequence"
         )
     matrix: Singles = getattr(_kept, "matrix", np.empty(0, np.float32))
     if len(matrix) < cells * N_PLANES:

@@ -10,7 +10,8 @@ from viterbio.formats.sequences.given import SequencesLike
 from viterbio.profiles.hits import Domain, Hit, Target
 from viterbio.profiles.pipeline import compare
 from viterbio.profiles.queries import ProfilesLike, open_profiles
-from viterbio.profiles.targets import count_windows
+from viterbio.profiles.stages import EXACT, UNFILTERED
+from viterbio.profiles.targets import EncodedTargets, count_windows
 from viterbio.profiles.thresholds import DEFAULTS, Thresholds, report
 from viterbio.runtime.parallel import Executor
 
@@ -28,7 +29,7 @@ class Architecture(NamedTuple):
 
 def scan_profiles(
     profiles: ProfilesLike,
-    targets: SequencesLike,
+    targets: SequencesLike | EncodedTargets,
     *,
     thresholds: Thresholds = DEFAULTS,
     max_overlap: int = 0,
@@ -44,7 +45,11 @@ def scan_profiles(
     if max_overlap < 0:
         raise ViterbioError(f"max_overlap must be at least 0, not {max_overlap}")
     comparison = compare(
-        open_profiles(profiles, thresholds), targets, filters=filters, threads=threads, executor=executor
+        open_profiles(profiles, thresholds),
+        targets,
+        stages=EXACT if filters else UNFILTERED,
+        threads=threads,
+        executor=executor,
     )
     by_target = sorted(comparison.hits, key=lambda hit: hit.target.number)
     found = []

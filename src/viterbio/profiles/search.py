@@ -6,13 +6,15 @@ from viterbio.formats.sequences.given import SequencesLike
 from viterbio.profiles.hits import Hit
 from viterbio.profiles.pipeline import compare
 from viterbio.profiles.queries import ProfilesLike, open_profiles
+from viterbio.profiles.stages import EXACT, UNFILTERED
+from viterbio.profiles.targets import EncodedTargets
 from viterbio.profiles.thresholds import DEFAULTS, Thresholds, report
 from viterbio.runtime.parallel import Executor
 
 
 def search_profiles(
     profiles: ProfilesLike,
-    targets: SequencesLike,
+    targets: SequencesLike | EncodedTargets,
     *,
     thresholds: Thresholds = DEFAULTS,
     filters: bool = True,
@@ -33,7 +35,11 @@ def search_profiles(
         False scores every pair in full, which is slow and finds a few more weak hits.
     """
     comparison = compare(
-        open_profiles(profiles, thresholds), targets, filters=filters, threads=threads, executor=executor
+        open_profiles(profiles, thresholds),
+        targets,
+        stages=EXACT if filters else UNFILTERED,
+        threads=threads,
+        executor=executor,
     )
     return [
         hit

@@ -19,8 +19,10 @@ from viterbio.formats.text import PathLike, as_text, open_bytes
 from viterbio.profiles.hits import Target
 from viterbio.profiles.kernels.fasta import LINE_END, encode_fasta
 from viterbio.profiles.kernels.layout import PADDING, STOP
+from viterbio.profiles.scoring import as_targets
 from viterbio.runtime import parallel
 from viterbio.runtime.arrays import Bytes, Longs
+from viterbio.runtime.shared import Shared
 from viterbio.sequences.alignment import GAPS
 from viterbio.sequences.alphabet import COMPLEMENTS, PROTEIN, Alphabet, refuse_nucleotides
 from viterbio.sequences.encoding import symbol_encoder
@@ -70,6 +72,7 @@ class TargetWindows:
         if block.alphabet != PROTEIN:
             self._cut()
             self._add_other_strand()
+        self.arrays = as_targets(self.codes, self.starts, self.lengths)
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -118,6 +121,31 @@ class TargetWindows:
         self.records, self.offsets, self.lengths = (
             np.tile(part, 2) for part in (self.records, self.offsets, self.lengths)
         )
+
+
+class EncodedBlock(NamedTuple):
+    """A block for many tasks. Its windows are made where they are first used, and a cluster keeps them."""
+
+    windows: Shared[TargetWindows]
+    n_targets: int
+    n_residues: int
+
+
+class EncodedTargets:
+    """Targets that are read and encoded once, for any number of searches with profiles of their alphabet."""
+
+    def __init__(self, targets: SequencesLike, alphabet: Alphabet) -> None:
+        self.alphabet, self.blocks = alphabet, list(encode_blocks(targets, alphabet))
+
+
+def encode_blocks(targets: "SequencesLike | EncodedTargets", alphabet: Alphabet) -> Iterator[EncodedBlock]:
+    if not isinstance(targets, EncodedTargets):
+        for block in read_blocks(targets, alphabet):
+            yield EncodedBlock(Shared(TargetWindows, block), block.count_targets(), len(block.codes))
+    elif targets.alphabet == alphabet:
+        yield from targets.blocks
+    else:
+        raise ViterbioError(f"the targets were encoded as {targets.alphabet.name}, not {alphabet.name}")
 
 
 def count_windows(lengths: Longs | int) -> Longs:

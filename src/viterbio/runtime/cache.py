@@ -26,8 +26,8 @@ from numba.core.compiler import CompileResult
 from numba.core.registry import CPUDispatcher
 from numba.core.runtime import rtsys
 
+from viterbio.runtime.processor import PROCESSOR, VECTOR_BYTES
 from viterbio.runtime.uncached import PRIVATE_NAME_FAULTS, warn_of_numba, warn_once
-from viterbio.runtime.vector import REGISTER_BYTES
 
 _VERSIONS = (sys.implementation.cache_tag, numba.__version__, llvmlite.__version__, np.__version__)
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
@@ -108,7 +108,7 @@ class KernelCache(NullCache):  # type: ignore[misc]
                 warn_once(f"{self._root}: {error.strerror}. Set VITERBIO_CACHE_DIR to another folder")
 
     def _entry(self, signature: Any, context: Any) -> Path:
-        processor = (*context.codegen().magic_tuple(), REGISTER_BYTES)  # The triple, name and features.
+        processor = (*context.codegen().magic_tuple(), PROCESSOR.level, VECTOR_BYTES)
         options = (numba.config.BOUNDSCHECK, numba.config.OPT)
         key = repr((self._source, _VERSIONS, processor, options, [*map(_describe, signature)]))
         return Path(self._source[:16], f"{self._name}-{hashlib.sha256(key.encode()).hexdigest()[:32]}")

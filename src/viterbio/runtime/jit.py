@@ -6,6 +6,7 @@ from typing import Any, ParamSpec, TypeAlias, TypeVar, cast
 import numba
 
 from viterbio.errors import ViterbioError
+from viterbio.runtime import processor  # noqa: F401 (it tells Numba what to compile for)
 from viterbio.runtime.uncached import PRIVATE_NAME_FAULTS, warn_of_numba
 
 if numba.config.DISABLE_JIT:

@@ -6,15 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from viterbio.runtime.jit import allocating
-
-_LINE = 64
+from viterbio.runtime.processor import CACHE_LINE_BYTES
 
 
 @allocating
 def aligned_empty(rows: int, row_size: int, dtype: Any) -> NDArray[Any]:
     """Return a table that starts on a cache line."""
-    memory = np.empty(rows * row_size + _LINE, dtype)
-    skip = -np.int64(memory.ctypes.data) % _LINE // memory.itemsize
+    memory = np.empty(rows * row_size + CACHE_LINE_BYTES, dtype)
+    skip = -np.int64(memory.ctypes.data) % CACHE_LINE_BYTES // memory.itemsize
     return memory[skip : skip + rows * row_size].reshape(rows, row_size)
 
 

@@ -13,7 +13,6 @@ from viterbio.engine.kernels.walk import length
 from viterbio.runtime.arrays import Codes, Floats
 from viterbio.runtime.jit import Fields, allocating, inline, kernel
 from viterbio.runtime.vector import (
-    Lanes,
     largest_lane,
     load,
     maximum,
@@ -26,6 +25,7 @@ from viterbio.runtime.vector import (
     where,
     widened,
 )
+from viterbio.runtime.vector_type import Lanes
 
 # A link is two 16-bit numbers: a state or slot, and below it a survivor's place in the beam before.
 _PLACE_BITS = 16

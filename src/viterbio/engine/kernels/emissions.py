@@ -11,8 +11,6 @@ from viterbio.runtime.arrays import Floats
 from viterbio.runtime.jit import inline
 from viterbio.runtime.vector import (
     TILE,
-    Lanes,
-    Vector,
     exponent_of,
     gather_tile,
     load,
@@ -24,6 +22,7 @@ from viterbio.runtime.vector import (
     where,
     width,
 )
+from viterbio.runtime.vector_type import Lanes, Vector
 
 
 class Feed(NamedTuple):

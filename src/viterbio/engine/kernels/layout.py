@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from viterbio.runtime.arrays import Codes, Floats
-from viterbio.runtime.vector import REGISTER_BYTES
+from viterbio.runtime.processor import VECTOR_BYTES
 
-LANES = REGISTER_BYTES // 4  # Doubles in two registers, which hides the latency of one.
+LANES = max(VECTOR_BYTES // 4, 8)  # Doubles in at least two registers, which hides the latency of one.
 DENSE_TARGETS = 4  # Targets that a dense step does at once. It may do one past the last.
 
 # A window is a stretch of symbols that runs in one lane: one row of these fields. LEFT and RIGHT number the

@@ -9,8 +9,9 @@ from viterbio.engine.kernels.layout import ROW_SHIFT, SEQUENCE, START, STOP, Win
 from viterbio.engine.kernels.semirings import SMALLEST_FACTOR
 from viterbio.runtime.arrays import Codes, Floats, Longs
 from viterbio.runtime.jit import kernel
-from viterbio.runtime.vector import TILE, Lanes, load, maximum, peek, poke, store, where
+from viterbio.runtime.vector import TILE, load, maximum, peek, poke, store, where
 from viterbio.runtime.vector_math import exponential
+from viterbio.runtime.vector_type import Lanes
 
 
 @kernel

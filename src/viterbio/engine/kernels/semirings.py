@@ -23,8 +23,6 @@ from numpy.typing import NDArray
 from viterbio.runtime.arrays import Floats
 from viterbio.runtime.jit import inline
 from viterbio.runtime.vector import (
-    Lanes,
-    Vector,
     exponent_of,
     load,
     maximum,
@@ -36,6 +34,7 @@ from viterbio.runtime.vector import (
     where,
     width,
 )
+from viterbio.runtime.vector_type import Lanes, Vector
 
 Cell: TypeAlias = tuple[Vector, Vector]
 

@@ -37,7 +37,6 @@ from viterbio.runtime.jit import inline, kernel
 from viterbio.runtime.memory import aligned_empty
 from viterbio.runtime.vector import (
     TILE,
-    Lanes,
     gather_tile,
     load,
     peek,
@@ -49,6 +48,7 @@ from viterbio.runtime.vector import (
     two_tiles,
     width,
 )
+from viterbio.runtime.vector_type import Lanes
 
 COUNT_STEPS = 32  # Steps whose edge counts are summed in registers before they go to memory.
 _ROWS_AHEAD = 4  # Processors do not foresee many streams that run backwards.

@@ -22,8 +22,6 @@ from viterbio.engine.kernels.semirings import (
 from viterbio.runtime.arrays import Floats
 from viterbio.runtime.jit import inline
 from viterbio.runtime.vector import (
-    Lanes,
-    Vector,
     any_lane,
     largest_lane,
     load,
@@ -37,6 +35,7 @@ from viterbio.runtime.vector import (
     widened,
     width,
 )
+from viterbio.runtime.vector_type import Lanes, Vector
 
 Pointers: TypeAlias = NDArray[np.uint16]  # For each slot and lane, the rank of the best edge into it.
 Span: TypeAlias = tuple[Vector, Vector]  # The least value that is not impossible, and the greatest.

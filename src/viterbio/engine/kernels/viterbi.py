@@ -20,7 +20,8 @@ from viterbio.engine.kernels.step import Pointers
 from viterbio.engine.kernels.walk import FEED_STEPS, copy, length, make_workspace, padded_slots, walk_through
 from viterbio.runtime.arrays import Codes, Floats
 from viterbio.runtime.jit import inline, kernel
-from viterbio.runtime.vector import Lanes, peek, poke, width
+from viterbio.runtime.vector import peek, poke, width
+from viterbio.runtime.vector_type import Lanes
 
 
 class Crossings(NamedTuple):

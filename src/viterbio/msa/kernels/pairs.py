@@ -15,8 +15,6 @@ from viterbio.runtime.arrays import Bytes, Longs, Singles
 from viterbio.runtime.jit import Fields, allocating, inline, kernel, returning
 from viterbio.runtime.memory import aligned_empty
 from viterbio.runtime.vector import (
-    Lanes,
-    Vector,
     any_lane,
     flush_subnormals,
     load,
@@ -29,6 +27,7 @@ from viterbio.runtime.vector import (
     store,
     where,
 )
+from viterbio.runtime.vector_type import Lanes, Vector
 
 _RESCALE_ABOVE, _MOST = 1e6, 1e25
 

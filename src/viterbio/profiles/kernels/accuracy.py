@@ -27,8 +27,6 @@ from viterbio.profiles.kernels.weights import aligned_zeros
 from viterbio.runtime.arrays import Bytes, Floats, Singles
 from viterbio.runtime.jit import Fields, inline, kernel, returning
 from viterbio.runtime.vector import (
-    Lanes,
-    Vector,
     flush_subnormals,
     largest_lane,
     last_lane,
@@ -42,6 +40,7 @@ from viterbio.runtime.vector import (
     up_8,
     where,
 )
+from viterbio.runtime.vector_type import Lanes, Vector
 
 
 class Aligned(NamedTuple):

@@ -27,8 +27,6 @@ from viterbio.profiles.kernels.layout import (
 from viterbio.runtime.arrays import Bytes, Floats, Singles
 from viterbio.runtime.jit import allocating, inline
 from viterbio.runtime.vector import (
-    Lanes,
-    Vector,
     down_1,
     down_2,
     down_4,
@@ -42,6 +40,7 @@ from viterbio.runtime.vector import (
     store,
     sum_lanes,
 )
+from viterbio.runtime.vector_type import Lanes, Vector
 
 
 @allocating

@@ -1,139 +1,202 @@
-"""The first filter: the best ungapped segment in each target, in bytes, with another target in each lane."""
+"""The first filter: the best ungapped segments of each target, in bytes, with a diagonal in each lane.
 
+The nodes are closed into a circle of whole vectors, so that every diagonal runs the length of the target and
+stays in its lane. A step is then one load, one addition and one maximum, with nothing to shuffle or look up.
+Scores round and simplify as those of HMMER's MSV filter do, since calibrations describe those.
+"""
+
+import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.profiles.kernels.layout import PADDING
-from viterbio.runtime.arrays import Bytes
-from viterbio.runtime.jit import Fields, allocating, inline, kernel, returning
-from viterbio.runtime.memory import aligned_full
+from viterbio.profiles.kernels.layout import N_CODES
+from viterbio.profiles.kernels.tables import (
+    FLANK_COST,
+    FLOOR,
+    LEAST_MSV,
+    UNITS,
+    Pairs,
+    ProfileTables,
+    Targets,
+    count_nodes,
+)
+from viterbio.runtime.arrays import Bytes, Floats
+from viterbio.runtime.jit import allocating, inline, kernel
+from viterbio.runtime.memory import aligned_empty, aligned_full
+from viterbio.runtime.processor import CACHE_LINE_BYTES, VECTOR_BYTES
 from viterbio.runtime.vector import (
-    REGISTER_BYTES,
-    Lanes,
-    Vector,
     add_saturating,
+    any_lane,
+    largest_lane,
     load,
-    look_up,
     maximum,
     peek,
     poke,
     splat,
     store,
 )
+from viterbio.runtime.vector_type import Lanes, Vector
 
-NODES_AT_ONCE = 8  # Their scores and their cells stay in registers.
-FLOOR = -128  # Stands for a score of zero, so that saturation restarts a segment.
-
-_LANES = REGISTER_BYTES
-_BAND = 16  # Rows that share a maximum. Each target starts a band.
-_CHUNK = 16 * _BAND  # Rows that stay in the first-level cache while all nodes pass over them.
-
-
-class Packed(NamedTuple):
-    """Targets one after another down the lanes, each followed by at least two rows of padding."""
-
-    rows: Bytes  # (rows, lanes)
-    lanes: NDArray[np.int64]  # (targets,)
-    first_bands: NDArray[np.int64]  # (targets,)
-    n_bands: NDArray[np.int64]  # (targets,)
+_LANES = VECTOR_BYTES
+# Each vector of scores is stored with the next one after it, so that no load straddles two cache lines.
+_WINDOW = _LANES if _LANES == CACHE_LINE_BYTES else 2 * _LANES
+_AT_ONCE = 8  # Vectors of diagonals that stay in registers.
+_SEAM = 2  # Nodes of the lowest score, which end any segment where the circle closes.
+_HEADROOM = 255 - 190  # Above this, HMMER's bytes overflow and the target passes.
+_END_UNITS = 3
 
 
-@returning(Packed)
+class _Circle(NamedTuple):
+    """A cell holds FLOOR for a score of zero, so that saturation restarts a segment."""
+
+    scores: NDArray[np.int8]  # (N_CODES, windows × _WINDOW): round the circle, and on for _AT_ONCE more
+    n_vectors: int
+    entry_units: int  # what any entry costs
+    top_units: int
+
+
 @kernel
-def pack(
-    codes: Bytes, starts: NDArray[np.int64], lengths: NDArray[np.int64], order: NDArray[np.intp]
-) -> Fields:
-    """Give each target in turn to the emptiest lane. `order` should have the longest first."""
-    lanes, first_bands, n_bands = np.empty_like(starts), np.empty_like(starts), np.empty_like(starts)
-    filled = np.zeros(_LANES, np.int64)
-    for target in order:
-        least = filled[0] * _LANES
-        for lane in range(_LANES):
-            least = min(least, peek(filled, lane) * _LANES + lane)
-        first_bands[target], lanes[target] = divmod(least, _LANES)
-        n_bands[target] = (lengths[target] + 1) // _BAND + 1
-        filled[lanes[target]] += n_bands[target]
-    rows = aligned_full(filled.max() * _BAND, _LANES, PADDING, np.uint8)
-    for target in order:
-        start, origin = starts[target], first_bands[target] * _BAND * _LANES + lanes[target]
-        for position in range(lengths[target]):
-            poke(rows, origin + position * _LANES, peek(codes, start + position))
-    return rows, lanes, first_bands, n_bands
+def ungapped_filter(
+    lanes: Lanes, tables: ProfileTables, targets: Targets, first: int, pairs: Pairs
+) -> tuple[int, int]:
+    """Write the pairs that pass, for as many profiles from `first` on as `pairs` is sure to hold.
+
+    Return the next profile, and the number of pairs.
+    """
+    profile, count = first, 0
+    while profile < len(tables.thresholds) and count + len(targets.starts) <= len(pairs):
+        circle, least = _circle_of(tables, profile), tables.thresholds[profile, LEAST_MSV]
+        cells = aligned_empty(1, circle.n_vectors * _LANES, np.int8)[0]
+        for target in range(len(targets.starts)):
+            units = _msv_units(lanes, circle, targets, target, cells)
+            overflows = units + circle.top_units >= _HEADROOM
+            score = np.inf if overflows else _in_nats(units, targets.leaving[target])
+            if score - targets.nulls[target] >= least:
+                pair, count = pairs[count], count + 1
+                pair.profile, pair.target, pair.null, pair.msv = profile, target, targets.nulls[target], score
+        profile += 1
+    return profile, count
+
+
+@kernel
+def msv_scores(lanes: Lanes, tables: ProfileTables, profile: int, targets: Targets) -> Floats:
+    """Return each target's score, which stops rising at some 60 bits."""
+    circle, scores = _circle_of(tables, profile), np.empty(len(targets.starts))
+    cells = aligned_empty(1, circle.n_vectors * _LANES, np.int8)[0]
+    for target in range(len(scores)):
+        units = _msv_units(lanes, circle, targets, target, cells)
+        scores[target] = _in_nats(units, targets.leaving[target])
+    return scores
+
+
+@inline
+def _in_nats(units: float, leaving: float) -> float:
+    return (units - _END_UNITS - leaving) / UNITS - FLANK_COST
 
 
 @allocating
-def best_segments(lanes: Lanes, scores: NDArray[np.int8], packed: Packed) -> NDArray[np.int64]:
-    """Return each target's best sum along a diagonal, from 0 to 255.
-
-    `scores` is (nodes, lanes), with a node's score for each code; its rows are a multiple of NODES_AT_ONCE.
-    """
-    n_rows = len(packed.rows)
-    peaks = aligned_full(n_rows // _BAND, _LANES, FLOOR, np.int8)
-    cells, edge = aligned_full(len(scores), _LANES, FLOOR, np.int8), aligned_full(_CHUNK, _LANES, 0, np.int8)
-    for first in range(0, n_rows, _CHUNK):
-        rows = packed.rows[first : first + _CHUNK]
-        for row in range(len(rows)):
-            store(edge, row * _LANES, splat(lanes, FLOOR))
-        for node in range(0, len(scores), NODES_AT_ONCE):
-            _pass_over(lanes, scores[node:], rows, cells[node:], edge, peaks[first // _BAND :])
-    best = np.empty(len(packed.lanes), np.int64)
-    for target in range(len(best)):
-        peak, origin = FLOOR, packed.first_bands[target] * _LANES + packed.lanes[target]
-        for band in range(packed.n_bands[target]):
-            peak = max(peak, peek(peaks, origin + band * _LANES))
-        best[target] = peak - FLOOR
-    return best
+def _circle_of(tables: ProfileTables, profile: int) -> _Circle:
+    n, n_letters = count_nodes(tables, profile), tables.odds.shape[1]
+    n_vectors, origin, top = (n + _SEAM + _LANES - 1) // _LANES, tables.first_nodes[profile] * n_letters, 0
+    n_windows = (n_vectors + _AT_ONCE + 1) | 1  # Odd, to keep the codes out of each other's cache sets.
+    scores, row = (
+        aligned_full(N_CODES, n_windows * _WINDOW, FLOOR, np.int8),
+        np.full(n_vectors * _LANES, FLOOR, np.int8),
+    )
+    for code in range(n_letters):
+        for node in range(n):
+            poke(row, node, peek(tables.units, origin + code * n + node))
+            top = max(top, peek(row, node))
+        for window in range(n_windows):
+            for half in range(_WINDOW // _LANES):
+                source, place = (window + half) % n_vectors * _LANES, window * _WINDOW + half * _LANES
+                for lane in range(_LANES):
+                    poke(scores, code * scores.shape[1] + place + lane, peek(row, source + lane))
+    return _Circle(scores, n_vectors, round(UNITS * math.log(n * (n + 1) / 2)), top)
 
 
 @inline
-def _eight(lanes: Lanes, table: NDArray[np.int8]) -> tuple[Vector, ...]:
-    a, b, c, d = (
-        load(lanes, table, 0),
-        load(lanes, table, _LANES),
-        load(lanes, table, 2 * _LANES),
-        load(lanes, table, 3 * _LANES),
-    )
-    return (
-        a,
-        b,
-        c,
-        d,
-        load(lanes, table, 4 * _LANES),
-        load(lanes, table, 5 * _LANES),
-        load(lanes, table, 6 * _LANES),
-        load(lanes, table, 7 * _LANES),
-    )
+def _msv_units(
+    lanes: Lanes, circle: _Circle, targets: Targets, target: int, cells: NDArray[np.int8]
+) -> float:
+    """Return the score of the best segments, up to the end of the last."""
+    peak, first, one = splat(lanes, FLOOR), 0, np.int64(1)  # Numba would compile again for each literal.
+    codes = targets.codes[targets.starts[target] : targets.starts[target] + targets.lengths[target]]
+    while first < circle.n_vectors:
+        left = circle.n_vectors - first
+        count = -(-left // -(-left // _AT_ONCE)) if left > _AT_ONCE else left
+        # A constant in each call, so that each loop is compiled with only the vectors that it has.
+        if count == 1:
+            peak = _pass_over(lanes, circle, codes, first, one * 1, peak)
+        elif count == 2:
+            peak = _pass_over(lanes, circle, codes, first, one * 2, peak)
+        elif count == 3:
+            peak = _pass_over(lanes, circle, codes, first, one * 3, peak)
+        elif count == 4:
+            peak = _pass_over(lanes, circle, codes, first, one * 4, peak)
+        elif count == 5:
+            peak = _pass_over(lanes, circle, codes, first, one * 5, peak)
+        elif count == 6:
+            peak = _pass_over(lanes, circle, codes, first, one * 6, peak)
+        elif count == 7:
+            peak = _pass_over(lanes, circle, codes, first, one * 7, peak)
+        else:
+            peak = _pass_over(lanes, circle, codes, first, one * _AT_ONCE, peak)
+        first += count
+    best, entering = largest_lane(peak) - FLOOR, circle.entry_units + int(targets.leaving[target])
+    if entering + _END_UNITS < best < 255:  # It pays for another entry, so a second segment may add to it.
+        best = _best_of_several(lanes, circle, codes, entering + _END_UNITS, cells)
+    return float(best - entering)
 
 
 @inline
-def _pass_over(
-    lanes: Lanes,
-    scores: NDArray[np.int8],
-    rows: Bytes,
-    cells: NDArray[np.int8],
-    edge: NDArray[np.int8],
-    peaks: NDArray[np.int8],
-) -> None:
-    """Take eight nodes down the rows. `edge` has the node before them, a row earlier, and gets the last."""
-    table = _eight(lanes, scores)
-    a, b, c, d, e, f, g, h = _eight(lanes, cells)
-    for band in range(len(rows) // _BAND):
-        peak = load(lanes, peaks, band * _LANES)
-        for row in range(band * _BAND, (band + 1) * _BAND):
-            codes, entering = load(lanes, rows, row * _LANES), load(lanes, edge, row * _LANES)
-            store(edge, row * _LANES, h)
-            h = add_saturating(g, look_up(table[7], codes))
-            g = add_saturating(f, look_up(table[6], codes))
-            f = add_saturating(e, look_up(table[5], codes))
-            e = add_saturating(d, look_up(table[4], codes))
-            d = add_saturating(c, look_up(table[3], codes))
-            c = add_saturating(b, look_up(table[2], codes))
-            b = add_saturating(a, look_up(table[1], codes))
-            a = add_saturating(entering, look_up(table[0], codes))
-            low, high = maximum(maximum(a, b), maximum(c, d)), maximum(maximum(e, f), maximum(g, h))
-            peak = maximum(peak, maximum(low, high))
-        store(peaks, band * _LANES, peak)
-    for node, cell in enumerate((a, b, c, d, e, f, g, h)):
-        store(cells, node * _LANES, cell)
+def _pass_over(lanes: Lanes, circle: _Circle, codes: Bytes, first: int, count: int, peak: Vector) -> Vector:
+    """Take `count` vectors of diagonals down the target, and raise `peak` to the best of their cells."""
+    a = b = c = d = e = f = g = h = other = splat(lanes, FLOOR)
+    scores, window, one = circle.scores, first, np.int64(1)
+    for start in range(0, len(codes), _LANES):
+        for step in range(min(len(codes) - start, _LANES)):
+            at = np.int64(peek(codes, start + step)) * scores.shape[1] + window * _WINDOW + step
+            a, peak = _extend(scores, at, one * 0, count, a, peak)
+            b, other = _extend(scores, at, one * 1, count, b, other)
+            c, peak = _extend(scores, at, one * 2, count, c, peak)
+            d, other = _extend(scores, at, one * 3, count, d, other)
+            e, peak = _extend(scores, at, one * 4, count, e, peak)
+            f, other = _extend(scores, at, one * 5, count, f, other)
+            g, peak = _extend(scores, at, one * 6, count, g, peak)
+            h, other = _extend(scores, at, one * 7, count, h, other)
+        window = window + 1 if window + 1 < circle.n_vectors else 0
+    return maximum(peak, other)
+
+
+@inline
+def _extend(
+    scores: NDArray[np.int8], at: int, vector: int, count: int, cells: Vector, peak: Vector
+) -> tuple[Vector, Vector]:
+    if vector < count:
+        cells = add_saturating(cells, load(cells, scores, at + vector * _WINDOW))
+        peak = maximum(peak, cells)
+    return cells, peak
+
+
+@inline
+def _best_of_several(lanes: Lanes, circle: _Circle, codes: Bytes, cost: int, cells: NDArray[np.int8]) -> int:
+    """Return the best cell, where a segment may start from the best before it, less `cost`."""
+    best, start = splat(lanes, FLOOR + cost), splat(lanes, FLOOR)
+    for vector in range(circle.n_vectors):
+        store(cells, vector * _LANES, start)
+    turn = 0
+    for position in range(len(codes)):
+        origin, peak = np.int64(peek(codes, position)) * circle.scores.shape[1] + position % _LANES, best
+        turn += position > 0 and position % _LANES == 0
+        turn = window = turn if turn < circle.n_vectors else 0
+        for vector in range(circle.n_vectors):
+            before = maximum(load(lanes, cells, vector * _LANES), start)
+            after = add_saturating(before, load(lanes, circle.scores, origin + window * _WINDOW))
+            store(cells, vector * _LANES, after)
+            peak, window = maximum(peak, after), window + 1 if window + 1 < circle.n_vectors else 0
+        if any_lane(peak > best):
+            best, start = splat(lanes, largest_lane(peak)), splat(lanes, largest_lane(peak) - cost)
+    return int(largest_lane(best)) - FLOOR

@@ -28,7 +28,8 @@ from viterbio.profiles.kernels.layout import (
 from viterbio.profiles.kernels.weights import aligned_zeros
 from viterbio.runtime.arrays import Bytes, Floats, Longs, Singles
 from viterbio.runtime.jit import inline, kernel
-from viterbio.runtime.vector import Lanes, flush_subnormals, load, peek, poke, store
+from viterbio.runtime.vector import flush_subnormals, load, peek, poke, store
+from viterbio.runtime.vector_type import Lanes
 
 N_SAMPLES = 200
 # The columns of a sampled domain; the spans are half-open.

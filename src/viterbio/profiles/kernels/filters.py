@@ -1,167 +1,70 @@
-"""The filters that a target must pass. Scores are natural logs of odds against the background's emissions.
-
-The MSV and Viterbi scores round and simplify as HMMER's do, since calibrations describe those. A pair passes
-the same tests as in HMMER, in another order: Forward is as quick here as Viterbi, and rejects far more.
-"""
+"""The filters that take one pair at a time. Scores are nats, against the background's emissions."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from viterbio.profiles.kernels.diagonals import Packed, best_segments
 from viterbio.profiles.kernels.forward import forward, search_flanks
-from viterbio.profiles.kernels.layout import N_CODES, N_FLANKS, WIDTH, Flanks, NodeWeights
-from viterbio.profiles.kernels.tables import UNITS, ProfileTables
-from viterbio.profiles.kernels.weights import aligned_zeros, make_weights
-from viterbio.profiles.transitions import MM
-from viterbio.runtime.arrays import Bytes, Floats, Longs
-from viterbio.runtime.jit import allocating, inline, kernel
-from viterbio.runtime.vector import Lanes, cycles, flush_subnormals, peek
-
-STAGES = ("ungapped", "bias", "forward", "viterbi")
-MSV, VITERBI, FORWARD = range(3)
+from viterbio.profiles.kernels.layout import N_FLANKS, SUM, WIDTH, Flanks
+from viterbio.profiles.kernels.tables import (
+    FLANK_COST,
+    LEAST_MSV,
+    Pairs,
+    ProfileTables,
+    Targets,
+    count_nodes,
+    end_of_run,
+    residues,
+    weights_of,
+)
+from viterbio.profiles.kernels.weights import aligned_zeros
+from viterbio.runtime.arrays import Bytes, Floats
+from viterbio.runtime.jit import inline, kernel
+from viterbio.runtime.vector import flush_subnormals, peek, variant
+from viterbio.runtime.vector_type import Lanes
 
 _BIASED_START = 0.001
-_FLANK_COST = 3.0  # What the best-path scores charge for all the residues in the flanks.
-_HEADROOM = 255 - 190  # Above this, HMMER's bytes overflow and the target passes.
-_END_UNITS = 3
-
-
-class Targets(NamedTuple):
-    codes: Bytes
-    starts: Longs
-    lengths: Longs
-    nulls: Floats  # the null model's score for each length
-    leaving: Floats  # in units: what the ungapped filter charges to leave a flank
-
-
-class FilterThresholds(NamedTuple):
-    """The least score, above the null's, that passes each filter."""
-
-    msv: float
-    msv_alone: float  # which spares a target the Viterbi filter
-    viterbi: float
-    forward: float
 
 
 @kernel
-def filter_targets(
-    byte_lanes: Lanes,
-    sums: Lanes,
-    bests: Lanes,
-    tables: ProfileTables,
-    targets: Targets,
-    packed: Packed,
-    thresholds: FilterThresholds,
-    tally: Longs,
-) -> tuple[Longs, Floats]:
-    """Return the targets that pass, and their Forward scores.
+def bias_filter(tables: ProfileTables, targets: Targets, pairs: Pairs) -> int:
+    """Test the MSV score against a null that knows the profile's composition, and keep that null.
 
-    `tally` (2, STAGES) gains the targets that passed each stage, and the processor's cycles spent there.
+    Return how many pairs pass, which are now at the front.
     """
-    since, semirings = cycles(), (sums, bests)
-    segments, chosen, count = (
-        best_segments(byte_lanes, tables.units, packed),
-        np.empty_like(targets.starts),
-        0,
-    )
-    msv, nulls = np.empty(len(chosen)), np.empty(len(chosen))
-    several = np.empty(len(chosen), np.bool_)  # Whether a second segment might add to the best one.
-    for target in range(len(chosen)):
-        entered = segments[target] - tables.entry_units - targets.leaving[target]
-        score = (entered - _END_UNITS - targets.leaving[target]) / UNITS - _FLANK_COST
-        if entered > _END_UNITS or score - targets.nulls[target] >= thresholds.msv:
-            msv[target] = np.inf if entered + tables.top_units >= _HEADROOM else score
-            chosen[count], several[target], count = target, entered > _END_UNITS, count + 1
-    chosen, since = _record(tally, 0, chosen[:count], since)
-
     count = 0
-    for target in chosen:
-        bias = _bias(tables, _residues(targets, target))
-        nulls[target], threshold = (
-            targets.nulls[target] + bias,
-            targets.nulls[target] + max(bias, 0.0) + thresholds.msv,
-        )
-        if (
-            msv[target] >= threshold or several[target]
-        ):  # Those that need their second segment are tested last.
-            chosen[count], count = target, count + 1
-    chosen, since = _record(tally, 1, chosen[:count], since)
-
-    scores, count = path_scores(semirings, tables, targets, chosen, FORWARD), 0
-    for index, target in enumerate(chosen):
-        if scores[index] - nulls[target] >= thresholds.forward:
-            chosen[count], scores[count], count = target, scores[index], count + 1
-    chosen, since = _record(tally, 2, chosen[:count], since)
-
-    count = 0
-    for index, target in enumerate(chosen):
-        one, threshold = chosen[index : index + 1], max(nulls[target], targets.nulls[target]) + thresholds.msv
-        if several[target] and msv[target] < max(threshold, nulls[target] + thresholds.msv_alone):
-            msv[target] = path_scores(semirings, tables, targets, one, MSV)[0]
-        if msv[target] >= threshold and (
-            msv[target] - nulls[target] >= thresholds.msv_alone
-            or path_scores(semirings, tables, targets, one, VITERBI)[0] - nulls[target] >= thresholds.viterbi
-        ):
-            chosen[count], scores[count], count = target, scores[index], count + 1
-    return _record(tally, 3, chosen[:count], since)[0], scores[:count]
-
-
-@allocating
-def _record(tally: Longs, stage: int, passed: Longs, since: int) -> tuple[Longs, int]:
-    now = cycles()
-    tally[0, stage], tally[1, stage] = tally[0, stage] + len(passed), tally[1, stage] + now - since
-    return passed, now
-
-
-@allocating
-def _residues(targets: Targets, target: int) -> Bytes:
-    return targets.codes[targets.starts[target] : targets.starts[target] + targets.lengths[target]]
+    for index in range(len(pairs)):
+        pair = pairs[index]
+        odds, n_nodes = tables.composition_odds[pair.profile], count_nodes(tables, pair.profile)
+        pair.null += _bias(odds, n_nodes, residues(targets, pair.target))
+        if pair.msv - pair.null >= tables.thresholds[pair.profile, LEAST_MSV]:
+            pairs[count], count = pair, count + 1
+    return count
 
 
 @kernel
-def path_scores(
-    semirings: tuple[Lanes, Lanes], tables: ProfileTables, targets: Targets, chosen: Longs, kind: int
-) -> Floats:
-    """Return one kind of score for some targets. `semirings` are SUMS and BESTS."""
-    weights = tables.weights
-    if kind == VITERBI:
-        weights = make_weights(tables.odds, tables.entries, tables.transitions, True)
-    elif kind == MSV:
-        weights = _ungapped_weights(tables)
-    scores, work = np.empty(len(chosen)), aligned_zeros(len(weights.moves), 2 * WIDTH)
+def path_scores(semiring: Lanes, tables: ProfileTables, targets: Targets, pairs: Pairs) -> Floats:
+    """Return each pair's Forward score if `semiring` is SUMS, and its Viterbi score if it is BESTS."""
+    scores, best, first = np.empty(len(pairs)), variant(semiring) != SUM, 0
     no_rows, no_matrix, flushed = np.empty((0, N_FLANKS)), np.empty(0, np.float32), flush_subnormals(True)
-    for index, target in enumerate(chosen):
-        residues, flanks = _residues(targets, target), search_flanks(targets.lengths[target])
-        if kind == FORWARD:
-            scores[index] = forward(semirings[0], weights, residues, flanks, work, no_rows, no_matrix)
-        else:
-            flanks = Flanks(
-                1.0, math.exp(-targets.leaving[target] / UNITS) if kind == MSV else flanks.leave, 0.5
-            )
-            scores[index] = (
-                forward(semirings[1], weights, residues, flanks, work, no_rows, no_matrix) - _FLANK_COST
-            )
+    while first < len(pairs):
+        last, weights = end_of_run(pairs, first), weights_of(tables, pairs[first].profile, best)
+        work = aligned_zeros(len(weights.moves), 2 * WIDTH)
+        for index in range(first, last):
+            codes = residues(targets, pairs[index].target)
+            flanks = search_flanks(len(codes))
+            flanks = Flanks(1.0, flanks.leave, flanks.again) if best else flanks
+            score = forward(semiring, weights, codes, flanks, work, no_rows, no_matrix)
+            scores[index] = score - FLANK_COST * best
+        first = last
     flush_subnormals(flushed)
     return scores
 
 
-@allocating
-def _ungapped_weights(tables: ProfileTables) -> NodeWeights:
-    n = len(tables.odds)
-    odds, entries, moves = np.empty((n, N_CODES)), np.empty(n), np.zeros((n + 1, tables.transitions.shape[1]))
-    for node in range(n):
-        entries[node], moves[node + 1, MM] = math.exp(-tables.entry_units / UNITS), 1.0
-        for code in range(N_CODES):
-            odds[node, code] = math.exp(tables.units[node, code] / UNITS)
-    return make_weights(odds, entries, moves, True)
-
-
 @inline
-def _bias(tables: ProfileTables, codes: Bytes) -> float:
+def _bias(odds: Floats, n_nodes: int, codes: Bytes) -> float:
     """Return the score under two states: the background, and runs of the profile's composition."""
-    odds, returning, switching = tables.composition_odds, 1 / (len(tables.odds) / 8 + 1), 1 / (len(codes) + 1)
+    returning, switching = 1 / (n_nodes / 8 + 1), 1 / (len(codes) + 1)
     plain, biased, taken_out = 1 - _BIASED_START, _BIASED_START * peek(odds, peek(codes, 0)), 0.0
     for position in range(1, len(codes)):
         emission = peek(odds, peek(codes, position))

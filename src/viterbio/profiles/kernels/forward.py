@@ -30,8 +30,6 @@ from viterbio.profiles.kernels.layout import (
 from viterbio.runtime.arrays import Bytes, Floats, Singles
 from viterbio.runtime.jit import allocating, inline
 from viterbio.runtime.vector import (
-    Lanes,
-    Vector,
     largest_lane,
     last_lane,
     load,
@@ -47,6 +45,7 @@ from viterbio.runtime.vector import (
     up_8,
     variant,
 )
+from viterbio.runtime.vector_type import Lanes, Vector
 
 RESCALE_BITS = 16
 RESCALE_ABOVE = 2.0**RESCALE_BITS

@@ -16,12 +16,13 @@ from typing import NamedTuple
 from numba import types
 
 from viterbio.runtime.arrays import Singles
-from viterbio.runtime.vector import REGISTER_BYTES, Lanes
+from viterbio.runtime.processor import VECTOR_BYTES
+from viterbio.runtime.vector_type import Lanes
 
-WIDTH = REGISTER_BYTES // 4
+WIDTH = max(VECTOR_BYTES // 4, 8)
 SUM, BEST = range(2)
 SUMS, BESTS = Lanes(WIDTH, SUM, types.float32), Lanes(WIDTH, BEST, types.float32)
-BYTES = Lanes(REGISTER_BYTES, 0, types.int8)
+BYTES, WORDS = Lanes(VECTOR_BYTES, 0, types.int8), Lanes(VECTOR_BYTES // 2, 0, types.int16)
 
 # Codes are the alphabet's, and these two.
 STOP, PADDING, N_CODES = 30, 31, 32
@@ -29,6 +30,7 @@ STOP, PADDING, N_CODES = 30, 31, 32
 # The vectors that `NodeWeights.moves` has for each vector of nodes. CHAIN_UP and CHAIN_DOWN are five each:
 # the four steps, and the weight of what is carried in from the neighbouring vector.
 OPEN_INSERT, STAY_INSERT, OPEN_DELETE, EXIT, CHAIN_UP, CHAIN_DOWN, N_MOVES = 0, 1, 2, 3, 4, 9, 14
+STAY_DELETE = CHAIN_DOWN  # Its first step is one move.
 CARRY = 4
 
 # The vectors that a matrix has for each row and vector of nodes. Posteriors replace the first two.

@@ -12,7 +12,7 @@ from viterbio.runtime.jit import kernel
 
 @kernel
 def trace_steps(
-    places: NDArray[np.int32], posteriors: Singles, codes: Bytes, odds: Floats
+    places: NDArray[np.int32], posteriors: Singles, codes: Bytes, odds: Singles
 ) -> tuple[tuple[int, int, int, int], Bytes, Singles, NDArray[np.bool_]]:
     """Return the spans of residues and nodes; then each step's kind, posterior and whether it is favoured."""
     first, last = 0, len(places)
@@ -37,7 +37,7 @@ def trace_steps(
         inserted += is_insert
         step = node - first_node + inserted
         steps[step], shares[step] = INSERT if is_insert else MATCH, posteriors[position]
-        favoured[step] = not is_insert and odds[node, codes[position]] > 1
+        favoured[step] = not is_insert and codes[position] < odds.shape[1] and odds[node, codes[position]] > 1
     return (first, last, first_node, last_node), steps, shares, favoured
 
 

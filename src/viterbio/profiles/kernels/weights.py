@@ -31,7 +31,7 @@ def aligned_zeros(rows: int, row_size: int) -> Singles:
 
 
 @allocating
-def entry_probabilities(transitions: Floats) -> Floats:
+def entry_probabilities(transitions: Singles) -> Floats:
     """Return the probability of entering at each node: in proportion to the use of its match state."""
     n = len(transitions) - 1
     used, total = np.empty(n), 0.0
@@ -45,8 +45,8 @@ def entry_probabilities(transitions: Floats) -> Floats:
 
 
 @allocating
-def make_weights(odds: Floats, entries: Floats, transitions: Floats, best: bool) -> NodeWeights:
-    """`odds` is (nodes, N_CODES). With `best`, the weights are for the best path and not for the sum."""
+def make_weights(odds: Singles, entries: Floats, transitions: Singles, best: bool) -> NodeWeights:
+    """`odds` is (nodes, letters). With `best`, the weights are for the best path and not for the sum."""
     n = len(odds)
     vectors = (n + WIDTH - 1) // WIDTH
     emissions, moves = aligned_zeros(N_CODES, vectors * WIDTH), aligned_zeros(vectors, N_MOVES * WIDTH)
@@ -57,7 +57,7 @@ def make_weights(odds: Floats, entries: Floats, transitions: Floats, best: bool)
         row, lane = moves[node // WIDTH], node % WIDTH
         # What each state is multiplied by.
         match, delete = max(given[MM], _LEAST) / next_entry, max(given[DM], _LEAST) / next_entry
-        for code in range(N_CODES):
+        for code in range(odds.shape[1]):
             emissions[code, node] = odds[node, code] * entries[node] * match
         if not last:
             row[OPEN_INSERT * WIDTH + lane] = given[MI] * given[IM] / next_entry / match

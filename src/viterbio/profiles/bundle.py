@@ -1,0 +1,85 @@
+"""Profiles set up for a search, several to a bundle so that the kernels go from one to the next."""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from viterbio.profiles.hits import Family
+from viterbio.profiles.kernels.layout import N_CODES
+from viterbio.profiles.kernels.tables import ProfileTables, fill_scores
+from viterbio.profiles.profile import Calibration, Profile, Statistics, background
+from viterbio.runtime.arrays import Floats
+from viterbio.sequences.alphabet import Alphabet
+
+# The P-values at which a target passes.
+_MSV_P, _VITERBI_P, _FORWARD_P = 0.02, 1e-3, 1e-5
+
+
+class Member(NamedTuple):
+    """What is needed of a profile beside its tables. `symbols` is how it spells its alphabet."""
+
+    family: Family
+    symbols: str
+    forward: Statistics | None
+
+
+class Bundle(NamedTuple):
+    alphabet: Alphabet
+    members: Sequence[Member]
+    tables: ProfileTables
+
+    @classmethod
+    def of(cls, profiles: Sequence[Profile], first_number: int = 0) -> "Bundle":
+        """Set up profiles of one alphabet, which are numbered from `first_number` on."""
+        alphabet = profiles[0].alphabet
+        per_frequency, means, _ = code_means(alphabet)
+        odds = np.concatenate([profile.match for profile in profiles]) * per_frequency
+        compositions = np.array([profile.composition for profile in profiles]) * per_frequency
+        composition_odds, n_letters = np.ones((len(profiles), N_CODES)), len(alphabet.letters)
+        composition_odds[:, :n_letters] = np.hstack(
+            [compositions, np.einsum("ps,as->pa", compositions, means)]
+        )
+        tables = ProfileTables(
+            np.cumsum([0, *map(len, profiles)]),
+            np.empty((len(odds), n_letters), np.float32),
+            np.concatenate([profile.transitions for profile in profiles], dtype=np.float32),
+            np.empty(len(odds) * n_letters, np.int8),
+            composition_odds,
+            np.array([_thresholds(profile.calibration) for profile in profiles]),
+        )
+        fill_scores(odds, np.log(odds + 1e-300), means, tables)
+        return cls(alphabet, [_member(*pair) for pair in enumerate(profiles, first_number)], tables)
+
+
+def _member(number: int, profile: Profile) -> Member:
+    texts = profile.name, profile.accession, profile.description
+    family = Family(number, *texts, len(profile), profile.consensus, dict(profile.cutoffs))
+    return Member(family, profile.symbols, profile.calibration.forward if profile.calibration else None)
+
+
+def _thresholds(calibration: Calibration | None) -> tuple[float, ...]:
+    if calibration is None:
+        return (math.nan,) * 4
+    msv, viterbi, (location, slope) = calibration
+    return (
+        _gumbel_score(msv, _MSV_P),
+        _gumbel_score(msv, _VITERBI_P),
+        _gumbel_score(viterbi, _VITERBI_P),
+        (location - math.log(_FORWARD_P) / slope) * math.log(2),
+    )
+
+
+def _gumbel_score(statistics: Statistics, p: float) -> float:
+    """Return the score, in nats, that random targets reach with probability `p`."""
+    return (statistics.location - math.log(-math.log1p(-p)) / statistics.slope) * math.log(2)
+
+
+@cache
+def code_means(alphabet: Alphabet) -> tuple[Floats, Floats, Floats]:
+    """Return 1 / background; the `means` of `fill_scores`; and even means, as (symbols, letters)."""
+    frequencies, members = background(alphabet), np.vstack([np.eye(len(alphabet)), alphabet.members]).T
+    weighted = alphabet.members * frequencies
+    return 1 / frequencies, weighted / weighted.sum(axis=1, keepdims=True), members / members.sum(axis=0)

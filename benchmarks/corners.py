@@ -21,7 +21,7 @@ import viterbio as vb
 from viterbio.formats.output import write_file
 from viterbio.formats.sequences.fasta import format_fasta
 
-AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma,+avx,+sse2,+sse4.2,+ssse3,+bmi2"}
+AVX2 = {"VITERBIO_PROCESSOR": "avx2"}
 PFAM = Path(__file__).parents[1] / "examples/pfam.hmm"
 SCALES = (1, 100, 1000)
 PATIENCE = 40  # seconds

@@ -9,7 +9,7 @@ The largest inputs are the usual ones of corners.py.
 import inspect
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -147,15 +147,46 @@ ARGUMENTS = {
     "plot_genes": lambda given: (given.genes[: given.scale],),
     "plot_structure": lambda given: (given.chain,),
     "plot_training": lambda given: (given.fit,),
+    **dict.fromkeys(
+        ["decode_records", "posterior_records", "score_records"], lambda given: (MODEL, given.text("READS"))
+    ),
+    **dict.fromkeys(["cpg_records", "segment_records"], lambda given: ({"s": given.record},)),
+    "structure_records": lambda given: (given.proteins,),
+    "sample_records": lambda given: (MODEL, 1000 * given.scale, 100),
+    "explain_records": lambda given: (TOY, given.reads[: given.scale]),
+    "train_on_records": lambda given: (TOY, given.text("READS"), given.text("READ_LABELS")),
+    "starting_model_from_labels": lambda given: ("dna", given.text("READ_LABELS"), given.text("READS")),
+    "hold_out_records": lambda given: (given.text("READS"), 0.1),
+    "evaluate_files": lambda given: (given.text("READ_LABELS"),) * 2,
+    "build_profiles": lambda given: ([given.alignment],),
+    "build_profiles_from_sequences": lambda given: (given.family[: given.scale],),
+    "read_profile": lambda given: (given.text("PFAM"), PROFILE.name),
+    "write_labels": lambda given: ({"s": given.path}, given.file),
+    "write_track": lambda given: (vb.posterior_records(MODEL, given.reads), given.file),
+    "write_scores": lambda given: (vb.score_records(MODEL, given.reads), given.file),
+    "write_sequences": lambda given: (given.reads, given.file),
+    "write_islands": lambda given: ({"s": vb.cpg_islands(given.record)}, given.file),
+    "write_structures": lambda given: (vb.structure_records(given.proteins), given.file),
+    "write_hits": lambda given: (given.found, given.file),
+    "write_column_confidence": lambda given: (vb.align(given.family), given.file),
+    "write_evaluation": lambda given: (vb.evaluate(given.paths, given.paths), given.file),
+    "write_explanations": lambda given: (vb.explain_records(TOY, given.reads[: given.scale]), given.file),
+    "write_figure": lambda given: (vb.plot_training(given.fit), given.file.with_suffix(".svg")),
+    "write_gene_accuracy": lambda given: (vb.evaluate_genes(given.genes, given.genes), given.file),
+    **dict.fromkeys(
+        ["write_predicted_genes", "write_splice_sites"],
+        lambda given: (HUMAN, {"s": given.record}, given.file),
+    ),
 }
 
 
 def cell(name, given):
     arguments = ARGUMENTS[name](given)
+    is_streamed = name in ("write_track", "write_scores", "write_structures", "write_explanations")
 
     def call():
-        result = getattr(vb, name)(*arguments)
-        if isinstance(result, Iterator):
+        result = getattr(vb, name)(*(ARGUMENTS[name](given) if is_streamed else arguments))
+        if isinstance(result, Iterator) or (name.endswith("_records") and isinstance(result, Iterable)):
             for _ in result:
                 pass
         elif name.startswith("plot_"):

@@ -2,8 +2,7 @@
 
 import os
 import re
-import sys
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import click
@@ -11,8 +10,6 @@ import click
 from viterbio.errors import ViterbioError
 
 if TYPE_CHECKING:
-    from viterbio.formats.sequences.batches import RecordBatch
-    from viterbio.sequences.alphabet import Alphabet
     from viterbio.sequences.record import Record
 
 Command: TypeAlias = Callable[..., Any]
@@ -146,17 +143,3 @@ def choose_sequences(
         "give either a file of sequences (- for standard input) or one sequence with -s",
         click.get_current_context(silent=True),
     )
-
-
-def read_batches(
-    seqs: str | None,
-    sequence: str | None,
-    alphabet: "Alphabet",
-    size: int = sys.maxsize,
-    *,
-    by_name: bool = True,
-) -> "Iterator[RecordBatch]":
-    """Return `batches_in` of the file `seqs`, or of the one `sequence` of -s."""
-    from viterbio.formats.sequences.batches import batches_in
-
-    return batches_in(choose_sequences(seqs, sequence, alphabet.letters), alphabet, size, by_name=by_name)

@@ -69,11 +69,12 @@ def choose_record(
     seqs: str | None, sequence: str | None, alphabet: "Alphabet", name: str | None
 ) -> "RecordBatch":
     """Return a batch of the record called `name`, or of the only one."""
-    from viterbio.cli.options import read_batches
+    from viterbio.cli.options import choose_sequences
+    from viterbio.formats.sequences.batches import batches_in
 
     chosen, source = None, None
     seen: list[str] = []
-    for batch in read_batches(seqs, sequence, alphabet):
+    for batch in batches_in(choose_sequences(seqs, sequence, alphabet.letters), alphabet):
         source = batch.source
         seen += batch.names
         if name is None and len(seen) > 1:

@@ -9,7 +9,7 @@ import pytest
 from viterbio.engine.kernels.beam import Beam
 from viterbio.runtime.jit import kernel
 
-EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
+EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 
 # A crash would take pytest with it. An alarm stands for the key, at moments spread over a whole run.
 INTERRUPTER = """

@@ -22,7 +22,7 @@ MODULE = """
 import json, sys
 from collections import namedtuple
 import numpy as np
-from viterbio.kernels.jit import allocating, kernel
+from viterbio.runtime.jit import allocating, kernel
 from viterbio.runtime.processor import VECTOR_BYTES
 
 # Numba gives these two the same text.

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from viterbio.model.emissions.family import Family
+from viterbio.model.emissions.family import EmissionFamily
 from viterbio.model.free_parameters import FreeParameters
 
 
 @dataclass(frozen=True, eq=False)
-class UnitGaussians(Family):
+class UnitGaussians(EmissionFamily):
     means: np.ndarray
 
     @property

@@ -12,7 +12,7 @@ from viterbio.engine.label_encoding import LabelEncoder, LabelsLike, encode_labe
 from viterbio.engine.tables import ModelTables
 from viterbio.errors import SequenceError, ViterbioError
 from viterbio.formats.sequences.given import SequencesLike, sequences_in, source_of
-from viterbio.model.emissions.family import Family
+from viterbio.model.emissions.family import EmissionFamily
 from viterbio.model.hmm import HMM
 from viterbio.runtime.type_checks import require_type
 from viterbio.sequences.containers import as_mapping, several
@@ -118,7 +118,7 @@ class Batch:
         return int(self.bounds[-1])
 
     @property
-    def family(self) -> Family:
+    def family(self) -> EmissionFamily:
         return self.stand_in or self.model.family
 
     def under(self, model: HMM, labelled: bool = True) -> "Batch":

@@ -14,7 +14,7 @@ from viterbio.engine.kernels.scores import level_rows, positions_in, rows_by_sta
 from viterbio.engine.kernels.semirings import BEST_SEMIRINGS, SCALED, wide_factors
 from viterbio.engine.plan import lengths_of
 from viterbio.engine.tables import ModelTables
-from viterbio.model.emissions.family import Family, Observations
+from viterbio.model.emissions.family import EmissionFamily, Observations
 from viterbio.runtime.arrays import Codes, Floats, Longs
 from viterbio.runtime.vector import TILE
 from viterbio.runtime.vector_type import Lanes
@@ -68,7 +68,7 @@ class LookedUpBlock(EmissionBlock):
     part = _ALL
 
     def __init__(
-        self, tables: ModelTables, family: Family, codes: Codes, windows: Windows, labels: Codes
+        self, tables: ModelTables, family: EmissionFamily, codes: Codes, windows: Windows, labels: Codes
     ) -> None:
         self.tables, self.family, self.codes, self.windows, self.labels = (
             tables,
@@ -94,7 +94,7 @@ class ScoredBlock(EmissionBlock):
     def __init__(
         self,
         tables: ModelTables,
-        family: Family,
+        family: EmissionFamily,
         observations: Observations,
         bounds: Longs,
         part: slice,

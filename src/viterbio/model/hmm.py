@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from viterbio.errors import ModelError, suggest
 from viterbio.model import checks, constraints
 from viterbio.model.edges import Edges, edges_of, nonzero_in_order
-from viterbio.model.emissions.family import Family
+from viterbio.model.emissions.family import EmissionFamily
 from viterbio.model.emissions.symbols import Symbols
 from viterbio.runtime.read_only import ReadOnlyDict, read_only
 from viterbio.sequences.alphabet import Alphabet, AlphabetLike
@@ -53,7 +53,7 @@ class HMM:
     start: NDArray[np.float64]
     end: NDArray[np.float64]
     edges: Edges
-    family: Family
+    family: EmissionFamily
     name: str = "model"
     description: str = ""
     method: Method | None = None
@@ -112,7 +112,8 @@ class HMM:
         The rows and columns of pandas objects go by name where they have the states' or the symbols' names.
         """
         alphabet, states = Alphabet.of(alphabet, missing), None if states is None else tuple(states)
-        labelled = (part.index for part in (start, transitions, emissions) if is_pandas(part))
+        parts: tuple[Any, ...] = start, transitions, emissions
+        labelled = (part.index for part in parts if is_pandas(part))
         order = [*map(str, next(labelled, ()) if states is None else states)]
         start, end = checks.as_array(in_order_of(start, order), "start"), in_order_of(end, order)
         transitions, emissions = (

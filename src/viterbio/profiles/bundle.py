@@ -18,7 +18,7 @@ from viterbio.sequences.alphabet import Alphabet
 _MSV_P, _VITERBI_P, _FORWARD_P = 0.02, 1e-3, 1e-5
 
 
-class Member(NamedTuple):
+class BundledProfile(NamedTuple):
     """What is needed of a profile beside its tables. `symbols` is how it spells its alphabet."""
 
     family: Family
@@ -28,7 +28,7 @@ class Member(NamedTuple):
 
 class Bundle(NamedTuple):
     alphabet: Alphabet
-    members: Sequence[Member]
+    members: Sequence[BundledProfile]
     tables: ProfileTables
 
     @classmethod
@@ -54,10 +54,12 @@ class Bundle(NamedTuple):
         return cls(alphabet, [_member(*pair) for pair in enumerate(profiles, first_number)], tables)
 
 
-def _member(number: int, profile: Profile) -> Member:
+def _member(number: int, profile: Profile) -> BundledProfile:
     texts = profile.name, profile.accession, profile.description
     family = Family(number, *texts, len(profile), profile.consensus, dict(profile.cutoffs))
-    return Member(family, profile.symbols, profile.calibration.forward if profile.calibration else None)
+    return BundledProfile(
+        family, profile.symbols, profile.calibration.forward if profile.calibration else None
+    )
 
 
 def _thresholds(calibration: Calibration | None) -> tuple[float, ...]:

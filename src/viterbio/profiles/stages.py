@@ -65,7 +65,9 @@ def scored(tables: ProfileTables, targets: Targets, pairs: Pairs) -> Pairs:
 
 def forward(tables: ProfileTables, targets: Targets, pairs: Pairs) -> Pairs:
     pairs = scored(tables, targets, pairs)
-    return pairs[pairs["forward"] - pairs["null"] >= tables.thresholds[pairs["profile"], LEAST_FORWARD]]
+    return pairs.compress(
+        pairs["forward"] - pairs["null"] >= tables.thresholds[pairs["profile"], LEAST_FORWARD]
+    )
 
 
 def viterbi(tables: ProfileTables, targets: Targets, pairs: Pairs) -> Pairs:
@@ -75,7 +77,7 @@ def viterbi(tables: ProfileTables, targets: Targets, pairs: Pairs) -> Pairs:
     if len(weak := pairs[~passes]):
         scores = path_scores(BESTS, tables, targets, weak)
         passes[~passes] = scores - weak["null"] >= thresholds[~passes, LEAST_VITERBI]
-    return pairs[passes]
+    return pairs.compress(passes)
 
 
 # HMMER's tests, so that the two report the same hits.

@@ -29,7 +29,7 @@ class LabelFile:
         if self.path is None:
             return GivenLabels(None)
         from viterbio.formats.labels.label_names import LabelNames
-        from viterbio.formats.labels.reading import read_annotation
+        from viterbio.formats.labels.opening import read_annotation
 
         file = replace(self, background=self.background or default_background)
         return GivenLabels(read_annotation(file, LabelNames(label_names, False)), self.skip_unmatched)

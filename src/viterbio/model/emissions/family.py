@@ -24,7 +24,7 @@ class LookUp(NamedTuple):
     order: int  # how many earlier codes a context stands for
 
 
-class Family(ABC):
+class EmissionFamily(ABC):
     """The emissions of all states of a model. A family is immutable."""
 
     @property
@@ -74,7 +74,7 @@ class Family(ABC):
         """Return whether this text is one observation, and not a sequence of them."""
         return False
 
-    def for_input(self, sequence: Any) -> "Family":
+    def for_input(self, sequence: Any) -> "EmissionFamily":
         """Return the family that scores sequences such as this one."""
         return self
 

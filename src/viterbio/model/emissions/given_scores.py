@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from viterbio.errors import ModelError, SequenceError
-from viterbio.model.emissions.family import Family, Groups
+from viterbio.model.emissions.family import EmissionFamily, Groups
 from viterbio.model.free_parameters import Probabilities
 from viterbio.runtime.arguments import has_masked
 from viterbio.runtime.arrays import Codes, Floats, Longs, Streams
@@ -22,7 +22,7 @@ def is_score_matrix(sequence: Any) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class GivenScores(Family):
+class GivenScores(EmissionFamily):
     """Stands in for a model's own family. It has no parameters."""
 
     states: tuple[str, ...]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from viterbio.errors import ModelError
 from viterbio.model import checks
-from viterbio.model.emissions.family import Family, Groups, LookUp
+from viterbio.model.emissions.family import EmissionFamily, Groups, LookUp
 from viterbio.model.emissions.given_scores import GivenScores, is_score_matrix
 from viterbio.model.free_parameters import Probabilities
 from viterbio.runtime.arrays import Codes, Floats, Indices, Longs, Streams
@@ -24,7 +24,7 @@ _PIECE = 1 << 20  # Symbols spelt at a time, at four bytes each.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Symbols(Family):
+class Symbols(EmissionFamily):
     """The probability that each state gives each symbol, after each context.
 
     Attributes
@@ -112,7 +112,7 @@ class Symbols(Family):
     def is_symbol(self, text: str) -> bool:
         return text.lower() in self.alphabet.codes
 
-    def for_input(self, sequence: Any) -> Family:
+    def for_input(self, sequence: Any) -> EmissionFamily:
         return GivenScores(self.states, self.silent) if is_score_matrix(sequence) else self
 
     def encode(self, sequences: Sequence[Any], threads: int | None) -> tuple[Codes, Longs]:

@@ -122,7 +122,7 @@ def _msv_units(
     lanes: Lanes, circle: _Circle, targets: Targets, target: int, cells: NDArray[np.int8]
 ) -> float:
     """Return the score of the best segments, up to the end of the last."""
-    peak, first, one = splat(lanes, FLOOR), 0, np.int64(1)  # Numba would compile again for each literal.
+    peak, first, one = splat(lanes, FLOOR), 0, int(np.int64(1))  # Numba would compile again for each literal.
     codes = targets.codes[targets.starts[target] : targets.starts[target] + targets.lengths[target]]
     while first < circle.n_vectors:
         left = circle.n_vectors - first
@@ -155,7 +155,7 @@ def _msv_units(
 def _pass_over(lanes: Lanes, circle: _Circle, codes: Bytes, first: int, count: int, peak: Vector) -> Vector:
     """Take `count` vectors of diagonals down the target, and raise `peak` to the best of their cells."""
     a = b = c = d = e = f = g = h = other = splat(lanes, FLOOR)
-    scores, window, one = circle.scores, first, np.int64(1)
+    scores, window, one = circle.scores, first, int(np.int64(1))
     for start in range(0, len(codes), _LANES):
         for step in range(min(len(codes) - start, _LANES)):
             at = np.int64(peek(codes, start + step)) * scores.shape[1] + window * _WINDOW + step

@@ -6,7 +6,8 @@ from viterbio.errors import FormatError, ViterbioWarning
 from viterbio.formats.labels.annotation import Annotation
 from viterbio.formats.labels.label_file import LabelFile, LabelFileLike, as_label_file
 from viterbio.formats.labels.label_names import LabelNames
-from viterbio.formats.labels.reading import read_annotation, read_layout
+from viterbio.formats.labels.opening import read_annotation
+from viterbio.formats.labels.reading import read_layout
 from viterbio.formats.sequences.given import SequencesLike, source_of
 from viterbio.sequences.layout import Layout
 from viterbio.training.labels.evaluation import Evaluation, evaluate

@@ -6,7 +6,8 @@ from typing import TypeAlias, TypeVar
 from viterbio.errors import FormatError, SequenceError, ViterbioError
 from viterbio.formats.labels.label_file import LabelFileLike, as_label_file
 from viterbio.formats.labels.label_names import LabelNames
-from viterbio.formats.labels.reading import read_annotation, read_layout
+from viterbio.formats.labels.opening import read_annotation
+from viterbio.formats.labels.reading import read_layout
 from viterbio.formats.sequences.given import SequencesLike
 from viterbio.model.hmm import HMM
 from viterbio.sequences.alphabet import Alphabet, AlphabetLike

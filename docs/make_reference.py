@@ -30,7 +30,7 @@ SECTIONS = {
 # Members that only viterbio's own modules use.
 INTERNAL = {
     *("Alphabet.count_contexts", "Alphabet.context_suffixes", "Alphabet.next_contexts", "HMM.silent_order"),
-    *("HMM.tied_states", "HMM.frozen_states", "HMM.symbols"),
+    *("HMM.tied_states", "HMM.frozen_states", "HMM.symbols", "LabelFile.annotation"),
     *("Labelling.checked_codes", "Structure.checked_codes", "Many.bounds", "ManyPaths.bounds", "Counts.of"),
     *(
         "Profile.unchecked",

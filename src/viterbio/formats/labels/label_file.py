@@ -9,6 +9,7 @@ from viterbio.errors import ViterbioError
 
 if TYPE_CHECKING:
     from viterbio.formats.labels.annotation import Annotation
+    from viterbio.formats.labels.label_names import LabelNames
     from viterbio.formats.sequences.batches import RecordBatch
 
 LabelFileLike: TypeAlias = "LabelFile | str | PathLike[str]"
@@ -29,10 +30,15 @@ class LabelFile:
         if self.path is None:
             return GivenLabels(None)
         from viterbio.formats.labels.label_names import LabelNames
-        from viterbio.formats.labels.opening import read_annotation
 
         file = replace(self, background=self.background or default_background)
-        return GivenLabels(read_annotation(file, LabelNames(label_names, False)), self.skip_unmatched)
+        return GivenLabels(file.annotation(LabelNames(label_names, False)), self.skip_unmatched)
+
+    def annotation(self, labels: "LabelNames") -> "Annotation":
+        """Read the file. `labels` gains those that are new."""
+        from viterbio.formats.labels.opening import read_annotation  # `--help` loads this module.
+
+        return read_annotation(self.path, labels, self.background, self.features, self.interval_label)
 
 
 def as_label_file(given: LabelFileLike) -> LabelFile:

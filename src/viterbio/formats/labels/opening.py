@@ -1,5 +1,6 @@
 """Opening a file of labels in any of the formats, told apart by the first line."""
 
+from collections.abc import Mapping
 from itertools import chain
 
 from viterbio.errors import FormatError
@@ -9,19 +10,23 @@ from viterbio.formats.labels.annotation import Annotation
 from viterbio.formats.labels.interval_labels import collect_intervals
 from viterbio.formats.labels.interval_table import Remarks, in_blocks
 from viterbio.formats.labels.label_fasta import read_label_fasta
-from viterbio.formats.labels.label_file import LabelFile
 from viterbio.formats.labels.label_names import LabelNames
 from viterbio.formats.sequences.fasta import BLOCK_SIZE
 from viterbio.formats.text import name_input, open_text
 
 
-def read_annotation(file: LabelFile, labels: LabelNames) -> Annotation:
+def read_annotation(
+    path: str | None,
+    labels: LabelNames,
+    background: str | None,
+    features: Mapping[str, str] | None,
+    interval_label: str | None,
+) -> Annotation:
     """Return the labels of a file, to be fitted to records later. `labels` gains those that are new."""
-    path, background, interval_label = file.path, file.background, file.interval_label
     if path is None:
         raise FormatError("the labels need a path")
     source = name_input(path)
-    features = {kind: labels.match_option(one, "--feature") for kind, one in (file.features or {}).items()}
+    features = {kind: labels.match_option(one, "--feature") for kind, one in (features or {}).items()}
     if interval_label is not None:
         interval_label = labels.match_option(interval_label, "--interval-label")
     if background is not None:

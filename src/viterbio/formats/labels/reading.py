@@ -6,7 +6,6 @@ from typing import Any
 
 from viterbio.errors import FormatError, ViterbioError
 from viterbio.formats import reading_progress
-from viterbio.formats.labels.label_file import LabelFile
 from viterbio.formats.labels.label_names import LabelNames
 from viterbio.formats.labels.opening import read_annotation
 from viterbio.formats.sequences.given import SequencesLike, is_path, sequences_in
@@ -46,7 +45,7 @@ def read_labels(
         Whether the file may label records that are not among `records`.
     """
     labels = LabelNames(label_names or (), open_ended=label_names is None)
-    annotation = read_annotation(LabelFile(os.fspath(path), background, features, interval_label), labels)
+    annotation = read_annotation(os.fspath(path), labels, background, features, interval_label)
     if records is None:
         if not annotation.has_lengths:
             raise FormatError(f"{annotation.source} does not say how long its records are: pass `records`")

@@ -23,7 +23,7 @@ from viterbio.profiles.kernels.layout import (
     WIDTH,
     NodeWeights,
 )
-from viterbio.profiles.kernels.weights import aligned_zeros
+from viterbio.profiles.kernels.weights import work_for
 from viterbio.runtime.arrays import Bytes, Floats, Singles
 from viterbio.runtime.jit import Fields, inline, kernel, returning
 from viterbio.runtime.vector import (
@@ -57,7 +57,7 @@ class Aligned(NamedTuple):
 @kernel
 def align_domain(semiring: Lanes, weights: NodeWeights, codes: Bytes, length: int, matrix: Singles) -> Fields:
     """Align `codes`, which are part of a target that has `length` residues."""
-    work, outside = aligned_zeros(len(weights.moves), 2 * WIDTH), np.empty((len(codes) + 1, N_FLANKS))
+    work, outside = work_for(weights), np.empty((len(codes) + 1, N_FLANKS))
     flanks, occupancy = single_flanks(length), np.zeros(len(weights.moves) * WIDTH, np.float32)
     places, posteriors = np.full(len(codes), -1, np.int32), np.zeros(len(codes), np.float32)
     flushed, in_range, expected_right = flush_subnormals(True), True, 0.0

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from viterbio.profiles.kernels.forward import RESCALE_ABOVE, RESCALE_BITS, cell, move, rescale
+from viterbio.profiles.kernels.forward import RESCALE_ABOVE, RESCALE_BITS, cell, move, rescale, third_row
 from viterbio.profiles.kernels.layout import (
     AFTER,
     BEFORE,
@@ -31,7 +31,6 @@ from viterbio.runtime.vector import (
     down_2,
     down_4,
     down_8,
-    first_lane,
     load,
     minimum,
     multiply_add,
@@ -61,7 +60,7 @@ def backward(
     zero, vectors, keep = splat(semiring, 0.0), len(weights.moves), len(matrix) > 0
     before, between, after, begin, exponent = 0.0, 0.0, flanks.leave, 0.0, 0
     power, factor = np.inf, 0.0
-    work[:] = 0.0
+    work[:], emitted_row = 0.0, third_row(weights)
     for row in range(len(codes), -1, -1):
         kept, end = outside[row], after * (1 - flanks.again) + between * flanks.again
         if power != kept[EXPONENT] + exponent:
@@ -78,24 +77,26 @@ def backward(
         kept[BETWEEN] = earlier[BETWEEN] * between * staying
 
         emissions, ending = weights.emissions[peek(codes, row - 1)], splat(semiring, end)
-        upper = upper_delete = begins = zero
+        _find_deletes(semiring, weights, work, emitted_row)
+        upper = begins = zero
         for vector in range(vectors - 1, -1, -1):
-            # `work` has the row after: in turn, matches with their emissions, and inserts.
-            emitted, later = (
+            # `work` has, in turn, the next nodes' deletes and the next row's inserts; then its matches.
+            delete, later = (
                 load(semiring, work, 2 * vector * WIDTH),
                 load(semiring, work, (2 * vector + 1) * WIDTH),
             )
+            emitted = load(semiring, work, emitted_row + vector * WIDTH)
             onward = down_1(emitted, upper)
             insert = multiply_add(later, move(semiring, weights, vector, STAY_INSERT), onward)
-            delete = _chain_down(semiring, weights, vector, onward, first_lane(upper_delete))
-            match = multiply_add(later, move(semiring, weights, vector, OPEN_INSERT), onward)
-            match = multiply_add(ending, move(semiring, weights, vector, EXIT), match)
-            match = multiply_add(
-                down_1(delete, upper_delete), move(semiring, weights, vector, OPEN_DELETE), match
+            gaps = multiply_add(
+                later,
+                move(semiring, weights, vector, OPEN_INSERT),
+                ending * move(semiring, weights, vector, EXIT),
             )
-            upper, upper_delete, emitted = emitted, delete, match * load(semiring, emissions, vector * WIDTH)
+            match = multiply_add(delete, move(semiring, weights, vector, OPEN_DELETE), gaps) + onward
+            upper, emitted = emitted, match * load(semiring, emissions, vector * WIDTH)
             begins = begins + emitted
-            store(work, 2 * vector * WIDTH, emitted)
+            store(work, emitted_row + vector * WIDTH, emitted)
             store(work, (2 * vector + 1) * WIDTH, insert)
             if keep:
                 _weigh(semiring, matrix, cell(weights, row, vector, MATCH), match, factor)
@@ -119,13 +120,23 @@ def _weigh(semiring: Lanes, matrix: Singles, index: int, future: Vector, factor:
 
 
 @inline
-def _chain_down(
-    semiring: Lanes, weights: NodeWeights, vector: int, onward: Vector, carried: Vector
-) -> Vector:
-    zero = splat(semiring, 0.0)
-    total = multiply_add(down_1(onward, zero), move(semiring, weights, vector, CHAIN_DOWN), onward)
-    total = multiply_add(down_2(total, zero), move(semiring, weights, vector, CHAIN_DOWN + 1), total)
-    total = multiply_add(down_4(total, zero), move(semiring, weights, vector, CHAIN_DOWN + 2), total)
-    if WIDTH > 8:
-        total = multiply_add(down_8(total, zero), move(semiring, weights, vector, CHAIN_DOWN + 3), total)
-    return multiply_add(carried, move(semiring, weights, vector, CHAIN_DOWN + CARRY), total)
+def _find_deletes(semiring: Lanes, weights: NodeWeights, work: Singles, emitted_row: int) -> None:
+    """The mirror of the forward pass's chain."""
+    upper_twos = upper_fours = upper_eights = deletes = splat(semiring, 0.0)
+    for vector in range(len(weights.moves) - 1, -1, -1):
+        first, second = (
+            load(semiring, work, emitted_row + vector * WIDTH + 2),
+            load(semiring, work, emitted_row + vector * WIDTH + 3),
+        )
+        twos = multiply_add(second, move(semiring, weights, vector, CHAIN_DOWN), first)
+        fours = multiply_add(down_2(twos, upper_twos), move(semiring, weights, vector, CHAIN_DOWN + 1), twos)
+        total = eights = multiply_add(
+            down_4(fours, upper_fours), move(semiring, weights, vector, CHAIN_DOWN + 2), fours
+        )
+        if WIDTH > 8:
+            total = multiply_add(
+                down_8(eights, upper_eights), move(semiring, weights, vector, CHAIN_DOWN + 3), eights
+            )
+        deletes = multiply_add(deletes, move(semiring, weights, vector, CHAIN_DOWN + CARRY), total)
+        upper_twos, upper_fours, upper_eights = twos, fours, eights
+        store(work, 2 * vector * WIDTH, deletes)

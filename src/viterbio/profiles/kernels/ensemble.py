@@ -25,7 +25,7 @@ from viterbio.profiles.kernels.layout import (
     WIDTH,
     NodeWeights,
 )
-from viterbio.profiles.kernels.weights import aligned_zeros
+from viterbio.profiles.kernels.weights import aligned_zeros, work_for
 from viterbio.runtime.arrays import Bytes, Floats, Longs, Singles
 from viterbio.runtime.jit import inline, kernel
 from viterbio.runtime.vector import flush_subnormals, load, peek, poke, store
@@ -52,7 +52,7 @@ def sample_domains(
 
     `bias` gets each residue's log odds under the mean emissions, `odds`, of the domains that cover it.
     """
-    work, outside = aligned_zeros(len(weights.moves), 2 * WIDTH), np.empty((len(codes) + 1, N_FLANKS))
+    work, outside = work_for(weights), np.empty((len(codes) + 1, N_FLANKS))
     flanks, flushed = search_flanks(length), flush_subnormals(True)
     forward(semiring, weights, codes, flanks, work, outside, matrix)
     flush_subnormals(flushed)

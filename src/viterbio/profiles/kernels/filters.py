@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from viterbio.profiles.kernels.forward import forward, search_flanks
-from viterbio.profiles.kernels.layout import N_FLANKS, SUM, WIDTH, Flanks
+from viterbio.profiles.kernels.layout import N_FLANKS, SUM, Flanks
 from viterbio.profiles.kernels.tables import (
     FLANK_COST,
     LEAST_MSV,
@@ -17,7 +17,7 @@ from viterbio.profiles.kernels.tables import (
     residues,
     weights_of,
 )
-from viterbio.profiles.kernels.weights import aligned_zeros
+from viterbio.profiles.kernels.weights import work_for
 from viterbio.runtime.arrays import Bytes, Floats
 from viterbio.runtime.jit import inline, kernel
 from viterbio.runtime.vector import flush_subnormals, peek, variant
@@ -49,7 +49,7 @@ def path_scores(semiring: Lanes, tables: ProfileTables, targets: Targets, pairs:
     no_rows, no_matrix, flushed = np.empty((0, N_FLANKS)), np.empty(0, np.float32), flush_subnormals(True)
     while first < len(pairs):
         last, weights = end_of_run(pairs, first), weights_of(tables, pairs[first].profile, best)
-        work = aligned_zeros(len(weights.moves), 2 * WIDTH)
+        work = work_for(weights)
         for index in range(first, last):
             codes = residues(targets, pairs[index].target)
             flanks = search_flanks(len(codes))
@@ -66,12 +66,28 @@ def _bias(odds: Floats, n_nodes: int, codes: Bytes) -> float:
     """Return the score under two states: the background, and runs of the profile's composition."""
     returning, switching = 1 / (n_nodes / 8 + 1), 1 / (len(codes) + 1)
     plain, biased, taken_out = 1 - _BIASED_START, _BIASED_START * peek(odds, peek(codes, 0)), 0.0
-    for position in range(1, len(codes)):
-        emission = peek(odds, peek(codes, position))
+    # From both ends to the middle: each step waits for the one before, and two such chains run side by side.
+    plain_rest, biased_rest, steps = 1.0, 1.0, len(codes) - 1
+    for step in range((steps + 1) // 2):
+        emission = peek(odds, peek(codes, step + 1))
         plain, biased = (
             plain * (1 - switching) + biased * returning,
             plain * (switching * emission) + biased * ((1 - returning) * emission),
         )
-        if biased > 1e100:
-            plain, biased, taken_out = plain * 1e-100, biased * 1e-100, taken_out + math.log(1e100)
-    return math.log(plain + biased) + taken_out
+        if step < steps // 2:
+            emission = peek(odds, peek(codes, steps - step))
+            plain_rest, biased_rest = (
+                plain_rest * (1 - switching) + biased_rest * (switching * emission),
+                plain_rest * returning + biased_rest * ((1 - returning) * emission),
+            )
+        if step % 32 == 31:
+            scale, scale_rest = plain + biased, plain_rest + biased_rest
+            if scale > 1e20 or scale_rest > 1e20:
+                plain, biased, plain_rest, biased_rest = (
+                    plain / scale,
+                    biased / scale,
+                    plain_rest / scale_rest,
+                    biased_rest / scale_rest,
+                )
+                taken_out += math.log(scale * scale_rest)
+    return math.log(plain * plain_rest + biased * biased_rest) + taken_out

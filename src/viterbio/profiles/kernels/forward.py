@@ -31,7 +31,6 @@ from viterbio.runtime.arrays import Bytes, Floats, Singles
 from viterbio.runtime.jit import allocating, inline
 from viterbio.runtime.vector import (
     largest_lane,
-    last_lane,
     load,
     maximum,
     multiply_add,
@@ -74,6 +73,12 @@ def cell(weights: NodeWeights, row: int, vector: int, plane: int) -> int:
 
 
 @inline
+def third_row(weights: NodeWeights) -> int:
+    """Return where in `work` the nodes lie in one piece, so that a load can shift them."""
+    return (2 * len(weights.moves) + 1) * WIDTH
+
+
+@inline
 def rescale(semiring: Lanes, work: Singles) -> None:
     for index in range(0, work.size, WIDTH):
         store(work, index, load(semiring, work, index) * (1 / RESCALE_ABOVE))
@@ -106,18 +111,18 @@ def forward(
 ) -> float:
     """Return the natural log of the odds of `codes`.
 
-    `work` is (vectors, 2 × WIDTH). Unless they are empty, `outside` (length + 1, N_FLANKS) and the flat
+    `work` is from `work_for`. Unless they are empty, `outside` (length + 1, N_FLANKS) and the flat
     `matrix` get each row, where row i has emitted i residues.
     """
     zero, vectors, keep = splat(semiring, 0.0), len(weights.moves), len(matrix) > 0
     before, between, after, begin, end, exponent = 1.0, 0.0, 0.0, flanks.leave, 0.0, 0
-    work[:] = 0.0
+    work[:], opened = 0.0, third_row(weights)
     if keep:
         matrix[: cell(weights, 1, 0, 0)] = 0.0
     for row in range(len(codes) + 1):
         if row:
             emissions, entering = weights.emissions[peek(codes, row - 1)], splat(semiring, begin)
-            lower = lower_opened = carried = ends = zero
+            lower = ends = zero
             for vector in range(vectors):
                 # `work` has, in turn, all that may move on to the next match, and the next row's inserts.
                 onward, insert = (
@@ -128,19 +133,18 @@ def forward(
                     semiring, up_1(lower, onward), entering
                 )
                 ends = _plus_product(semiring, ends, match, move(semiring, weights, vector, EXIT))
-                opened = match * move(semiring, weights, vector, OPEN_DELETE)
-                delete, carried = _chain_up(semiring, weights, vector, up_1(lower_opened, opened), carried)
-                lower, lower_opened = onward, opened
+                store(work, opened + vector * WIDTH, match * move(semiring, weights, vector, OPEN_DELETE))
+                lower = onward
                 staying = insert * move(semiring, weights, vector, STAY_INSERT)
                 inserting = _plus_product(
                     semiring, staying, match, move(semiring, weights, vector, OPEN_INSERT)
                 )
-                store(work, 2 * vector * WIDTH, _plus(semiring, _plus(semiring, match, insert), delete))
+                store(work, 2 * vector * WIDTH, _plus(semiring, match, insert))
                 store(work, (2 * vector + 1) * WIDTH, inserting)
                 if keep:
                     store(matrix, cell(weights, row, vector, MATCH), match)
                     store(matrix, cell(weights, row, vector, INSERT), insert)
-                    store(matrix, cell(weights, row, vector, DELETE), delete)
+            _add_deletes(semiring, weights, work, opened, matrix, row)
             end = np.float64(sum_lanes(ends) if variant(semiring) == SUM else largest_lane(ends))
             before *= flanks.stay
             between = _join(semiring, between * flanks.stay, end * flanks.again)
@@ -158,19 +162,29 @@ def forward(
 
 
 @inline
-def _chain_up(
-    semiring: Lanes, weights: NodeWeights, vector: int, opened: Vector, carried: Vector
-) -> tuple[Vector, Vector]:
-    """Return the delete states, and the last of them in every lane."""
-    zero = splat(semiring, 0.0)
-    total = _plus_product(semiring, opened, up_1(zero, opened), move(semiring, weights, vector, CHAIN_UP))
-    total = _plus_product(semiring, total, up_2(zero, total), move(semiring, weights, vector, CHAIN_UP + 1))
-    total = _plus_product(semiring, total, up_4(zero, total), move(semiring, weights, vector, CHAIN_UP + 2))
-    if WIDTH > 8:
-        total = _plus_product(
-            semiring, total, up_8(zero, total), move(semiring, weights, vector, CHAIN_UP + 3)
+def _add_deletes(
+    semiring: Lanes, weights: NodeWeights, work: Singles, opened: int, matrix: Singles, row: int
+) -> None:
+    """Add the row's delete states to what may move on. `twos` sums the last two openings, and so on."""
+    lower_twos = lower_fours = lower_eights = deletes = splat(semiring, 0.0)
+    for vector in range(len(weights.moves)):
+        last, second = (
+            load(semiring, work, opened + vector * WIDTH - 1),
+            load(semiring, work, opened + vector * WIDTH - 2),
         )
-    # Not the last lane of the result: the next vector would have to wait for that shuffle.
-    through = splat(semiring, peek(weights.moves, (vector * N_MOVES + CHAIN_UP + CARRY + 1) * WIDTH - 1))
-    deletes = _plus_product(semiring, total, carried, move(semiring, weights, vector, CHAIN_UP + CARRY))
-    return deletes, _plus_product(semiring, last_lane(total), carried, through)
+        twos = _plus_product(semiring, last, second, move(semiring, weights, vector, CHAIN_UP))
+        fours = _plus_product(
+            semiring, twos, up_2(lower_twos, twos), move(semiring, weights, vector, CHAIN_UP + 1)
+        )
+        total = eights = _plus_product(
+            semiring, fours, up_4(lower_fours, fours), move(semiring, weights, vector, CHAIN_UP + 2)
+        )
+        if WIDTH > 8:
+            total = _plus_product(
+                semiring, eights, up_8(lower_eights, eights), move(semiring, weights, vector, CHAIN_UP + 3)
+            )
+        deletes = _plus_product(semiring, total, deletes, move(semiring, weights, vector, CHAIN_UP + CARRY))
+        lower_twos, lower_fours, lower_eights = twos, fours, eights
+        store(work, 2 * vector * WIDTH, _plus(semiring, load(semiring, work, 2 * vector * WIDTH), deletes))
+        if len(matrix):
+            store(matrix, cell(weights, row, vector, DELETE), deletes)

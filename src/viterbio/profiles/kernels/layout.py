@@ -7,8 +7,9 @@ Each state is rescaled by a constant, so that its move to the next match state h
     delete[i, k] = OPEN_DELETE[k-1] × match[i, k-1] + (stay in delete)[k-1] × delete[i, k-1]
     end[i]       = Σ EXIT[k] × match[i, k], where EXIT includes leaving through delete states
 
-Within a vector, the chain of delete states is a prefix sum in four steps, whose weights are the products of
-1, 2, 4 and 8 moves. Nodes count from 0, and emissions are odds against the background.
+The chain of delete states is a prefix sum, in steps whose weights are products of 1, 2, 4, ... WIDTH moves.
+It has a loop of its own, since a processor overlaps short chains of dependent instructions better than long
+ones. Nodes count from 0, and emissions are odds against the background.
 """
 
 from typing import NamedTuple
@@ -27,11 +28,12 @@ BYTES, WORDS = Lanes(VECTOR_BYTES, 0, types.int8), Lanes(VECTOR_BYTES // 2, 0, t
 # Codes are the alphabet's, and these two.
 STOP, PADDING, N_CODES = 30, 31, 32
 
-# The vectors that `NodeWeights.moves` has for each vector of nodes. CHAIN_UP and CHAIN_DOWN are five each:
-# the four steps, and the weight of what is carried in from the neighbouring vector.
-OPEN_INSERT, STAY_INSERT, OPEN_DELETE, EXIT, CHAIN_UP, CHAIN_DOWN, N_MOVES = 0, 1, 2, 3, 4, 9, 14
-STAY_DELETE = CHAIN_DOWN  # Its first step is one move.
-CARRY = 4
+# The vectors that `NodeWeights.moves` has for each vector of nodes. A chain has one for each step.
+OPEN_INSERT, STAY_INSERT, OPEN_DELETE, EXIT, CHAIN_UP = range(5)
+CARRY = WIDTH.bit_length() - 1  # The last step, from one vector to the next.
+CHAIN_DOWN = CHAIN_UP + CARRY + 1
+STAY_DELETE = CHAIN_DOWN + CARRY + 1
+N_MOVES = STAY_DELETE + 1
 
 # The vectors that a matrix has for each row and vector of nodes. Posteriors replace the first two.
 MATCH, INSERT, DELETE, BEST_MATCH, BEST_INSERT, N_PLANES = range(6)

@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 
 from viterbio.profiles.kernels.backward import backward
 from viterbio.profiles.kernels.forward import forward, search_flanks
-from viterbio.profiles.kernels.layout import AFTER, BEFORE, BEGIN, BETWEEN, END, N_FLANKS, WIDTH, NodeWeights
-from viterbio.profiles.kernels.weights import aligned_zeros
+from viterbio.profiles.kernels.layout import AFTER, BEFORE, BEGIN, BETWEEN, END, N_FLANKS, NodeWeights
+from viterbio.profiles.kernels.weights import work_for
 from viterbio.runtime.arrays import Bytes, Floats
 from viterbio.runtime.jit import inline, kernel
 from viterbio.runtime.vector import flush_subnormals
@@ -18,7 +18,7 @@ _OPENS, _CLOSES, _SPLITS = 0.25, 0.10, 0.20
 @kernel
 def find_regions(semiring: Lanes, weights: NodeWeights, codes: Bytes) -> tuple[float, NDArray[np.int64]]:
     """Return the expected number of domains, and each region's start, end and whether it has several."""
-    work, outside = aligned_zeros(len(weights.moves), 2 * WIDTH), np.empty((len(codes) + 1, N_FLANKS))
+    work, outside = work_for(weights), np.empty((len(codes) + 1, N_FLANKS))
     flanks, no_matrix = search_flanks(len(codes)), np.empty(0, np.float32)
     flushed = flush_subnormals(True)
     log_odds = forward(semiring, weights, codes, flanks, work, outside, no_matrix)

@@ -3,7 +3,6 @@
 import numpy as np
 
 from viterbio.profiles.kernels.layout import (
-    CARRY,
     CHAIN_DOWN,
     CHAIN_UP,
     EXIT,
@@ -11,6 +10,7 @@ from viterbio.profiles.kernels.layout import (
     N_MOVES,
     OPEN_DELETE,
     OPEN_INSERT,
+    STAY_DELETE,
     STAY_INSERT,
     WIDTH,
     NodeWeights,
@@ -28,6 +28,12 @@ _fill_occupancy = inline(fill_occupancy)
 @allocating
 def aligned_zeros(rows: int, row_size: int) -> Singles:
     return aligned_full(rows, row_size, 0, np.float32)
+
+
+@allocating
+def work_for(weights: NodeWeights) -> Singles:
+    """Return room for three rows of the recursions, and a spare vector on either side of the last."""
+    return aligned_zeros(3 * len(weights.moves) + 2, WIDTH)
 
 
 @allocating
@@ -73,14 +79,12 @@ def make_weights(odds: Singles, entries: Floats, transitions: Singles, best: boo
 
 @inline
 def _chain(stay_delete: Floats, node: int, row: Singles) -> None:
+    """Going down, the chain is that of the next node, which is where this one's match opens a deletion."""
     lane, up, down, step = node % WIDTH, 1.0, 1.0, 0
     for distance in range(1, WIDTH + 1):
         up *= stay_delete[node - distance] if node >= distance else 0.0
-        down *= stay_delete[node + distance - 1] if node + distance <= len(stay_delete) else 0.0
-        if distance == 1 << step and distance < WIDTH:
+        down *= stay_delete[node + distance] if node + distance < len(stay_delete) else 0.0
+        if distance == 1 << step:
             row[(CHAIN_UP + step) * WIDTH + lane], row[(CHAIN_DOWN + step) * WIDTH + lane] = up, down
             step += 1
-        if distance == lane + 1:
-            row[(CHAIN_UP + CARRY) * WIDTH + lane] = up
-        if distance == WIDTH - lane:
-            row[(CHAIN_DOWN + CARRY) * WIDTH + lane] = down
+    row[STAY_DELETE * WIDTH + lane] = stay_delete[node]

@@ -6,7 +6,6 @@ from viterbio.errors import FormatError, ViterbioWarning
 from viterbio.formats.labels.annotation import Annotation
 from viterbio.formats.labels.label_file import LabelFile, LabelFileLike, as_label_file
 from viterbio.formats.labels.label_names import LabelNames
-from viterbio.formats.labels.opening import read_annotation
 from viterbio.formats.labels.reading import read_layout
 from viterbio.formats.sequences.given import SequencesLike, source_of
 from viterbio.sequences.layout import Layout
@@ -37,11 +36,11 @@ def evaluate_files(
 def _read_both(true: LabelFile, predicted: LabelFile) -> tuple[Annotation, Annotation]:
     """Read the files so that a letter of label FASTA means the label that the other file spells out."""
     labels = LabelNames((), open_ended=True)
-    truth = read_annotation(true, labels)
+    truth = true.annotation(labels)
     if not truth.has_lengths:
-        return truth, read_annotation(predicted, labels)
+        return truth, predicted.annotation(labels)
     labels = LabelNames((), open_ended=True)
-    guess = read_annotation(predicted, labels)
+    guess = predicted.annotation(labels)
     letters = [name for name in truth.names if len(name) == 1]
     spelt_out = dict(zip(letters, labels.match(letters, lambda _: truth.source, letters=True), strict=True))
     truth.names = tuple(spelt_out.get(name, name) for name in truth.names)

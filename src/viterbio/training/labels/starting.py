@@ -6,7 +6,6 @@ from typing import TypeAlias, TypeVar
 from viterbio.errors import FormatError, SequenceError, ViterbioError
 from viterbio.formats.labels.label_file import LabelFileLike, as_label_file
 from viterbio.formats.labels.label_names import LabelNames
-from viterbio.formats.labels.opening import read_annotation
 from viterbio.formats.labels.reading import read_layout
 from viterbio.formats.sequences.given import SequencesLike
 from viterbio.model.hmm import HMM
@@ -44,7 +43,7 @@ def starting_model_from_labels(
     all others. A letter of label FASTA stands for the label in `states` that begins with it.
     """
     alphabet, file = Alphabet.of(alphabet), as_label_file(labels)
-    annotation = read_annotation(file, LabelNames(list(for_each_label(states, ())), open_ended=True))
+    annotation = file.annotation(LabelNames(list(for_each_label(states, ())), open_ended=True))
     if sequences is None and annotation.may_stop_short():
         raise NoLengthsError(f"{annotation.source} does not say where its records end: give --sequences")
     layout = Layout.of(annotation.lengths()) if sequences is None else read_layout(sequences, alphabet)

@@ -11,8 +11,9 @@ from viterbio.training.search.states import LONG_ROUNDS, Scored, StateSearch, be
 
 _CLEAR = 3.0  # Standard deviations beyond chance.
 _SHORT_VISIT = 8
-_DRAWS_A_STATE, _MOST_DRAWS, _DRAW_ROUNDS, _FINALISTS = 3, 12, 10, 3
-_DRAWN_SPREAD = 0.7
+_DRAW_ROUNDS, _FINALISTS = 10, 3
+# Of the log emissions of random models. Some hills are reached only from states that share few symbols.
+_DRAWN_SPREADS = (0.7, 2.0, 3.0) * 5
 
 
 class FastStateSearch(StateSearch):
@@ -39,13 +40,15 @@ class FastStateSearch(StateSearch):
 
     def rival_of(self, model: HMM) -> Scored:
         """Return the best of this model rearranged, one that is grown afresh, and random ones."""
-        draws = range(min(_DRAWS_A_STATE * self._n_states, _MOST_DRAWS))
         cycles = [
             self._alone(rhythm)
             for rhythm in (*self._strict_cycles, *find_rhythms(self._words, self._shape, LOOSE))
             if len(rhythm.moves) == self._n_states
         ]
-        heats = [self._improved(one, _DRAW_ROUNDS) for one in cycles + [self._drawn() for _ in draws]]
+        heats = [
+            self._improved(one, _DRAW_ROUNDS)
+            for one in cycles + [self._drawn(spread) for spread in _DRAWN_SPREADS]
+        ]
         heats.sort(key=lambda heat: -heat.log_likelihood)
         rivals = [*heats[:_FINALISTS], self._rearranged(self._improved(model)), self._grown()]
         best = best_of(self._improved(one.model, LONG_ROUNDS) for one in rivals if one)
@@ -60,9 +63,9 @@ class FastStateSearch(StateSearch):
         cycles = find_rhythms(self._words, self._shape, STRICT)
         return [cycle for cycle in cycles if len(cycle.moves) <= self._n_states]
 
-    def _drawn(self) -> HMM:
+    def _drawn(self, spread: float) -> HMM:
         n = self._n_states
-        noise = self._rng.normal(0, _DRAWN_SPREAD, (n, *self._shape))
+        noise = self._rng.normal(0, spread, (n, *self._shape))
         moves = self._rng.dirichlet(np.ones(n), n) + self._rng.choice([0, 2]) * np.eye(n)
         return self._model(
             np.ones(n), moves, self._plain.model.emissions.reshape(self._shape) * np.exp(noise)

@@ -10,7 +10,7 @@ from viterbio.profiles.hits import Domain, Regions, Trace
 from viterbio.profiles.kernels.accuracy import align_domain
 from viterbio.profiles.kernels.clusters import cluster_envelopes
 from viterbio.profiles.kernels.ensemble import sample_domains
-from viterbio.profiles.kernels.layout import STOP, SUMS
+from viterbio.profiles.kernels.layout import BY_CODE, SUMS
 from viterbio.profiles.kernels.regions import find_regions
 from viterbio.profiles.kernels.traces import expected_bias, trace_steps
 from viterbio.profiles.matrix import matrix_for
@@ -43,23 +43,23 @@ class Analyser:
     def run(self, forward_score: float) -> Analysis:
         expected, regions = find_regions(SUMS, self._scorer.weights, self._codes)
         domains: list[Domain] = []
-        overlaps = envelopes = 0
+        overlaps = envelopes = clustered = 0
         for start, end, several in regions.tolist():
-            reached = 0
+            reached, clustered = 0, clustered + several
             for first, last in self._split(start, end) if several else [(start, end)]:
                 overlaps, envelopes, reached = overlaps + (first < reached), envelopes + 1, last
                 domains += self._align(first, last, bias_known=several)
         score, bias = self._corrected(forward_score, len(self._codes), float(self._bias.sum()))
         if self._covered:  # The domains alone may do better than the whole, whose bias can lie elsewhere.
             score, bias = max((score, bias), self._corrected(self._earned, self._covered, self._earned_bias))
-        counts = Regions(expected, len(regions), int(regions[:, 2].sum()), overlaps, envelopes)
+        counts = Regions(expected, len(regions), clustered, overlaps, envelopes)
         return Analysis(score, bias, counts, domains)
 
     def _split(self, start: int, end: int) -> list[tuple[int, int]]:
         scorer, matrix = self._scorer, matrix_for(self._scorer, end - start, self._place)
         codes, bias = self._codes[start:end], self._bias[start:end]
         sampled = sample_domains(
-            SUMS, scorer.weights, scorer.bias_odds, codes, len(self._codes), matrix, bias
+            SUMS, BY_CODE, scorer.weights, scorer.bias_odds, codes, len(self._codes), matrix, bias
         )
         return [(start + first, start + last) for first, last in cluster_envelopes(sampled)]
 
@@ -77,14 +77,17 @@ class Analyser:
         if first == last:
             return
         bias_of_residues: Floats = self._bias[start:end]
-        if not bias_known:
-            expected_bias(aligned.occupancy, scorer.bias_odds, codes, bias_of_residues)
-        bias = float(bias_of_residues.sum())
+        if bias_known:
+            bias = float(bias_of_residues.sum())
+        else:
+            bias = expected_bias(aligned.occupancy, scorer.bias_odds, codes, bias_of_residues)
         if aligned.log_odds > bias:
             self._earned, self._earned_bias = self._earned + aligned.log_odds, self._earned_bias + bias
             self._covered += len(codes)
         score, bias = self._corrected(aligned.log_odds, len(codes), bias)
-        trace = Trace(_spell(scorer, codes[first:last]), steps, posteriors, favoured)
+        trace = Trace(
+            codes[first:last].tobytes().translate(scorer.letters).decode(), steps, posteriors, favoured
+        )
         spans = start + first, start + last, first_node, last_node, start, end
         yield Domain(*spans, score, bias, scorer.log_p(score), aligned.expected_right / len(codes), trace)
 
@@ -94,8 +97,3 @@ class Analyser:
         correction = max(weighted, 0.0) + math.log1p(math.exp(-abs(weighted)))
         flanks = -(length - covered) * math.log1p(3 / length)
         return (log_odds + flanks - self._null - correction) / _BIT, correction / _BIT
-
-
-def _spell(scorer: Scorer, codes: Bytes) -> str:
-    letters = (scorer.symbols + "".join(scorer.alphabet.letters[len(scorer.alphabet) :])).ljust(STOP) + "*"
-    return codes.tobytes().translate(letters.ljust(256).encode()).decode()

@@ -33,6 +33,8 @@ class Scorer:
         self.alphabet, (self.family, self.symbols, self._forward) = bundle.alphabet, bundle.members[index]
         self.odds = bundle.tables.odds[slice(*bundle.tables.first_nodes[index : index + 2])]
         self.weights, self.n_nodes = sum_weights(bundle.tables, index), len(self.odds)
+        letters = self.symbols + "".join(self.alphabet.letters[len(self.alphabet) :])
+        self.letters = f"{letters.ljust(STOP)}*".ljust(256).encode()  # By code, for `bytes.translate`.
         self._bias_odds: Singles | None = None
 
     @classmethod

@@ -211,7 +211,10 @@ def _tidy_block(text: bytes, source: str, alphabet: Alphabet, first: int) -> Tar
 
 
 def _record_at(text: bytes, edges: Longs, first: int, index: int) -> Record:
-    return next(_parse_fasta(text[edges[index] : edges[index + 1]], first + index))
+    header, _, lines = text[edges[index] + 1 : edges[index + 1]].partition(b"\n")
+    return Record.from_header(
+        header.decode(errors="replace"), lines.translate(None, b"\r\n"), first + index + 1
+    )
 
 
 def _record_blocks(

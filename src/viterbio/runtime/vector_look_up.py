@@ -25,7 +25,9 @@ def look_up(context: Any, builder: Any, result: Any, given: Any, values: Any) ->
     """
     address, codes = address_of(context, builder, given, values), values[2]
     lanes = PROCESSOR.vector_bytes // 2
-    pick = _LOOK_UPS.get(PROCESSOR.look_up if lanes <= result.width else None, _look_up_by_lane)
+    pick: Callable[..., Any] = _LOOK_UPS.get(
+        PROCESSOR.look_up if lanes <= result.width else None, _look_up_by_lane
+    )
     pieces = range(0, result.width, lanes := min(lanes, result.width))
     return joined(
         builder, [pick(builder, address, shuffle(builder, codes, codes, range(k, k + lanes))) for k in pieces]

@@ -9,12 +9,15 @@ from viterbio.runtime.arrays import Longs
 from viterbio.runtime.jit import allocating, inline, kernel
 
 _OVERLAP, _DIAGONALS = 0.8, 4
+_DIGITS = np.array([1 << 20, 1 << 10, 1])
 _SUPPORT, _END_SUPPORT = 0.25, 0.02
 
 
 def cluster_envelopes(domains: Longs) -> list[tuple[int, int]]:
     """Return the start and end of each envelope, in order."""
-    domains = domains[domains[:, START].argsort(kind="stable")]
+    # By start. The rest of the key only brings equal domains together.
+    keys = domains[:, START] << 30 | domains[:, STOP : STOP_NODE + 1] @ _DIGITS & (1 << 30) - 1
+    domains = domains.take(keys.argsort(), axis=0)
     found = sorted(map(tuple, _supported_clusters(domains).tolist()))
     outdone = set()
     for number, (start, end, support) in enumerate(found):
@@ -69,6 +72,8 @@ def _link(domains: Longs) -> Longs:
     leaders = np.arange(len(domains))
     for first in range(len(domains)):
         leader = _leader(leaders, first)
+        if first and _leader(leaders, first - 1) == leader and _same(domains[first - 1], domains[first]):
+            continue  # Most paths agree.
         for second in range(first + 1, len(domains)):
             if domains[second, START] >= domains[first, STOP]:
                 break
@@ -85,6 +90,12 @@ def _leader(leaders: Longs, member: int) -> int:
         leaders[member] = leaders[leaders[member]]
         member = leaders[member]
     return member
+
+
+@inline
+def _same(one: Longs, other: Longs) -> bool:
+    same_residues = one[START] == other[START] and one[STOP] == other[STOP]
+    return bool(same_residues and one[FIRST_NODE] == other[FIRST_NODE] and one[STOP_NODE] == other[STOP_NODE])
 
 
 @inline

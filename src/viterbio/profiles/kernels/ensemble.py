@@ -28,7 +28,7 @@ from viterbio.profiles.kernels.layout import (
 from viterbio.profiles.kernels.weights import aligned_zeros, work_for
 from viterbio.runtime.arrays import Bytes, Floats, Longs, Singles
 from viterbio.runtime.jit import inline, kernel
-from viterbio.runtime.vector import flush_subnormals, load, peek, poke, store
+from viterbio.runtime.vector import flush_subnormals, load, peek, poke, splat, store
 from viterbio.runtime.vector_type import Lanes
 
 N_SAMPLES = 200
@@ -36,11 +36,13 @@ N_SAMPLES = 200
 START, STOP, FIRST_NODE, STOP_NODE, SAMPLE, N_FIELDS = range(6)
 
 _SEED = 42
+_WIDTH_BITS = WIDTH.bit_length() - 1
 
 
 @kernel
 def sample_domains(
     semiring: Lanes,
+    by_code: Lanes,
     weights: NodeWeights,
     odds: Singles,
     codes: Bytes,
@@ -51,6 +53,7 @@ def sample_domains(
     """Return the domains of N_SAMPLES paths through a region of a target that has `length` residues.
 
     `bias` gets each residue's log odds under the mean emissions, `odds`, of the domains that cover it.
+    `by_code` has a lane for each code.
     """
     work, outside = work_for(weights), np.empty((len(codes) + 1, N_FLANKS))
     flanks, flushed = search_flanks(length), flush_subnormals(True)
@@ -62,15 +65,11 @@ def sample_domains(
     for sample in range(N_SAMPLES):
         row = _sample_end(outside, len(codes), AFTER, state)
         while row:
-            emitted[:] = 0.0
             stop, last = row, _sample_exit(weights, matrix, row, outside[row, END] * _uniform(state))
-            row, first = _sample_back(semiring, weights, odds, matrix, outside, row, last, state, emitted)
+            row, first = _sample_back(by_code, weights, odds, matrix, outside, row, last, state, emitted)
+            store(emitted, 0, load(by_code, emitted, 0) / (stop - row) - 1)
             for position in range(row + 1, stop):  # As in HMMER, the first residue is left out.
-                poke(
-                    bias,
-                    position,
-                    peek(bias, position) + peek(emitted, peek(codes, position)) / (stop - row) - 1,
-                )
+                poke(bias, position, peek(bias, position) + peek(emitted, peek(codes, position)))
             if count == len(domains):
                 domains = np.concatenate((domains, domains))
             for field, value in enumerate((row, stop, first, last + 1, sample)):
@@ -120,12 +119,12 @@ def _sample_exit(weights: NodeWeights, matrix: Singles, row: int, left: float) -
 
 @inline
 def value_at(weights: NodeWeights, matrix: Singles, row: int, node: int, plane: int) -> float:
-    return float(peek(matrix, cell(weights, row, node // WIDTH, plane) + node % WIDTH))
+    return float(peek(matrix, cell(weights, row, node >> _WIDTH_BITS, plane) + (node & WIDTH - 1)))
 
 
 @inline
 def _sample_back(
-    semiring: Lanes,
+    by_code: Lanes,
     weights: NodeWeights,
     odds: Singles,
     matrix: Singles,
@@ -137,21 +136,16 @@ def _sample_back(
 ) -> tuple[int, int]:
     """Follow a domain back from its last match; return the row before it and its first node.
 
-    `emitted` gains the odds of each residue's node. As in HMMER, an insert counts as that node's match.
+    `emitted` gets the summed odds of the residues' nodes. As in HMMER, an insert counts as that node's match.
     """
-    plane = MATCH
+    plane, total_odds = MATCH, splat(by_code, 0.0)
     while True:
         if plane != DELETE:
-            for index in range(0, N_CODES, WIDTH):
-                store(
-                    emitted,
-                    index,
-                    load(semiring, emitted, index) + load(semiring, odds, node * N_CODES + index),
-                )
+            total_odds = total_odds + load(by_code, odds, node * N_CODES)
         if plane == MATCH:
             row, node = row - 1, node - 1
             if row == 0 or node < 0:
-                return row, node + 1
+                break
             match, insert = (
                 value_at(weights, matrix, row, node, MATCH),
                 value_at(weights, matrix, row, node, INSERT),
@@ -159,7 +153,7 @@ def _sample_back(
             inside = match + insert + value_at(weights, matrix, row, node, DELETE)
             draw = _uniform(state) * (inside + outside[row, BEGIN])
             if draw >= inside:
-                return row, node + 1
+                break
             if draw >= match:
                 plane = INSERT if draw < match + insert else DELETE
             continue
@@ -174,3 +168,5 @@ def _sample_back(
         opened = value_at(weights, matrix, row, node, MATCH) * weight
         if _uniform(state) * total < opened or not value_at(weights, matrix, row, node, plane):
             plane = MATCH
+    store(emitted, 0, total_odds)
+    return row, node + 1

@@ -37,7 +37,7 @@ from viterbio.runtime.memory import aligned_full
 from viterbio.runtime.processor import VECTOR_BYTES
 from viterbio.runtime.vector import add_saturating, load, maximum, peek, poke, splat, splat_word, store
 from viterbio.runtime.vector_look_up import look_up
-from viterbio.runtime.vector_type import Lanes
+from viterbio.runtime.vector_type import Lanes, Vector
 
 _LANES = VECTOR_BYTES // 2
 _UNITS = 512  # In a nat.
@@ -110,8 +110,7 @@ def _sort(keys: Longs) -> None:
 def best_scores(lanes: Lanes, tables: ProfileTables, profile: int, targets: Targets, chosen: Longs) -> Floats:
     """Return an upper bound on each chosen target's Viterbi score. A lane that ends one takes the next."""
     logs, scores = _logs_of(tables, profile), np.empty(len(chosen))
-    n_nodes, never = len(logs.moves), splat(lanes, _LOWEST)
-    work = aligned_full(n_nodes, 2 * _LANES, _LOWEST, np.int16)  # As in `forward`.
+    work = aligned_full(len(logs.moves), 2 * _LANES, _LOWEST, np.int16)  # As in `forward`.
     codes, leaving, ends = np.zeros(_LANES, np.int16), np.zeros(_LANES, np.int16), np.zeros(_LANES, np.int16)
     places, positions, stops = np.full(_LANES, -1), np.zeros(_LANES, np.int64), np.zeros(_LANES, np.int64)
     taken = 0
@@ -120,13 +119,13 @@ def best_scores(lanes: Lanes, tables: ProfileTables, profile: int, targets: Targ
         for lane in range(_LANES):
             if places[lane] >= 0 and positions[lane] == stops[lane]:
                 total = (np.int64(ends[lane]) + _AGAIN + leaving[lane]) / _UNITS - FLANK_COST
-                scores[places[lane]], places[lane] = total if ends[lane] < _SURE else np.inf, -1
-                positions[lane] = 0  # An idle lane reads on the spot.
+                scores[places[lane]] = total if ends[lane] < _SURE else np.inf
+                places[lane], positions[lane] = -1, 0  # An idle lane reads on the spot.
             if places[lane] < 0 and taken < len(chosen):
                 start, length = targets.starts[chosen[taken]], targets.lengths[chosen[taken]]
                 places[lane], positions[lane], stops[lane], taken = taken, start, start + length, taken + 1
                 leaving[lane], ends[lane] = _rounded_up(search_flanks(length).leave), _LOWEST
-                for vector in range(2 * n_nodes):
+                for vector in range(2 * len(work)):
                     poke(work, vector * _LANES + lane, _LOWEST)
             rows = min(rows, stops[lane] - positions[lane]) if places[lane] >= 0 else rows
         if rows > len(targets.codes):
@@ -136,27 +135,31 @@ def best_scores(lanes: Lanes, tables: ProfileTables, profile: int, targets: Targ
             for lane in range(_LANES):
                 poke(codes, lane, min(peek(targets.codes, peek(positions, lane)), _N_LETTERS - 1))
                 poke(positions, lane, peek(positions, lane) + (peek(places, lane) >= 0))
-            begin = add_saturating(
-                maximum(add_saturating(end, splat(lanes, _AGAIN)), 0), load(lanes, leaving, 0)
+            before = maximum(add_saturating(end, splat(lanes, _AGAIN)), 0)
+            end = _row(
+                logs, load(lanes, codes, 0), add_saturating(before, load(lanes, leaving, 0)), end, work
             )
-            letters, onward, delete = load(lanes, codes, 0), never, never
-            for node in range(n_nodes):
-                match = add_saturating(
-                    look_up(logs.emissions, node * _N_LETTERS, letters), maximum(onward, begin)
-                )
-                cell, move = 2 * node * _LANES, 2 * node * _N_MOVES
-                onward, insert = load(lanes, work, cell), load(lanes, work, cell + _LANES)
-                store(work, cell, maximum(maximum(match, insert), delete))
-                opened = add_saturating(match, splat_word(lanes, logs.moves, move))
-                store(
-                    work,
-                    cell + _LANES,
-                    maximum(opened, add_saturating(insert, splat_word(lanes, logs.moves, move + 2))),
-                )
-                opened = add_saturating(match, splat_word(lanes, logs.moves, move + 4))
-                delete = maximum(opened, add_saturating(delete, splat_word(lanes, logs.moves, move + 6)))
-                end = maximum(end, add_saturating(match, splat_word(lanes, logs.moves, move + 8)))
         store(ends, 0, end)
+
+
+@inline
+def _row(logs: _Logs, letters: Vector, begin: Vector, end: Vector, work: NDArray[np.int16]) -> Vector:
+    """Take each lane one residue on, and return the best end so far."""
+    onward = delete = splat(begin, _LOWEST)
+    for node in range(len(logs.moves)):
+        match = add_saturating(look_up(logs.emissions, node * _N_LETTERS, letters), maximum(onward, begin))
+        cell, move = 2 * node * _LANES, 2 * node * _N_MOVES
+        onward, insert = load(begin, work, cell), load(begin, work, cell + _LANES)
+        store(work, cell, maximum(maximum(match, insert), delete))
+        store(work, cell + _LANES, maximum(_moved(logs, match, move), _moved(logs, insert, move + 2)))
+        delete = maximum(_moved(logs, match, move + 4), _moved(logs, delete, move + 6))
+        end = maximum(end, _moved(logs, match, move + 8))
+    return end
+
+
+@inline
+def _moved(logs: _Logs, cells: Vector, move: int) -> Vector:
+    return add_saturating(cells, splat_word(cells, logs.moves, move))
 
 
 @allocating

@@ -27,6 +27,7 @@ BYTES, WORDS = Lanes(VECTOR_BYTES, 0, types.int8), Lanes(VECTOR_BYTES // 2, 0, t
 
 # Codes are the alphabet's, and these two.
 STOP, PADDING, N_CODES = 30, 31, 32
+BY_CODE = Lanes(N_CODES, 0, types.float32)
 
 # The vectors that `NodeWeights.moves` has for each vector of nodes. A chain has one for each step.
 OPEN_INSERT, STAY_INSERT, OPEN_DELETE, EXIT, CHAIN_UP = range(5)

@@ -42,8 +42,8 @@ def trace_steps(
 
 
 @kernel
-def expected_bias(occupancy: Singles, odds: Singles, codes: Bytes, bias: Floats) -> None:
-    """Set each residue's log odds under the mean emissions of the states that are expected to be used."""
+def expected_bias(occupancy: Singles, odds: Singles, codes: Bytes, bias: Floats) -> float:
+    """Set each residue's log odds under the mean emissions of the states expected, and return the sum."""
     means = np.ones(N_CODES)  # States other than matches emit the background.
     for node in range(len(occupancy)):
         share = occupancy[node] / len(codes)
@@ -51,5 +51,8 @@ def expected_bias(occupancy: Singles, odds: Singles, codes: Bytes, bias: Floats)
             means[code] += share * (odds[node, code] - 1)
     for code in range(N_CODES):
         means[code] = math.log(max(means[code], 1e-30))
+    total = 0.0
     for position in range(len(codes)):
         bias[position] = means[codes[position]]
+        total += bias[position]
+    return total

@@ -53,6 +53,20 @@ class Bundle(NamedTuple):
         fill_scores(odds, np.log(odds + 1e-300), means, tables)
         return cls(alphabet, [_member(*pair) for pair in enumerate(profiles, first_number)], tables)
 
+    def part(self, first: int, last: int) -> "Bundle":
+        """Return some of the profiles, with views of the same tables."""
+        tables = self.tables
+        (start, end), n_letters = tables.first_nodes[[first, last]], tables.odds.shape[1]
+        part = ProfileTables(
+            tables.first_nodes[first : last + 1] - start,
+            tables.odds[start:end],
+            tables.transitions[start + first : end + last],
+            tables.units[start * n_letters : end * n_letters],
+            tables.composition_odds[first:last],
+            tables.thresholds[first:last],
+        )
+        return Bundle(self.alphabet, self.members[first:last], part)
+
 
 def _member(number: int, profile: Profile) -> BundledProfile:
     texts = profile.name, profile.accession, profile.description

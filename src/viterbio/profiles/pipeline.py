@@ -2,28 +2,25 @@
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from itertools import chain, groupby, islice
 from typing import NamedTuple
 
-from viterbio.errors import ModelError
 from viterbio.formats.sequences.given import SequencesLike
 from viterbio.profiles.bundle import Bundle
 from viterbio.profiles.domains import Analyser
-from viterbio.profiles.formats.hmmer3 import ProfileText
 from viterbio.profiles.hits import Hit
-from viterbio.profiles.profile import Profile
+from viterbio.profiles.library import BUNDLE_NODES, Library, Profiles, SharedBundle, as_library
 from viterbio.profiles.scoring import Scorer
 from viterbio.profiles.stages import EXACT, Stages
 from viterbio.profiles.targets import EncodedBlock, EncodedTargets, TargetWindows, encode_blocks
 from viterbio.runtime import parallel
 from viterbio.runtime.parallel import Executor
 from viterbio.runtime.shared import Shared
-from viterbio.sequences.alphabet import Alphabet
 
 _TASK_CELLS = 2e9
-_MOST_TASK_NODES = 5000
+_MOST_TASK_NODES = BUNDLE_NODES
 _FEW_BLOCKS, _FEW_NODES = 8, 200_000
 
 _Pairing = tuple[Shared[Bundle], Shared[TargetWindows]]
@@ -54,7 +51,7 @@ class _Ledger:
 
 
 def compare(
-    profiles: Iterable[Profile | ProfileText],
+    profiles: Profiles | Library,
     targets: SequencesLike | EncodedTargets,
     *,
     stages: Stages = EXACT,
@@ -64,7 +61,7 @@ def compare(
     """Compare each profile with each target. The larger side streams, unless both are large."""
     total, sizes = _Ledger(), Counter[str]()
     for part in parallel.spread(
-        partial(_run, stages), _tasks(iter(profiles), targets, sizes), threads, executor
+        partial(_run, stages), _tasks(profiles, targets, threads, sizes), threads, executor
     ):
         total.hits += part.hits
         total.counts.update(part.counts)
@@ -95,27 +92,29 @@ def _run(stages: Stages, task: _Pairing) -> _Ledger:
 
 
 def _tasks(
-    profiles: Iterator[Profile | ProfileText], targets: SequencesLike | EncodedTargets, sizes: Counter[str]
+    profiles: Profiles | Library,
+    targets: SequencesLike | EncodedTargets,
+    threads: int | None,
+    sizes: Counter[str],
 ) -> Iterator[_Pairing]:
     """Pair each bundle of profiles with each block of targets, and count both in `sizes`."""
-    first = next(profiles, None)
-    if first is None:
+    library = profiles if isinstance(profiles, Library) else as_library(profiles)
+    if library is None:
         return
 
     def count_block(block: EncodedBlock) -> Shared[TargetWindows]:
         sizes["targets"] += block.n_targets
         return block.windows
 
-    def share_bundle(members: list[Profile | ProfileText]) -> Shared[Bundle]:
-        sizes["profiles"] += len(members)
-        return Shared(_prepare, members, sizes["profiles"] - len(members))
+    def count_bundle(bundle: SharedBundle) -> Shared[Bundle]:
+        sizes["profiles"] += bundle.n_profiles
+        return bundle.bundle
 
-    blocks = encode_blocks(targets, first.alphabet)
+    blocks = encode_blocks(targets, library.alphabet)
     head = list(islice(blocks, _FEW_BLOCKS))
     size = head[0].n_residues if head else 0
     nodes = int(min(_TASK_CELLS / (size + 1), _MOST_TASK_NODES))
-    alike = _of_one_alphabet(chain([first], profiles), first.alphabet)
-    bundles: Iterator[Shared[Bundle]] = map(share_bundle, parallel.gather(alike, len, nodes))
+    bundles: Iterator[Shared[Bundle]] = map(count_bundle, library.bundles(nodes, threads))
     encoded = map(count_block, chain(head, blocks))
     if len(head) == _FEW_BLOCKS:
         few = list(islice(bundles, _FEW_NODES // max(nodes, 1000)))
@@ -125,28 +124,6 @@ def _tasks(
         bundles = chain(few, bundles)
     kept = list(encoded)
     yield from ((bundle, block) for bundle in bundles for block in kept)
-
-
-def _of_one_alphabet(
-    profiles: Iterable[Profile | ProfileText], alphabet: Alphabet
-) -> Iterator[Profile | ProfileText]:
-    for profile in profiles:
-        if profile.alphabet is not alphabet and profile.alphabet != alphabet:
-            raise ModelError(
-                f"profile {profile.name!r} is for {profile.alphabet.name}, and those before it for "
-                f"{alphabet.name}: search with each kind separately"
-            )
-        yield profile
-
-
-def _prepare(members: list[Profile | ProfileText], first_number: int) -> Bundle:
-    profiles = [given.parse() if isinstance(given, ProfileText) else given for given in members]
-    for profile in profiles:
-        if profile.calibration is None:
-            raise ModelError(
-                f"profile {profile.name!r} has no STATS lines, which E-values need: build it again"
-            )
-    return Bundle.of(profiles, first_number)
 
 
 def _hit(scorer: Scorer, windows: TargetWindows, window: int, forward_score: float) -> Hit | None:

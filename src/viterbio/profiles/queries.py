@@ -4,24 +4,25 @@ import os
 import pickle
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
-from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import TypeAlias
 
 from viterbio.errors import ModelError
-from viterbio.formats.text import PathLike, name_input
-from viterbio.profiles.formats.hmmer3 import ProfileText, split_profiles
+from viterbio.formats.text import PathLike
+from viterbio.profiles.copies import CachedCopy, stamps_of
+from viterbio.profiles.formats.folders import profile_files
+from viterbio.profiles.formats.hmmer3 import ProfileText, split_files
+from viterbio.profiles.library import Library, Profiles, copied_library, place_of
 from viterbio.profiles.profile import Profile
 from viterbio.profiles.thresholds import Thresholds
 from viterbio.runtime.type_checks import require_type
 
-Profiles: TypeAlias = Iterable[Profile | ProfileText]
 ProfilesLike: TypeAlias = PathLike | Profile | Profiles
 
 _SPOOL_BYTES = 1 << 26
 
 
-def open_profiles(profiles: ProfilesLike, thresholds: Thresholds) -> Profiles:
+def open_profiles(profiles: ProfilesLike, thresholds: Thresholds) -> Profiles | Library:
     """Return the profiles as a stream, once all are known to have the cutoff that `thresholds` asks for."""
     require_type(thresholds, Thresholds, "thresholds")
     if not isinstance(profiles, Iterable | os.PathLike):
@@ -33,24 +34,33 @@ def open_profiles(profiles: ProfilesLike, thresholds: Thresholds) -> Profiles:
         )
         if thresholds.cutoff is None:
             return given
-        checked = _checked(given, thresholds, "")
+        checked = _checked(given, thresholds)
         return list(checked) if isinstance(profiles, Collection) else _read_ahead(checked)
-    if thresholds.cutoff is None:
-        return split_profiles(profiles)
-    checked = _checked(split_profiles(profiles), thresholds, f"{name_input(profiles)}: ")
-    if profiles == "-" or not Path(profiles).is_file() or Path(profiles).stat().st_size < _SPOOL_BYTES // 8:
-        return _read_ahead(checked)
-    for _ in checked:  # To read a large file twice costs less than to copy it.
-        pass
-    return split_profiles(profiles)
+    files = profile_files(profiles)
+
+    def stream() -> Profiles:
+        texts = split_files(files)
+        return texts if thresholds.cutoff is None else _checked(texts, thresholds)
+
+    def checked_ahead() -> Profiles:
+        if thresholds.cutoff is None:
+            return stream()
+        if sum(stamp.size for stamp in stamps_of(files)) < _SPOOL_BYTES // 8:
+            return _read_ahead(stream())
+        for _ in stream():  # To read a large file twice costs less than to copy it.
+            pass
+        return split_files(files)
+
+    copy = CachedCopy.of(profiles, files)
+    return copied_library(copy, thresholds.cutoff, stream, checked_ahead) if copy else checked_ahead()
 
 
-def _checked(profiles: Profiles, thresholds: Thresholds, place: str) -> Iterator[Profile | ProfileText]:
+def _checked(profiles: Profiles, thresholds: Thresholds) -> Iterator[Profile | ProfileText]:
     for profile in profiles:
         try:
             thresholds.least_scores(profile.name, profile.cutoffs)
         except ModelError as error:
-            raise ModelError(f"{place}{error}") from None
+            raise ModelError(f"{place_of(profile)}{error}") from None
         yield profile
 
 

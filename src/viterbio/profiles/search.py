@@ -26,7 +26,7 @@ def search_profiles(
     Parameters
     ----------
     profiles
-        A file of HMMER3 profiles, one profile, or several.
+        A file of HMMER3 profiles, a folder of .hmm files, one profile, or several.
     targets
         A file of sequences, several records or sequences, or a mapping from names to sequences.
     thresholds

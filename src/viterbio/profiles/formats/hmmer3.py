@@ -1,7 +1,7 @@
 """Profiles in HMMER3 text, many to a file. The numbers are negative natural logs, with * for zero."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import NoReturn
 
@@ -13,6 +13,7 @@ from viterbio.formats.file_names import check_ending
 from viterbio.formats.output import write_file
 from viterbio.formats.text import PathLike, name_input, open_bytes
 from viterbio.profiles.formats import hmmer3_nodes as nodes
+from viterbio.profiles.formats.folders import profile_files
 from viterbio.profiles.formats.hmmer3_header import MARKS, Header, check_version, format_header
 from viterbio.profiles.profile import MAX_NODES, Profile
 from viterbio.runtime.type_checks import require_type
@@ -99,7 +100,7 @@ class ProfileText:
 
 
 def read_profiles(path: PathLike) -> Iterator[Profile]:
-    """Yield the profiles of a HMMER3 text file, which may be compressed; "-" is standard input."""
+    """Yield the profiles of a HMMER3 text file, compressed or not, or a folder; "-" is standard input."""
     return map(ProfileText.parse, split_profiles(path))
 
 
@@ -122,7 +123,16 @@ def read_profile(path: PathLike, name: str | None = None) -> Profile:
 
 
 def split_profiles(path: PathLike) -> Iterator[ProfileText]:
-    """Yield each profile of a file unparsed, so that threads can share the parsing."""
+    """Yield each profile of a file or folder unparsed, so that threads can share the parsing."""
+    yield from split_files(profile_files(path))
+
+
+def split_files(files: Sequence[PathLike]) -> Iterator[ProfileText]:
+    for file in files:
+        yield from _split_file(file)
+
+
+def _split_file(path: PathLike) -> Iterator[ProfileText]:
     source, line, found = name_input(path), 1, False
     for text in _pieces(path):
         start = _skip_filler(text)

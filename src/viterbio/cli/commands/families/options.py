@@ -4,6 +4,7 @@ import math
 import os
 from contextlib import suppress
 from dataclasses import dataclass, fields
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -11,7 +12,7 @@ import click
 from viterbio.cli import options
 from viterbio.cli.options import Command, choose_sequences
 from viterbio.cli.results import check_outputs, write_all_results
-from viterbio.formats.file_names import HIT_FORMATS, check_ending, choose_format
+from viterbio.formats.file_names import HIT_FORMATS, check_ending, choose_format, promised_format
 from viterbio.runtime.parallel import Executor
 
 if TYPE_CHECKING:
@@ -110,7 +111,7 @@ class SearchOptions:
         targets, thresholds = choose_targets(profiles, seqs, given["sequence"]), _choose_thresholds(given)
         named = {"-o": given["output"], "--tblout": given["tblout"], "--domtblout": given["domtblout"]}
         outputs = {option: output for option, output in named.items() if output is not None}
-        check_outputs(given["output"], profiles, seqs, others=outputs)
+        check_outputs(given["output"], *_files_at_risk(profiles, outputs), seqs, others=outputs)
         format_name = choose_format(format_name, given["output"], HIT_FORMATS)
         check_ending(given["tblout"], "tblout")
         check_ending(given["domtblout"], "domtblout")
@@ -138,6 +139,13 @@ class SearchOptions:
             for option, output in self.outputs.items()
             if output != os.devnull
         )
+
+
+def _files_at_risk(profiles: str, outputs: dict[str, str]) -> list[str]:
+    """Return the files of profiles that an output could replace. A folder may hold thousands."""
+    if profiles and Path(profiles).is_dir() and any(Path(output).is_file() for output in outputs.values()):
+        return [str(path) for path in Path(profiles).iterdir() if promised_format(path) == "hmmer3"]
+    return [profiles]
 
 
 def _choose_thresholds(given: dict[str, Any]) -> "Thresholds":

@@ -25,6 +25,7 @@ def scan(format_name: str | None, max_overlap: int, **given: Any) -> None:
     Examples:
       viterbio profile scan Pfam-A.hmm.gz proteins.fa --cut_ga
       viterbio profile scan Pfam-A.hmm.gz proteins.fa --cut_ga -o domains.gff3
+      viterbio profile scan folder_of_profiles/ proteins.fa
     """
     job = SearchOptions.of(format_name, given)
 

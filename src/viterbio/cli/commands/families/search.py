@@ -17,7 +17,8 @@ def search(format_name: str | None, **given: Any) -> None:
     """For each profile, find the sequences that resemble it.
 
     This does the work of hmmsearch, and E-values count the sequences. PROFILES is a file of HMMER3 profiles,
-    compressed or not. The output has a row for each reported domain, with positions counted from 1.
+    compressed or not, or a folder of .hmm files. The output has a row for each reported domain, with
+    positions counted from 1.
 
     \b
     Examples:

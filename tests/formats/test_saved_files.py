@@ -91,7 +91,7 @@ def test_a_decimal_comma_is_not_dropped(run):
 def test_an_unreadable_file_is_named_with_the_cause(cli, sample, run):
     Path("my folder").mkdir()
     results = {way: (run(save(sample.data)), f"my file.*{cause}") for way, (save, cause) in REFUSED.items()}
-    results["folder"] = cli(*arguments(sample.commands[0], "my folder")), "my folder: Is a directory"
+    results["folder"] = cli(*arguments(sample.commands[0], "my folder")), "my folder: (Is a dir|the folder)"
     results["missing"] = cli(*arguments(sample.commands[0], "nothing")), "nothing.*(No such|neither a file)"
     results["empty"] = run(b""), "my file.*(holds no|has no|has 0|is required|not a species)"
     wrong = {

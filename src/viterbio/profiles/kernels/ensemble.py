@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.profiles.kernels.forward import cell, forward, search_flanks
+from viterbio.profiles.kernels.forward import cell, forward, move, search_flanks
 from viterbio.profiles.kernels.layout import (
     AFTER,
     BEFORE,
@@ -28,7 +28,7 @@ from viterbio.profiles.kernels.layout import (
 from viterbio.profiles.kernels.weights import aligned_zeros, work_for
 from viterbio.runtime.arrays import Bytes, Floats, Longs, Singles
 from viterbio.runtime.jit import inline, kernel
-from viterbio.runtime.vector import flush_subnormals, load, peek, poke, splat, store
+from viterbio.runtime.vector import flush_subnormals, load, peek, poke, splat, store, sum_lanes
 from viterbio.runtime.vector_type import Lanes
 
 N_SAMPLES = 200
@@ -65,7 +65,10 @@ def sample_domains(
     for sample in range(N_SAMPLES):
         row = _sample_end(outside, len(codes), AFTER, state)
         while row:
-            stop, last = row, _sample_exit(weights, matrix, row, outside[row, END] * _uniform(state))
+            stop, last = (
+                row,
+                _sample_exit(semiring, weights, matrix, row, outside[row, END] * _uniform(state)),
+            )
             row, first = _sample_back(by_code, weights, odds, matrix, outside, row, last, state, emitted)
             store(emitted, 0, load(by_code, emitted, 0) / (stop - row) - 1)
             for position in range(row + 1, stop):  # As in HMMER, the first residue is left out.
@@ -94,26 +97,35 @@ def _uniform(state: NDArray[np.uint64]) -> float:
 def _sample_end(outside: Floats, row: int, flank: int, state: NDArray[np.uint64]) -> int:
     """Return the row at which the domain before a flank ends, or 0 if rounding has left none."""
     left = _uniform(state)  # One draw serves all rows: each takes its share of what is left.
+    scale = 1.0
     for earlier in range(row, 0, -1):
         ending, total = 0.5 * outside[earlier, END], outside[earlier, flank]
-        if left * total < ending:
+        if left * total < ending * scale:
             return earlier
-        if ending:
-            left = (left * total - ending) / (total - ending)
+        if ending:  # What is left is `left / scale`: a division would hold up the next row.
+            share = ending / total
+            left, scale = left - share * scale, scale * (1 - share)
     return 0
 
 
 @inline
-def _sample_exit(weights: NodeWeights, matrix: Singles, row: int, left: float) -> int:
-    chosen = 0
+def _sample_exit(semiring: Lanes, weights: NodeWeights, matrix: Singles, row: int, left: float) -> int:
+    """Return the last match of a domain. If rounding leaves some over, it is the last that is possible."""
+    first, chosen, passed = 0, 0, 0.0
     for vector in range(len(weights.moves)):
-        for lane in range(WIDTH):
-            weight = peek(weights.moves, (vector * N_MOVES + EXIT) * WIDTH + lane)
-            share = peek(matrix, cell(weights, row, vector, MATCH) + lane) * weight
-            if share:
-                chosen, left = vector * WIDTH + lane, left - share
-                if left < 0:
-                    return chosen
+        matches = load(semiring, matrix, cell(weights, row, vector, MATCH))
+        total = sum_lanes(matches * move(semiring, weights, vector, EXIT))
+        if total:
+            first, left, passed = vector, left - passed, total
+            if left < total:
+                break
+    for lane in range(WIDTH):
+        weight = peek(weights.moves, (first * N_MOVES + EXIT) * WIDTH + lane)
+        share = peek(matrix, cell(weights, row, first, MATCH) + lane) * weight
+        if share:
+            chosen, left = first * WIDTH + lane, left - share
+            if left < 0:
+                return chosen
     return chosen
 
 

@@ -3,7 +3,6 @@
 import errno
 import json
 import os
-import platform
 import shutil
 import subprocess
 import sys
@@ -13,10 +12,11 @@ from types import SimpleNamespace
 import numba
 import numpy as np
 import pytest
-from llvmlite import binding
 
 from viterbio.runtime import cache
+from viterbio.runtime.cache_folder import mark_as_built
 from viterbio.runtime.jit import kernel
+from viterbio.runtime.processor import PROCESSOR, usable_levels
 
 MODULE = """
 import json, sys
@@ -49,11 +49,21 @@ def tens(n):
     return count_tens(n)
 
 @kernel
+def elevens(n):
+    return ones(n) + tens(n)
+
+@kernel
+def zeros(n):
+    return np.zeros(n)
+
+@kernel
 def total(values):
     return values[0] + values[1], VECTOR_BYTES
 
 def run(job):
-    if job in ("ones", "tens"):
+    if job == "zeros":
+        return zeros(2).tolist()
+    if job in ("ones", "tens", "elevens"):
         return globals()[job](5)
     return first(PAIRS[job]) if job in PAIRS else total(np.array([3, 4], job))
 
@@ -61,16 +71,16 @@ def main():
     print(flush=True)
     sys.stdin.readline()
     results = [run(job) for job in sys.argv[1:]]
-    print(json.dumps([results, sum(len(each.stats.cache_misses) for each in (first, ones, tens, total))]))
+    kernels = (first, ones, tens, elevens, zeros, total)
+    print(json.dumps([results, sum(len(each.stats.cache_misses) for each in kernels)]))
 """
-HASWELL = "+avx2,+fma,+avx,+sse2,+sse4.2,+ssse3,+bmi2"
 
 
-def run_together(folder, *jobs):
+def run_together(folder, *jobs, first=""):
     """Release one process for each (arguments, environment); return (results, compilations) of each."""
     processes = [
         subprocess.Popen(
-            [sys.executable, "-B", "-c", "import small; small.main()", *arguments],
+            [sys.executable, "-B", "-c", f"{first}import small; small.main()", *arguments],
             cwd=folder,
             env={**os.environ, "VITERBIO_CACHE_DIR": str(folder.parent / "cache"), **environment},
             stdin=subprocess.PIPE,
@@ -95,12 +105,10 @@ def installed(tmp_path):
 
 def test_processes_that_start_together_keep_their_own_signatures_and_processors(installed):
     here = [7, cache.VECTOR_BYTES]
-    jobs = [(["xy", "f8"], {}), (["yx", "i8"], {}), (["f8"], {"NUMBA_CPU_NAME": "generic"})]
-    expected = [[1, here], [2, here], [[7, 32]]]
-    host = binding.get_host_cpu_features().flatten().split(",") if platform.machine() == "x86_64" else []
-    if set(HASWELL.split(",")) <= set(host):
-        jobs.append((["f8"], {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": HASWELL}))
-        expected.append([[7, 32]])
+    lower = [one for one in usable_levels() if one != PROCESSOR]
+    jobs = [(["xy", "f8"], {}), (["yx", "i8"], {})]
+    jobs += [(["f8"], {"VITERBIO_PROCESSOR": one.level, "VITERBIO_VECTOR_BYTES": ""}) for one in lower]
+    expected = [[1, here], [2, here], *([[7, one.vector_bytes]] for one in lower)]
     assert run_together(installed, *jobs) == [(results, len(results)) for results in expected]
 
     # One process now loads what two others compiled, and the package has moved.
@@ -112,6 +120,50 @@ def test_processes_that_start_together_keep_their_own_signatures_and_processors(
 def test_code_from_two_processes_links_without_a_clash_of_names(installed):
     assert run_together(installed, (["ones"], {}), (["tens"], {})) == [([8], 1), ([80], 1)]
     assert run_together(installed, (["ones", "tens"], {})) == [([8, 80], 0)]
+
+
+def test_new_code_calls_and_joins_cached_code(installed):
+    assert run_together(installed, (["ones", "zeros"], {})) == [([8, [0, 0]], 2)]
+    assert run_together(installed, (["zeros", "elevens", "zeros"], {})) == [([[0, 0], 88, [0, 0]], 2)]
+    assert run_together(installed, (["elevens"], {})) == [([88], 0)]
+
+
+def test_a_program_that_used_numba_first_reads_the_levels_code_and_adds_none_to_it(installed):
+    first = "import numba; numba.njit(lambda: 0)(); "
+    assert run_together(installed, (["xy"], {})) == [([1], 1)]
+    assert run_together(installed, (["xy", "yx"], {}), first=first) == [([1, 2], 1)]
+    assert run_together(installed, (["xy", "yx"], {}), first=first) == [([1, 2], 0)]
+    assert run_together(installed, (["yx"], {})) == [([2], 1)]
+
+
+def test_a_change_to_numbas_variables_does_not_change_the_key(installed):
+    first = "import small, os, numba; os.environ['NUMBA_WARNINGS'] = '0'; numba.config.reload_config(); "
+    assert run_together(installed, (["xy"], {}), first=first) == [([1], 1)]
+    assert run_together(installed, (["xy"], {})) == [([1], 0)]
+
+
+def test_a_read_only_cache_of_a_lower_level_serves_a_better_machine(installed, monkeypatch):
+    for name in ("VITERBIO_PROCESSOR", "VITERBIO_VECTOR_BYTES"):
+        monkeypatch.delenv(name, raising=False)
+    if len(usable_levels()) < 3:
+        pytest.skip("this processor has no two lower levels")
+    folder, (*_, middle, lowest) = installed.parent / "cache", usable_levels()
+    assert run_together(installed, (["xy"], {"VITERBIO_PROCESSOR": middle.level})) == [([1], 1)]
+    mark_as_built(folder, lowest.level)
+    mark_as_built(folder, middle.level)
+    (folder / f"{usable_levels()[0].level}.of_another_version.built").touch()
+    folder.chmod(0o555)
+    assert run_together(installed, (["xy"], {})) == [([1], 0)]
+    folder.chmod(0o755)
+    assert run_together(installed, (["xy"], {})) == [([1], 1)]
+
+
+@pytest.mark.parametrize(
+    "value",
+    [1, 0.5, np.float32(1), None, np.zeros((2, 3)).T, np.frombuffer(b"ab", "u1"), (np.zeros(4)[::2], (1, 2))],
+)
+def test_arguments_get_the_types_that_numba_gives_them(value):
+    assert kernel(double).typeof_pyval(value) == numba.typeof(value)
 
 
 def test_edited_source_is_compiled_again(installed):
@@ -156,7 +208,7 @@ def test_a_damaged_entry_is_replaced(folder, damage):
 
 @pytest.mark.parametrize(
     ("owner", "name", "value"),
-    [(cache, "_VERSIONS", ()), (cache, "VECTOR_BYTES", 128), (numba.config, "OPT", numba.config.OPT - 1)],
+    [(cache, "VERSIONS", ()), (cache, "VECTOR_BYTES", 128), (numba.config, "OPT", numba.config.OPT - 1)],
 )
 def test_code_that_was_built_otherwise_is_not_used(folder, monkeypatch, owner, name, value):
     context = kernel(double).targetctx
@@ -260,3 +312,12 @@ def test_switching_the_compiler_off_gets_one_message():
     [message] = run.stderr.splitlines()
     assert run.returncode
     assert message.startswith("error: NUMBA_DISABLE_JIT is set")
+
+
+def test_a_warm_command_imports_nothing_that_it_has_no_use_for():
+    command = [sys.executable, "-X", "importtime", "-m", "viterbio", "score", "gc-toy", "-s", "GCAT"]
+    subprocess.run(command, capture_output=True, check=True)
+    report = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    imported = {line.split()[-1] for line in report.splitlines()}
+    assert "numba.core.dispatcher" in imported
+    assert not imported & {"numba.np.linalg", "scipy.version", "xopen", "yaml.reader"}

@@ -1,7 +1,5 @@
 """The entry point, and the one place where errors become messages and exit codes."""
 
-import atexit
-import gc
 import os
 import signal
 import sys
@@ -13,6 +11,7 @@ from typing import NoReturn
 import click
 
 from viterbio.cli.groups import LazyGroup
+from viterbio.cli.start_up import tune_process
 from viterbio.cli.terminal import discard, say
 from viterbio.errors import ViterbioError, ViterbioWarning
 
@@ -56,11 +55,7 @@ def main(args: Sequence[str] | None = None) -> NoReturn:
         discard(2)
         sys.stderr = os.fdopen(2, "w", errors="backslashreplace")
     if args is None:
-        # Searching Numba's many lasting objects for cycles, on import and at exit, is slow.
-        gc.set_threshold(100_000)
-        atexit.register(gc.freeze)
-        sys.setswitchinterval(1e-4)  # A thread that leaves a kernel should not wait long for the GIL.
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its threads, unused here, spin on import.
+        tune_process()
     with (
         _ending_as_at_ctrl_c() as received,
         warnings.catch_warnings(action="always", category=ViterbioWarning),

@@ -9,8 +9,6 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any, BinaryIO
 
-from xopen import xopen
-
 _CHUNK_BYTES = 1 << 16
 _MAGIC_BYTES = 10
 _GZIP = b"\x1f\x8b"
@@ -49,6 +47,8 @@ class Unpacked:
         self._content: Any = self._source
         self._is_gzip = magic.startswith(_GZIP)
         if self._is_gzip:
+            from xopen import xopen
+
             self._content = xopen(io.BufferedReader(self._source), "rb", threads=0, format="gz")
         for pattern, decompressor in _DECOMPRESSORS.items():
             if re.match(pattern, magic):

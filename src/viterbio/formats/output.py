@@ -9,8 +9,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from xopen import xopen
-
 from viterbio.formats.compression import zstd_module
 from viterbio.formats.file_names import compression
 from viterbio.formats.text import PathLike
@@ -44,7 +42,11 @@ def _compressing(file: BinaryIO, packing: str) -> AbstractContextManager[Any]:
     if packing == "zst":  # Without its optional checksum, damage would go unnoticed.
         zstd = zstd_module()
         return closing(zstd.ZstdFile(file, "wb", options={zstd.CompressionParameter.checksum_flag: 1}))
-    return xopen(file, "wb", threads=0, format=packing) if packing else nullcontext(file)
+    if not packing:
+        return nullcontext(file)
+    from xopen import xopen
+
+    return xopen(file, "wb", threads=0, format=packing)
 
 
 def check_writable(path: PathLike) -> None:

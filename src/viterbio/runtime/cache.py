@@ -8,7 +8,6 @@ write equivalent code, and a rename publishes it whole, so nothing needs a lock.
 import hashlib
 import itertools
 import os
-import pickle
 import re
 import sys
 from collections.abc import Callable
@@ -16,21 +15,21 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import llvmlite
 import numba
 import numpy as np
-from numba.core import serialize
+from llvmlite import binding
 from numba.core.bytecode import FunctionIdentity
 from numba.core.caching import NullCache
-from numba.core.compiler import CompileResult
-from numba.core.registry import CPUDispatcher
-from numba.core.runtime import rtsys
+from numba.core.registry import CPUDispatcher, cpu_target
+from numba.np import numpy_support
 
+from viterbio.runtime import machine_code
+from viterbio.runtime.cache_folder import VERSIONS, cache_folder
 from viterbio.runtime.processor import PROCESSOR, VECTOR_BYTES
 from viterbio.runtime.uncached import PRIVATE_NAME_FAULTS, warn_of_numba, warn_once
 
-_VERSIONS = (sys.implementation.cache_tag, numba.__version__, llvmlite.__version__, np.__version__)
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
+_LEVEL_TARGET = (PROCESSOR.llvm_name, "")
 _IMPORT = re.compile(r"^from (viterbio\S*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
@@ -38,6 +37,7 @@ def attach_cache(dispatcher: Any, function: Callable[..., Any]) -> None:
     """Give one of Numba's dispatchers our cache. All use of its private names starts here."""
     if not isinstance(dispatcher._cache, NullCache):
         raise TypeError("a dispatcher's cache is no longer where it was")
+    _target()
     dispatcher.__class__, dispatcher._cache = _Kernel, KernelCache(function)
 
 
@@ -51,6 +51,14 @@ class _Kernel(CPUDispatcher):  # type: ignore[misc]
             while cause.__cause__:
                 cause = cause.__cause__
             raise cause from None
+
+    def _compilation_chain_init_hook(self) -> None:
+        """Numba's searches all installed packages for extensions, and our kernels use none."""
+
+    def typeof_pyval(self, value: Any) -> Any:
+        kind = _type_of(value)
+        self._types_active_call.add(kind)
+        return kind
 
 
 class KernelCache(NullCache):  # type: ignore[misc]
@@ -84,10 +92,10 @@ class KernelCache(NullCache):  # type: ignore[misc]
         warn_of_numba(error)
 
     def _load(self, signature: Any, context: Any) -> Any:
-        # Not `context.refresh()`: its imports, which only compiling needs, would be half of our start-up.
-        rtsys.initialize(context)
-        if self._root and (entry := _read(self._root / self._entry(signature, context))):
-            return CompileResult._rebuild(context, *pickle.loads(entry))
+        # No `context.refresh()`: its imports, which only compiling needs, would be half of our start-up.
+        for target in (_target(), _LEVEL_TARGET):
+            if self._root and (entry := _read(self._root / self._entry(signature, target))):
+                return machine_code.unpack(entry, context)
         # Numba is about to compile. It tells symbols apart by a counter that starts at 1 in every process,
         # and of two symbols with one name, one would serve for both.
         FunctionIdentity._unique_ids = itertools.count(int.from_bytes(os.urandom(7)))
@@ -99,27 +107,38 @@ class KernelCache(NullCache):  # type: ignore[misc]
         elif self._root is None:
             warn_once("there is no home folder. Set VITERBIO_CACHE_DIR")
         else:
-            path = self._root / self._entry(signature, compiled.target_context)
-            # An environment without constants serves only object mode, and to load it imports the compiler.
-            *code, environments = compiled._reduce()
+            path = self._root / self._entry(signature, _target())
             try:
-                _write(path, serialize.dumps((*code, [one for one in environments if one.consts])))
+                _write(path, machine_code.pack(compiled))
             except OSError as error:
                 warn_once(f"{self._root}: {error.strerror}. Set VITERBIO_CACHE_DIR to another folder")
 
-    def _entry(self, signature: Any, context: Any) -> Path:
-        processor = (*context.codegen().magic_tuple(), PROCESSOR.level, VECTOR_BYTES)
+    def _entry(self, signature: Any, target: tuple[str, str]) -> Path:
+        processor = (binding.get_process_triple(), *target, PROCESSOR.level, VECTOR_BYTES)
         options = (numba.config.BOUNDSCHECK, numba.config.OPT)
-        key = repr((self._source, _VERSIONS, processor, options, [*map(_describe, signature)]))
+        sources = (self._source, _source_digest(machine_code.__name__))
+        key = repr((sources, VERSIONS, processor, options, [*map(_describe, signature)]))
         return Path(self._source[:16], f"{self._name}-{hashlib.sha256(key.encode()).hexdigest()[:32]}")
 
 
-def cache_folder() -> Path | None:
-    """Return where entries go. They are code, so with no folder of the user's own there is no cache."""
-    if chosen := os.environ.get("VITERBIO_CACHE_DIR"):
-        return Path(chosen).absolute()
-    usual = (os.environ.get("XDG_CACHE_HOME", ""), os.path.expanduser("~/.cache"))  # noqa: PTH111
-    return next((Path(folder, "viterbio") for folder in usual if Path(folder).is_absolute()), None)
+@cache
+def _target() -> tuple[str, str]:
+    """Return the name and features that Numba compiles for: the level's, unless Numba was set up before us.
+
+    It is asked once and early, since a change to any NUMBA_ variable resets the name that it reports.
+    """
+    _, name, features = cpu_target.target_context.codegen().magic_tuple()
+    return name, features
+
+
+def _type_of(value: Any) -> Any:
+    """Do as `numba.typeof`, which for any array imports `numpy.ma`."""
+    if type(value) is np.ndarray:
+        element, layout = numpy_support.from_dtype(value.dtype), numpy_support.map_layout(value)
+        return numba.types.Array(element, value.ndim, layout, readonly=not value.flags.writeable)
+    if isinstance(value, tuple):
+        return numba.types.BaseTuple.from_types([*map(_type_of, value)], type(value))
+    return numba.typeof(value)
 
 
 def _describe(kind: Any) -> Any:

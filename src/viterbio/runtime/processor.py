@@ -5,12 +5,15 @@ Code is for a level of instructions, not for one model, so a cache serves all ma
 
 import os
 import platform
+from functools import cache
 from typing import NamedTuple
 
 from llvmlite import binding
 from numba import config
+from numba.core.registry import cpu_target
 
 from viterbio.errors import ViterbioError
+from viterbio.runtime.cache_folder import level_to_run
 
 
 class Processor(NamedTuple):
@@ -43,6 +46,7 @@ _OTHER = (Processor("generic", 16, 16, None, ""),)
 _LEVELS = {"x86_64": _X86, "amd64": _X86, "aarch64": _ARM, "arm64": _ARM}
 
 
+@cache  # We change those settings below.
 def usable_levels() -> list[Processor]:
     """Return the levels that this machine runs, and that Numba's own settings allow."""
     levels = _LEVELS.get(platform.machine().lower(), _OTHER)
@@ -55,7 +59,7 @@ def usable_levels() -> list[Processor]:
 
 def _choose() -> Processor:
     levels = {level.level: level for level in usable_levels()}
-    name = os.environ.get("VITERBIO_PROCESSOR", "").lower() or next(iter(levels))
+    name = os.environ.get("VITERBIO_PROCESSOR", "").lower() or level_to_run([*levels])
     if name not in levels:
         raise ViterbioError(f"VITERBIO_PROCESSOR is {name!r}, and this machine runs {', '.join(levels)}")
     return levels[name]
@@ -73,6 +77,7 @@ PROCESSOR = _choose()
 VECTOR_BYTES = _vector_bytes(PROCESSOR)
 CACHE_LINE_BYTES = 64
 
-# Numba reads these when it first compiles. If that has happened, code is for this machine's own model.
-if PROCESSOR.llvm_name and config.CPU_NAME is None and config.CPU_FEATURES is None:
+# Numba reads these once, when a program first uses it. After that, new code is for this machine's own model.
+_numba_is_set_up = "_toplevel_target_context" in vars(cpu_target)
+if PROCESSOR.llvm_name and not _numba_is_set_up and config.CPU_NAME is None and config.CPU_FEATURES is None:
     config.CPU_NAME, config.CPU_FEATURES = PROCESSOR.llvm_name, ""

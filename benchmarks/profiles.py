@@ -22,6 +22,7 @@ from profile_agreement import checks, envelope_shifts, hmmalign_a2m, hmmer_hits,
 import viterbio as vb
 from viterbio.formats.output import write_file
 from viterbio.formats.sequences.fasta import format_fasta
+from viterbio.profiles.copies import CachedCopy
 from viterbio.profiles.formats.hmmer3 import split_profiles
 from viterbio.profiles.pipeline import compare
 from viterbio.sequences.record import Record
@@ -151,24 +152,35 @@ def cases(folder):
     median = sorted(texts, key=len)[len(texts) // 2]
     both = [record for records in proteomes().values() for record in records]
     few = both[:: max(len(both) // scaled(200), 1)][: scaled(200)]
+    typical = min(both, key=lambda record: abs(len(record.sequence) - 400))
+    library = [one.text for one in texts]
     every = {
-        f"{len(texts)} profiles, both proteomes": ("search", sample, proteins("both.fa", both)),
+        f"{len(texts)} profiles, both proteomes": lambda: ("search", sample, proteins("both.fa", both)),
         **{
-            f"{len(texts)} profiles, {name}": ("search", sample, proteins(f"{number}.fa", records))
-            for number, (name, records) in enumerate(proteomes().items())
+            f"{len(texts)} profiles, {name}": lambda name=name: (
+                "search",
+                sample,
+                proteins(f"{name}.fa", proteomes()[name]),
+            )
+            for name in PROTEOMES
         },
-        f"one profile of {len(median)} nodes, {scaled(500_000):,} proteins": (
+        f"one profile of {len(median)} nodes, {scaled(500_000):,} proteins": lambda: (
             "search",
             profiles("one.hmm", [median.text], 1),
             proteins("many.fa", both, scaled(500_000)),
         ),
-        f"{len(few)} proteins, {scaled(5000):,} profiles": (
+        f"{len(few)} proteins, {scaled(5000):,} profiles": lambda: (
             "scan",
-            profiles("many.hmm", [one.text for one in texts], scaled(5000)),
+            profiles("many.hmm", library, scaled(5000)),
             proteins("few.fa", few),
         ),
+        f"one protein, {scaled(20_000):,} profiles": lambda: (
+            "scan",
+            profiles("most.hmm", library, scaled(20_000)),
+            proteins("one.fa", [typical]),
+        ),
     }
-    return {name: case for name, case in every.items() if ARGS.case in name}
+    return {name: write() for name, write in every.items() if ARGS.case in name}
 
 
 def rivals(mode, profiles, seqs, threads):
@@ -184,6 +196,8 @@ def rivals(mode, profiles, seqs, threads):
     if not pressed.exists():
         pressed.symlink_to(profiles)
         subprocess.run(["hmmpress", pressed], stdout=subprocess.DEVNULL, check=True)
+    if seqs.name == "one.fa":  # The others take many times as long.
+        return {"hmmscan, pressed": ["hmmscan", *cpu, pressed, seqs]}
     return {
         "hmmsearch, pressed": ["hmmsearch", *cpu, pressed, seqs],
         "hmmscan, pressed": ["hmmscan", *cpu, pressed, seqs],
@@ -193,20 +207,34 @@ def rivals(mode, profiles, seqs, threads):
 
 
 def speed(folder):
-    """Whole processes. With one thread, all are held to one core."""
-    print_header("case", "threads", "viterbio, s", "peak MB", "HMMER, s", "times the fastest")
+    """Whole processes. With one thread, all are held to one core.
+
+    The first run has its compiled code, and no copy of the library yet.
+    """
+    print_header("case", "threads", "viterbio, s", "first run, s", "peak MB", "HMMER, s", "times the fastest")
+    run_process(VITERBIO, "profile", "search", PFAM, DATA / "proteomes" / PROTEOMES["E. coli"])
     for name, (mode, profiles, seqs) in cases(folder).items():
         for threads in (1, 2):
             commands = {"viterbio": [VITERBIO, "profile", mode, profiles, seqs, "--threads", threads]}
             commands |= rivals(mode, profiles, seqs, threads)
             # The programs take turns, so that a busy spell slows all alike.
             with one_core() if threads == 1 else nullcontext():
+                forget_copy(profiles)
+                first, _ = run_process(*commands["viterbio"])
                 rounds = [[run_process(*one) for one in commands.values()] for _ in range(ARGS.repeats)]
             best = dict(zip(commands, np.min(rounds, axis=0), strict=True))
             seconds, megabytes = best.pop("viterbio")
             others = "; ".join(f"{way} {figures[0]:.2f}" for way, figures in best.items())
             ratio = min(figures[0] for figures in best.values()) / seconds
-            print_row(name, threads, f"{seconds:.2f}", f"{megabytes:,.0f}", others, f"{ratio:.2f}")
+            print_row(
+                name, threads, f"{seconds:.2f}", f"{first:.2f}", f"{megabytes:,.0f}", others, f"{ratio:.2f}"
+            )
+        forget_copy(profiles)
+
+
+def forget_copy(profiles):
+    if copy := CachedCopy.of(profiles, [profiles]):
+        copy.discard()
 
 
 def stages(folder):

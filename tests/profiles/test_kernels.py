@@ -170,3 +170,17 @@ def test_more_records_than_the_quick_reader_has_room_for_are_all_read(tmp_path):
     (tmp_path / "x").write_text(">a\nMW\n" * 500)
     (block,) = targets.read_blocks(tmp_path / "x", PROTEIN)
     assert (block.lengths.tolist(), PROTEIN.spell(block.codes)) == ([2] * 500, "MW" * 500)
+
+
+@pytest.mark.parametrize("alphabet", [PROTEIN, vb.Alphabet.of("dna")], ids=["protein", "dna"])
+def test_the_quick_reader_takes_each_byte_in_each_lane_as_a_plain_one_does(alphabet):
+    table, line = targets._code_table(alphabet), b"ACgtN" * 8
+    for byte in range(256):
+        for place in range(1, len(line), 3):
+            letters = line[:place] + bytes([byte]) + line[place:]
+            block = targets._tidy_block(bytearray(b">a\n" + letters), "x", alphabet, 0)
+            codes = table[list(letters.translate(None, b"\r\n"))].tolist()
+            assert (block and block.codes.tolist()) == (None if targets.PADDING in codes else codes)
+            block = targets._tidy_block(bytearray(b">" + letters + b"\r\nAC"), "x", alphabet, 0)
+            length = {ord("\r"): None, ord("\n"): [len(line) - place + 2]}.get(byte, [2])
+            assert (block and block.lengths.tolist()) == length

@@ -23,6 +23,7 @@ from viterbio.profiles.scoring import as_targets
 from viterbio.runtime import parallel
 from viterbio.runtime.arrays import Bytes, Longs
 from viterbio.runtime.shared import Shared
+from viterbio.runtime.vector_text import TEXT
 from viterbio.sequences.alignment import GAPS
 from viterbio.sequences.alphabet import COMPLEMENTS, PROTEIN, Alphabet, refuse_nucleotides
 from viterbio.sequences.encoding import symbol_encoder
@@ -183,26 +184,38 @@ def _file_blocks(path: PathLike, source: str, alphabet: Alphabet) -> Iterator[Ta
                 first += len(block.lengths)
 
 
-def _whole_records(stream: io.BufferedReader) -> Iterator[bytes]:
-    parts: list[bytes | memoryview] = []
-    while more := stream.read(_BLOCK_RESIDUES):
-        if cut := (more.rfind(b"\n>") + 1) * (len(more) == _BLOCK_RESIDUES):
-            yield b"".join([*parts, memoryview(more)[:cut]])
-            parts = []
-        parts.append(memoryview(more)[cut:])
-    yield b"".join(parts)
+def _whole_records(stream: io.BufferedReader) -> Iterator[bytearray]:
+    """Read each block where it will stay: a copy would cost as much as the encoding."""
+    text = carried = bytearray()
+    while True:
+        start = len(carried)
+        if start < _BLOCK_RESIDUES:
+            text = bytearray(start + _BLOCK_RESIDUES)
+            text[:start] = carried
+        else:  # A chromosome grows in place.
+            text += bytes(_BLOCK_RESIDUES)
+        filled = start + stream.readinto(memoryview(text)[start:])
+        if filled < len(text):
+            del text[filled:]
+            yield text
+            return
+        carried = text
+        if cut := text.rfind(b"\n>", start) + 1:
+            carried = text[cut:]
+            del text[cut:]
+            yield text
 
 
-def _parse_fasta(text: bytes, records_before: int) -> Iterator[Record]:
+def _parse_fasta(text: bytearray, records_before: int) -> Iterator[Record]:
     stream = as_text(io.BytesIO(text))
     return read_fasta(stream.readline(), stream, records_before=records_before)
 
 
-def _tidy_block(text: bytes, source: str, alphabet: Alphabet, first: int) -> TargetBlock | None:
+def _tidy_block(text: bytearray, source: str, alphabet: Alphabet, first: int) -> TargetBlock | None:
     table, letters = _code_table(alphabet).copy(), np.frombuffer(text, np.uint8)
     table[list(b"\r\n")] = LINE_END
     codes, (ends, headers) = np.empty(len(text), np.uint8), np.empty((2, len(text) // 12 + 1), np.int64)
-    if not (count := encode_fasta(letters, table, codes, ends, headers)):
+    if not (count := encode_fasta(TEXT, letters, table, codes, ends, headers)):
         return None
     record = partial(_record_at, text, np.append(headers[:count], len(text)), first)
     return TargetBlock(
@@ -210,10 +223,10 @@ def _tidy_block(text: bytes, source: str, alphabet: Alphabet, first: int) -> Tar
     )
 
 
-def _record_at(text: bytes, edges: Longs, first: int, index: int) -> Record:
+def _record_at(text: bytearray, edges: Longs, first: int, index: int) -> Record:
     header, _, lines = text[edges[index] + 1 : edges[index + 1]].partition(b"\n")
     return Record.from_header(
-        header.decode(errors="replace"), lines.translate(None, b"\r\n"), first + index + 1
+        header.decode(errors="replace"), bytes(lines).translate(None, b"\r\n"), first + index + 1
     )
 
 

@@ -186,6 +186,8 @@ def _file_blocks(path: PathLike, source: str, alphabet: Alphabet) -> Iterator[Ta
 
 def _whole_records(stream: io.BufferedReader) -> Iterator[bytearray]:
     """Read each block where it will stay: a copy would cost as much as the encoding."""
+    # Once glibc has freed this much at once, it reuses the blocks' memory in place of asking for fresh pages.
+    np.empty(12 * _BLOCK_RESIDUES, np.uint8)
     text = carried = bytearray()
     while True:
         start = len(carried)

@@ -134,11 +134,11 @@ def test_a_damaged_copy_is_made_again(folder, fault, share):
 
 
 @pytest.mark.parametrize(
-    "target", ["viterbio.profiles.formats.bundles.VERSION", "viterbio.runtime.cache._source_digest"]
+    "target", ["viterbio.profiles.formats.bundles.VERSION", "viterbio.profiles.copies._CODE"]
 )
 def test_another_version_makes_its_own_copy(parsed, monkeypatch, target):
     expected = search()
-    monkeypatch.setattr(target, 2 if target.endswith("VERSION") else lambda _: "other")
+    monkeypatch.setattr(target, 2)
     assert search() == expected
     assert len(parsed) == 6 * len(TEXTS)
 

@@ -28,6 +28,7 @@ from viterbio.formats.text import PathLike, name_input
 from viterbio.profiles.bundle import Bundle
 from viterbio.profiles.formats import hmmer3
 from viterbio.profiles.formats.bundles import DamagedCopyError, StoredBundles, write_bundles
+from viterbio.runtime.cache_folder import cache_folder
 from viterbio.runtime.processor import PROCESSOR
 from viterbio.runtime.uncached import PRIVATE_NAME_FAULTS
 
@@ -39,6 +40,18 @@ _FINE_TICK, _COARSE_TICK = 0.025, 2.1
 _SAMPLES, _SAMPLE_BYTES = 16, 4096
 # A copy's size beside that of plain text, and of compressed text.
 _SHARE_OF_PLAIN, _SHARE_OF_PACKED = 0.4, 2.0
+
+
+def _describe_code() -> list[str] | None:
+    """Return all that shapes a copy's numbers, or None if the cache does not work with this Numba."""
+    try:
+        from viterbio.runtime.cache import _source_digest
+    except PRIVATE_NAME_FAULTS:
+        return None
+    return [*map(_source_digest, (__name__, hmmer3.__name__)), np.__version__, PROCESSOR.level]
+
+
+_CODE = _describe_code()  # Now: an upgrade may replace the files while this process lives.
 
 
 class Stamp(NamedTuple):
@@ -72,14 +85,9 @@ class CachedCopy:
         # Windows gives the time of a file's creation in place of that of its last change.
         if sum(stamp.size for stamp in stamps) < _LEAST_BYTES or os.name != "posix" or not _limit():
             return None
-        try:
-            from viterbio.runtime.cache import _source_digest, cache_folder
-        except PRIVATE_NAME_FAULTS:
+        if _CODE is None or (root := cache_folder()) is None:
             return None
-        if (root := cache_folder()) is None:
-            return None
-        code = [*map(_source_digest, (__name__, hmmer3.__name__)), np.__version__, PROCESSOR.level]
-        name = hashlib.sha256(ascii([os.path.realpath(library), code]).encode()).hexdigest()[:32]
+        name = hashlib.sha256(ascii([os.path.realpath(library), _CODE]).encode()).hexdigest()[:32]
         return cls(root / f"libraries-{os.getuid()}" / f"{name}.bundles", files, stamps)
 
     def open(self) -> StoredBundles | None:

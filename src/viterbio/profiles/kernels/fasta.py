@@ -45,7 +45,8 @@ def _end_of_line(lanes: Lanes, text: Bytes, position: int) -> int:
         some = load(lanes, text, position)
         ends = (some == _NEWLINE) | (some == _RETURN)
         if any_lane(ends):
-            return position + lanes_before(ends)
+            before: int = lanes_before(ends)
+            return position + before
         position += TEXT_BYTES
     while position < len(text) and peek(text, position) not in (_NEWLINE, _RETURN):
         position += 1

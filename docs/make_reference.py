@@ -24,6 +24,7 @@ SECTIONS = {
         "Tables and pictures",
         "[explain](explain.md), [plots](plots.md) and [Rosalind](rosalind.md)",
     ),
+    "cli": ("Compiling", "[processors and compiled code](processors.md)"),
     "errors": ("Errors", "[Python](python.md#errors)"),
 }
 

@@ -12,6 +12,7 @@ from .annotate.structure import predict_structure as predict_structure
 from .annotate.structure import predict_structure_many as predict_structure_many
 from .annotate.structure_records import structure_records as structure_records
 from .annotate.structure_records import write_structures as write_structures
+from .cli.compiling.kernels import compile_kernels as compile_kernels
 from .errors import ClusterError as ClusterError
 from .errors import FormatError as FormatError
 from .errors import ImpossibleSequenceError as ImpossibleSequenceError

@@ -31,6 +31,7 @@ _COMMANDS = {
     **{name: f"decoding.{name}" for name in ("decode", "score", "posterior")},
     **{name: f"models.{name}" for name in ("init", "train", "evaluate", "sample", "models")},
     **{"explain": "teaching.explain", "plot": "plot.group", "rosalind": "teaching.rosalind"},
+    "compile": "compile",
 }
 
 

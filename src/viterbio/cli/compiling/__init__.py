@@ -1,0 +1,1 @@
+"""Compiling ahead of time, by running the commands on small inputs."""

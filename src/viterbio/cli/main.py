@@ -27,6 +27,7 @@ _COMMANDS = {
         "splice": "genes.splice",
         "profile": "families.group",
         "align": "families.align",
+        "hmmer": "hmmer.command",
     },
     **{name: f"decoding.{name}" for name in ("decode", "score", "posterior")},
     **{name: f"models.{name}" for name in ("init", "train", "evaluate", "sample", "models")},

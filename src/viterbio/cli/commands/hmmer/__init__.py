@@ -1,0 +1,1 @@
+"""HMMER's programs, by their own command lines."""

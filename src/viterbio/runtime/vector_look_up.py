@@ -16,6 +16,8 @@ from viterbio.runtime.vector_type import (
     shuffle,
 )
 
+_PSHUFB = {16: "llvm.x86.ssse3.pshuf.b.128", 32: "llvm.x86.avx2.pshuf.b", 64: "llvm.x86.avx512.pshuf.b.512"}
+
 
 @operation(lambda table, index, codes: codes)
 def look_up(context: Any, builder: Any, result: Any, given: Any, values: Any) -> Any:
@@ -66,12 +68,11 @@ def _look_up_by_pshufb(builder: Any, address: Any, codes: Any) -> Any:
     """It looks among 16 bytes, and gives zero where a place's top bit is set."""
     thirds, places = _as_bytes(builder, address, codes)
     size, found = places.type.count, []
-    name = "llvm.x86.avx2.pshuf.b" if size == 32 else "llvm.x86.ssse3.pshuf.b.128"
     for number, third in enumerate(thirds):
         table = shuffle(builder, third, third, [lane % 16 for lane in range(size)])
         within = builder.sub(places, places.type([16 * number] * size))
         marked = call_intrinsic(builder, "uadd.sat", places.type, [within, places.type([0x70] * size)])
-        found.append(call_named(builder, name, places.type, [table, marked]))
+        found.append(call_named(builder, _PSHUFB[size], places.type, [table, marked]))
     return builder.bitcast(builder.or_(builder.or_(*found[:2]), found[2]), codes.type)
 
 
@@ -80,3 +81,20 @@ _LOOK_UPS: dict[str | None, Callable[..., Any]] = {
     "pshufb": _look_up_by_pshufb,
     "tbl": _look_up_by_tbl,
 }
+
+
+@operation(lambda table, index, codes: codes)
+def look_up_bytes(context: Any, builder: Any, result: Any, given: Any, values: Any) -> Any:
+    """look_up_bytes(table, index, codes): the same for bytes and codes below 16. A negative code gives 0."""
+    address, codes = address_of(context, builder, given, values), values[2]
+    if PROCESSOR.look_up is None:
+        found = _look_up_by_lane(builder, address, builder.and_(codes, codes.type([15] * result.width)))
+        return builder.select(builder.icmp_signed("<", codes, codes.type(None)), codes.type(None), found)
+    lanes, table = (
+        min(PROCESSOR.vector_bytes, result.width),
+        load_at(builder, address, codes.type.element, 16),
+    )
+    name = _PSHUFB[lanes] if PROCESSOR.is_x86 else "llvm.aarch64.neon.tbl1.v16i8"
+    table = shuffle(builder, table, table, [lane % 16 for lane in range(lanes)])
+    pieces = (shuffle(builder, codes, codes, range(k, k + lanes)) for k in range(0, result.width, lanes))
+    return joined(builder, [call_named(builder, name, table.type, [table, piece]) for piece in pieces])

@@ -1,0 +1,61 @@
+"""A rough gapped score in a band round each seed, in bytes, with a diagonal in each lane.
+
+A deletion moves one diagonal a row, and the residues that it passes meanwhile score nothing. So no cell waits
+for its neighbour in the row, and only deletions of several nodes lose a little.
+"""
+
+import math
+
+import numpy as np
+from numba import types
+
+from viterbio.profiles.kernels.seeds import SeedTables
+from viterbio.profiles.kernels.tables import FLOOR, UNITS, ProfileTables, Targets, count_nodes
+from viterbio.runtime.arrays import Floats, Longs
+from viterbio.runtime.jit import inline, kernel
+from viterbio.runtime.vector import add_saturating, down_1, largest_lane, load, maximum, peek, splat, up_1
+from viterbio.runtime.vector_type import Lanes
+
+_WIDTH = 32  # On every processor, so that all find the same hits.
+BAND = Lanes(_WIDTH, 0, types.int8)
+_SAME_BAND = _WIDTH // 4  # Seeds so near to one that is scored add nothing.
+
+
+@kernel
+def band_scores(
+    band: Lanes, profiles: ProfileTables, tables: SeedTables, targets: Targets, stride: int, seeds: Longs
+) -> Floats:
+    scores, scored = np.full(len(seeds), -np.inf), -stride
+    for k in range(len(seeds)):
+        if seeds[k] - scored > _SAME_BAND:
+            scored, pair = seeds[k], seeds[k] // stride
+            profile, target = pair // len(targets.starts), pair % len(targets.starts)
+            n = count_nodes(profiles, profile)
+            units = _best_in_band(band, tables, profile, n, targets, target, scored % stride)
+            scores[k] = (
+                (units - 3 - 2 * targets.leaving[target]) / UNITS
+                - math.log(n * (n + 1) / 2)
+                - 3
+                - targets.nulls[target]
+            )
+    return scores
+
+
+@inline
+def _best_in_band(
+    band: Lanes, tables: SeedTables, profile: int, n_nodes: int, targets: Targets, target: int, diagonal: int
+) -> int:
+    size, length = tables.by_code.shape[1], targets.lengths[target]
+    lowest = diagonal - length - _WIDTH // 2  # The node in the first lane of the first row.
+    match = insert = delete = peak = nothing = splat(band, FLOOR)
+    start, origin, gaps = targets.starts[target], tables.first_nodes[profile] + lowest, tables.gaps
+    for row in range(max(-lowest - _WIDTH // 2, 0), min(n_nodes - lowest - _WIDTH // 2, length)):
+        node = origin + row
+        scores = load(band, tables.by_code, np.int64(peek(targets.codes, start + row)) * size + node)
+        before, match = match, add_saturating(maximum(maximum(match, insert), delete), scores)
+        opened = add_saturating(before, load(band, gaps, node - 1))
+        insert = down_1(maximum(opened, add_saturating(insert, load(band, gaps, size + node - 1))), nothing)
+        opened = add_saturating(match, load(band, gaps, 2 * size + node))
+        delete = up_1(nothing, maximum(opened, add_saturating(delete, load(band, gaps, 3 * size + node))))
+        peak = maximum(peak, match)
+    return int(largest_lane(peak)) - FLOOR

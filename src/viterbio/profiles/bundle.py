@@ -53,6 +53,13 @@ class Bundle(NamedTuple):
         fill_scores(odds, np.log(odds + 1e-300), means, tables)
         return cls(alphabet, [_member(*pair) for pair in enumerate(profiles, first_number)], tables)
 
+    @classmethod
+    def joined(cls, parts: Sequence["Bundle"]) -> "Bundle":
+        first_nodes, *others = zip(*(part.tables for part in parts), strict=True)
+        lengths = np.concatenate([[0], *map(np.diff, first_nodes)])
+        tables = ProfileTables(lengths.cumsum(), *map(np.concatenate, others))
+        return cls(parts[0].alphabet, [member for part in parts for member in part.members], tables)
+
     def part(self, first: int, last: int) -> "Bundle":
         """Return some of the profiles, with views of the same tables."""
         tables = self.tables

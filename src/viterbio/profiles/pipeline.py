@@ -10,6 +10,7 @@ from typing import NamedTuple
 from viterbio.formats.sequences.given import SequencesLike
 from viterbio.profiles.bundle import Bundle
 from viterbio.profiles.domains import Analyser
+from viterbio.profiles.fast import within_reach
 from viterbio.profiles.hits import Hit
 from viterbio.profiles.library import BUNDLE_NODES, Library, Profiles, SharedBundle, as_library
 from viterbio.profiles.scoring import Scorer
@@ -61,7 +62,7 @@ def compare(
     """Compare each profile with each target. The larger side streams, unless both are large."""
     total, sizes = _Ledger(), Counter[str]()
     for part in parallel.spread(
-        partial(_run, stages), _tasks(profiles, targets, threads, sizes), threads, executor
+        partial(_run, stages), _tasks(profiles, targets, stages, threads, sizes), threads, executor
     ):
         total.hits += part.hits
         total.counts.update(part.counts)
@@ -83,6 +84,8 @@ def _run(stages: Stages, task: _Pairing) -> _Ledger:
         for name, stage in stages.filters.items():
             pairs = stage(bundle.tables, windows.arrays, pairs) if len(pairs) else pairs
             ledger.finish(name, len(pairs))
+        if stages.thresholds:
+            pairs = within_reach(stages.thresholds, bundle, windows.arrays, pairs)
         before = len(ledger.hits)
         for profile, rows in groupby(pairs[["profile", "target", "forward"]].tolist(), lambda row: row[0]):
             scorer = Scorer(bundle, profile)
@@ -94,6 +97,7 @@ def _run(stages: Stages, task: _Pairing) -> _Ledger:
 def _tasks(
     profiles: Profiles | Library,
     targets: SequencesLike | EncodedTargets,
+    stages: Stages,
     threads: int | None,
     sizes: Counter[str],
 ) -> Iterator[_Pairing]:
@@ -114,7 +118,13 @@ def _tasks(
     head = list(islice(blocks, _FEW_BLOCKS))
     size = head[0].n_residues if head else 0
     nodes = int(min(_TASK_CELLS / (size + 1), _MOST_TASK_NODES))
-    bundles: Iterator[Shared[Bundle]] = map(count_bundle, library.bundles(nodes, threads))
+    joined = stages.joined(library.alphabet, size) if stages.joined else 0
+    bundles: Iterator[Shared[Bundle]] = map(
+        count_bundle, library.bundles(BUNDLE_NODES if joined else nodes, threads)
+    )
+    if joined:
+        nodes = joined * BUNDLE_NODES
+        bundles = (Shared(_join, parts) for parts in parallel.gather(bundles, lambda _: 1, joined))
     encoded = map(count_block, chain(head, blocks))
     if len(head) == _FEW_BLOCKS:
         few = list(islice(bundles, _FEW_NODES // max(nodes, 1000)))
@@ -124,6 +134,10 @@ def _tasks(
         bundles = chain(few, bundles)
     kept = list(encoded)
     yield from ((bundle, block) for bundle in bundles for block in kept)
+
+
+def _join(parts: list[Shared[Bundle]]) -> Bundle:
+    return Bundle.joined([part.get() for part in parts])
 
 
 def _hit(scorer: Scorer, windows: TargetWindows, window: int, forward_score: float) -> Hit | None:

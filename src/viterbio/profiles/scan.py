@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from viterbio.errors import ViterbioError
 from viterbio.formats.sequences.given import SequencesLike
+from viterbio.profiles.fast import choose_stages
 from viterbio.profiles.hits import Domain, Hit, Target
 from viterbio.profiles.pipeline import compare
 from viterbio.profiles.queries import ProfilesLike, open_profiles
-from viterbio.profiles.stages import EXACT, UNFILTERED
 from viterbio.profiles.targets import EncodedTargets, count_windows
 from viterbio.profiles.thresholds import DEFAULTS, Thresholds, report
 from viterbio.runtime.parallel import Executor
@@ -34,6 +34,7 @@ def scan_profiles(
     thresholds: Thresholds = DEFAULTS,
     max_overlap: int = 0,
     filters: bool = True,
+    fast: bool = False,
     threads: int | None = None,
     executor: Executor = None,
 ) -> list[Architecture]:
@@ -47,7 +48,7 @@ def scan_profiles(
     comparison = compare(
         open_profiles(profiles, thresholds),
         targets,
-        stages=EXACT if filters else UNFILTERED,
+        stages=choose_stages(filters, fast, thresholds),
         threads=threads,
         executor=executor,
     )

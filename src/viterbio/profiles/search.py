@@ -3,10 +3,10 @@
 from itertools import groupby
 
 from viterbio.formats.sequences.given import SequencesLike
+from viterbio.profiles.fast import choose_stages
 from viterbio.profiles.hits import Hit
 from viterbio.profiles.pipeline import compare
 from viterbio.profiles.queries import ProfilesLike, open_profiles
-from viterbio.profiles.stages import EXACT, UNFILTERED
 from viterbio.profiles.targets import EncodedTargets
 from viterbio.profiles.thresholds import DEFAULTS, Thresholds, report
 from viterbio.runtime.parallel import Executor
@@ -18,6 +18,7 @@ def search_profiles(
     *,
     thresholds: Thresholds = DEFAULTS,
     filters: bool = True,
+    fast: bool = False,
     threads: int | None = None,
     executor: Executor = None,
 ) -> list[Hit]:
@@ -33,11 +34,13 @@ def search_profiles(
         E-values count the sequences, unless this says otherwise.
     filters
         False scores every pair in full, which is slow and finds a few more weak hits.
+    fast
+        True looks only where a protein has a seed of the profile, which is faster and misses some weak hits.
     """
     comparison = compare(
         open_profiles(profiles, thresholds),
         targets,
-        stages=EXACT if filters else UNFILTERED,
+        stages=choose_stages(filters, fast, thresholds),
         threads=threads,
         executor=executor,
     )

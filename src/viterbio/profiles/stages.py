@@ -22,6 +22,8 @@ from viterbio.profiles.kernels.tables import (
     ProfileTables,
     Targets,
 )
+from viterbio.profiles.thresholds import Thresholds
+from viterbio.sequences.alphabet import Alphabet
 
 _PAIRS_AT_ONCE = 1 << 16
 
@@ -29,10 +31,17 @@ Stage: TypeAlias = Callable[[ProfileTables, Targets, Pairs], Pairs]
 
 
 class Stages(NamedTuple):
-    """`propose` yields pairs a few profiles at a time, with the null model's score and their MSV score."""
+    """`propose` yields pairs a few profiles at a time, with the null model's score and their MSV score.
+
+    `thresholds`, if given, lets a search skip the domains of pairs that are far from being reported.
+    `joined` says how many full bundles to give `propose` at once, for an alphabet and a block's residues.
+    It is 0 where small ones serve as well.
+    """
 
     propose: Callable[[ProfileTables, Targets], Iterator[Pairs]]
     filters: Mapping[str, Stage]
+    thresholds: Thresholds | None = None
+    joined: Callable[[Alphabet, int], int] | None = None
 
 
 def ungapped(tables: ProfileTables, targets: Targets) -> Iterator[Pairs]:

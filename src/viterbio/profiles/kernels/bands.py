@@ -10,35 +10,50 @@ import numpy as np
 from numba import types
 
 from viterbio.profiles.kernels.seeds import SeedTables
-from viterbio.profiles.kernels.tables import FLOOR, UNITS, ProfileTables, Targets, count_nodes
-from viterbio.runtime.arrays import Floats, Longs
+from viterbio.profiles.kernels.tables import (
+    FLANK_COST,
+    FLOOR,
+    LEAST_VITERBI,
+    UNITS,
+    ProfileTables,
+    Targets,
+    count_nodes,
+)
+from viterbio.runtime.arrays import Longs
 from viterbio.runtime.jit import inline, kernel
 from viterbio.runtime.vector import add_saturating, down_1, largest_lane, load, maximum, peek, splat, up_1
 from viterbio.runtime.vector_type import Lanes
 
 _WIDTH = 32  # On every processor, so that all find the same hits.
 BAND = Lanes(_WIDTH, 0, types.int8)
-_SAME_BAND = _WIDTH // 4  # Seeds so near to one that is scored add nothing.
+SAME_BAND = _WIDTH // 4  # Seeds so near to one that is scored add nothing.
 
 
 @kernel
-def band_scores(
-    band: Lanes, profiles: ProfileTables, tables: SeedTables, targets: Targets, stride: int, seeds: Longs
-) -> Floats:
-    scores, scored = np.full(len(seeds), -np.inf), -stride
+def band_filter(
+    band: Lanes,
+    profiles: ProfileTables,
+    tables: SeedTables,
+    targets: Targets,
+    excess: float,
+    stride: int,
+    seeds: Longs,
+) -> int:
+    """Find the pairs with a band that scores `excess` nats more than the Viterbi filter asks.
+
+    `seeds` are those of `to_diagonals`, sorted. Return the number of pairs, which are now at their front.
+    """
+    count, scored, passed = np.int64(0), -stride, np.int64(-1)
     for k in range(len(seeds)):
-        if seeds[k] - scored > _SAME_BAND:
-            scored, pair = seeds[k], seeds[k] // stride
-            profile, target = pair // len(targets.starts), pair % len(targets.starts)
+        pair = seeds[k] // stride
+        if seeds[k] - scored > SAME_BAND and pair != passed:
+            scored, profile, target = seeds[k], pair // len(targets.starts), pair % len(targets.starts)
             n = count_nodes(profiles, profile)
             units = _best_in_band(band, tables, profile, n, targets, target, scored % stride)
-            scores[k] = (
-                (units - 3 - 2 * targets.leaving[target]) / UNITS
-                - math.log(n * (n + 1) / 2)
-                - 3
-                - targets.nulls[target]
-            )
-    return scores
+            score = (units - 2 * targets.leaving[target]) / UNITS - math.log(n * (n + 1)) - FLANK_COST
+            if score - targets.nulls[target] >= profiles.thresholds[profile, LEAST_VITERBI] + excess:
+                seeds[count], count, passed = pair, count + 1, pair
+    return int(count)
 
 
 @inline
@@ -49,7 +64,7 @@ def _best_in_band(
     lowest = diagonal - length - _WIDTH // 2  # The node in the first lane of the first row.
     match = insert = delete = peak = nothing = splat(band, FLOOR)
     start, origin, gaps = targets.starts[target], tables.first_nodes[profile] + lowest, tables.gaps
-    for row in range(max(-lowest - _WIDTH // 2, 0), min(n_nodes - lowest - _WIDTH // 2, length)):
+    for row in range(max(1 - lowest - _WIDTH, 0), min(n_nodes - lowest, length)):
         node = origin + row
         scores = load(band, tables.by_code, np.int64(peek(targets.codes, start + row)) * size + node)
         before, match = match, add_saturating(maximum(maximum(match, insert), delete), scores)

@@ -92,11 +92,17 @@ def _word_at(codes: Bytes, at: int) -> int:
 
 @kernel
 def find_seeds(
-    lanes: Lanes, tables: SeedTables, index: WordIndex, least: tuple[int, int], done: int, seeds: Longs
+    lanes: Lanes,
+    tables: SeedTables,
+    index: WordIndex,
+    least: tuple[int, int],
+    done: int,
+    enough: int,
+    seeds: Longs,
 ) -> tuple[int, int]:
     """Write seeds, as node × 2³² + place, whose word and window have the `least` scores.
 
-    Start after `done` of the places, and stop when `seeds` may not hold those of the next PLACES_AT_ONCE.
+    Start after `done` of the places, and stop at `enough` seeds, or up to PLACES_AT_ONCE a node more.
     Return how many places are now done, and the number of seeds.
     """
     nodes, count = np.empty(tables.by_code.shape[1], np.int32), 0
@@ -107,7 +113,7 @@ def find_seeds(
         n_nodes = _nodes_that_favour(lanes, tables.by_code, word, least[0], nodes)
         while n_nodes and done < index.ends[word]:
             n_places = min(index.ends[word] - done, PLACES_AT_ONCE)
-            if count + n_places * n_nodes > len(seeds):
+            if count >= enough:
                 return done, count
             for first in range(0, n_places, _LANES):
                 for column in range(0, WINDOW, TILE):
@@ -115,7 +121,7 @@ def find_seeds(
                     for k in range(TILE):
                         store(columns, first * WINDOW + (column + k) * _LANES, tile[k])
             for k in range(n_nodes):
-                node = np.int64(peek(nodes, k))
+                node = int(np.int64(peek(nodes, k)))
                 for first in range(0, n_places, _LANES):
                     bits = _good_windows(lanes, tables.by_class, node - LEAD, columns, first, least[1])
                     while bits and first + lowest_bit(bits) < n_places:

@@ -69,6 +69,7 @@ def searching(command: Command) -> Command:
         number("-Z", "comparisons", "N", "Give E-values as if for this many comparisons."),
         number("--domZ", "domain_comparisons", "N", "The same for domains' conditional E-values."),
         click.option("--max", "exhaustive", is_flag=True, help="Turn the filters off: slow, and finds more."),
+        click.option("--fast", is_flag=True, help="Start from seeds: faster, and misses some weak hits."),
         options.output,
         click.option("--tblout", metavar="FILE", help="Also write HMMER's table of hits."),
         click.option("--domtblout", metavar="FILE", help="Also write HMMER's table of domains."),
@@ -97,6 +98,7 @@ class SearchOptions:
     targets: "str | list[Record]"
     thresholds: "Thresholds"
     filters: bool
+    fast: bool
     threads: int | None
     executor: Executor
     outputs: dict[str, str]
@@ -107,6 +109,8 @@ class SearchOptions:
     def of(cls, format_name: str | None, given: dict[str, Any]) -> "SearchOptions":
         if given["noali"] and format_name == "alignments":
             raise _misuse("--noali cannot go with --format alignments")
+        if given["fast"] and given["exhaustive"]:
+            raise _misuse("--fast cannot go with --max")
         profiles, seqs = given["profiles"], given["seqs"]
         targets, thresholds = choose_targets(profiles, seqs, given["sequence"]), _choose_thresholds(given)
         named = {"-o": given["output"], "--tblout": given["tblout"], "--domtblout": given["domtblout"]}
@@ -121,6 +125,7 @@ class SearchOptions:
             targets,
             thresholds,
             filters,
+            given["fast"],
             given["threads"],
             given["executor"],
             outputs,

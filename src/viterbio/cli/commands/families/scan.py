@@ -38,6 +38,7 @@ def scan(format_name: str | None, max_overlap: int, **given: Any) -> None:
             thresholds=job.thresholds,
             max_overlap=max_overlap,
             filters=job.filters,
+            fast=job.fast,
             threads=job.threads,
             executor=job.executor,
         )

@@ -37,6 +37,7 @@ def search(format_name: str | None, **given: Any) -> None:
             job.targets,
             thresholds=job.thresholds,
             filters=job.filters,
+            fast=job.fast,
             threads=job.threads,
             executor=job.executor,
         )

@@ -25,6 +25,7 @@ def input_files() -> dict[str, str]:
         "proteins.fa": _fasta([*proteins, *(one[:45] + one[20:] + one for one in proteins[:8])]),
         "many-proteins.fa": _fasta(one[:30] for _ in range(6) for one in _family(random, _AMINO_ACIDS)),
         "dna.fa": _fasta(dna[:8]),
+        "metagenome.fa": _fasta([proteins[0], *(letters(500, _AMINO_ACIDS) for _ in range(400))]),
         "genome.fa": _fasta([genome]),
         "genome.gff3": annotation,
         "apart.toml": _ring(2, 0),

@@ -37,6 +37,7 @@ WORKLOADS = {
         "profile search protein.hmm proteins.fa --max",
         "profile search library.hmm proteins.fa",
         "profile scan library.hmm proteins.fa",
+        "profile search library.hmm metagenome.fa --fast",
         "profile search dna.hmm dna.fa",
         "profile align protein.hmm proteins.fa",
     ],

@@ -11,11 +11,11 @@ from viterbio.profiles.hits import Family
 from viterbio.profiles.kernels.layout import N_CODES
 from viterbio.profiles.kernels.tables import ProfileTables, fill_scores
 from viterbio.profiles.profile import Calibration, Profile, Statistics, background
+from viterbio.profiles.tuning import USUAL
 from viterbio.runtime.arrays import Floats
 from viterbio.sequences.alphabet import Alphabet
 
-# The P-values at which a target passes.
-_MSV_P, _VITERBI_P, _FORWARD_P = 0.02, 1e-3, 1e-5
+_HEIGHTS = USUAL.heights()
 
 
 class BundledProfile(NamedTuple):
@@ -77,27 +77,22 @@ class Bundle(NamedTuple):
 
 def _member(number: int, profile: Profile) -> BundledProfile:
     texts = profile.name, profile.accession, profile.description
-    family = Family(number, *texts, len(profile), profile.consensus, dict(profile.cutoffs))
+    marks = profile.structure, profile.mask, profile.reference
+    family = Family(number, *texts, len(profile), profile.consensus, dict(profile.cutoffs), *marks)
     return BundledProfile(
         family, profile.symbols, profile.calibration.forward if profile.calibration else None
     )
 
 
 def _thresholds(calibration: Calibration | None) -> tuple[float, ...]:
+    """Return the four thresholds in nats, then the scale of each, by which `Tuning` moves them."""
     if calibration is None:
-        return (math.nan,) * 4
-    msv, viterbi, (location, slope) = calibration
+        return (math.nan,) * 8
+    fits, bit = (calibration.msv, *calibration), math.log(2)
     return (
-        _gumbel_score(msv, _MSV_P),
-        _gumbel_score(msv, _VITERBI_P),
-        _gumbel_score(viterbi, _VITERBI_P),
-        (location - math.log(_FORWARD_P) / slope) * math.log(2),
+        *((fit.location + height / fit.slope) * bit for fit, height in zip(fits, _HEIGHTS, strict=True)),
+        *(bit / fit.slope for fit in fits),
     )
-
-
-def _gumbel_score(statistics: Statistics, p: float) -> float:
-    """Return the score, in nats, that random targets reach with probability `p`."""
-    return (statistics.location - math.log(-math.log1p(-p)) / statistics.slope) * math.log(2)
 
 
 @cache

@@ -15,6 +15,7 @@ from viterbio.profiles.kernels.regions import find_regions
 from viterbio.profiles.kernels.traces import expected_bias, trace_steps
 from viterbio.profiles.matrix import matrix_for
 from viterbio.profiles.scoring import Scorer, null_score
+from viterbio.profiles.tuning import USUAL, Tuning
 from viterbio.runtime.arrays import Bytes, Floats
 
 _LOG_BIAS_PRIOR = math.log(1 / 256)
@@ -33,8 +34,8 @@ class Analysis(NamedTuple):
 class Analyser:
     """Takes one target apart. `place` is what a message calls it."""
 
-    def __init__(self, scorer: Scorer, codes: Bytes, place: str) -> None:
-        self._scorer, self._codes, self._place = scorer, codes, place
+    def __init__(self, scorer: Scorer, codes: Bytes, place: str, tuning: Tuning = USUAL) -> None:
+        self._scorer, self._codes, self._place, self._tuning = scorer, codes, place, tuning
         self._null = float(null_score(len(codes)))
         self._bias = np.zeros(len(codes))  # Each residue's log odds under its domain's own composition.
         # Of the domains that outscore their bias.
@@ -58,8 +59,9 @@ class Analyser:
     def _split(self, start: int, end: int) -> list[tuple[int, int]]:
         scorer, matrix = self._scorer, matrix_for(self._scorer, end - start, self._place)
         codes, bias = self._codes[start:end], self._bias[start:end]
+        length, seed = len(self._codes), self._tuning.seed
         sampled = sample_domains(
-            SUMS, BY_CODE, scorer.weights, scorer.bias_odds, codes, len(self._codes), matrix, bias
+            SUMS, BY_CODE, scorer.weights, scorer.bias_odds, codes, length, matrix, bias, seed
         )
         return [(start + first, start + last) for first, last in cluster_envelopes(sampled)]
 
@@ -77,7 +79,9 @@ class Analyser:
         if first == last:
             return
         bias_of_residues: Floats = self._bias[start:end]
-        if bias_known:
+        if not self._tuning.bias_correction:
+            bias = 0.0
+        elif bias_known:
             bias = float(bias_of_residues.sum())
         else:
             bias = expected_bias(aligned.occupancy, scorer.bias_odds, codes, bias_of_residues)
@@ -95,5 +99,6 @@ class Analyser:
         """Return the bit score and its correction, for paths that account for `covered` residues."""
         length, weighted = len(self._codes), _LOG_BIAS_PRIOR + bias
         correction = max(weighted, 0.0) + math.log1p(math.exp(-abs(weighted)))
+        correction *= self._tuning.bias_correction
         flanks = -(length - covered) * math.log1p(3 / length)
         return (log_odds + flanks - self._null - correction) / _BIT, correction / _BIT

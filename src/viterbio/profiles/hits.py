@@ -22,6 +22,9 @@ class Family(NamedTuple):
     length: int
     consensus: str
     cutoffs: Mapping[str, tuple[float, float]]
+    structure: str = ""
+    mask: str = ""
+    reference: str = ""
 
 
 class Target(NamedTuple):

@@ -24,7 +24,7 @@ _TASK_CELLS = 2e9
 _MOST_TASK_NODES = BUNDLE_NODES
 _FEW_BLOCKS, _FEW_NODES = 8, 200_000
 
-_Pairing = tuple[Shared[Bundle], Shared[TargetWindows]]
+Pairing = tuple[Shared[Bundle], Shared[TargetWindows]]
 
 
 class Comparison(NamedTuple):
@@ -62,7 +62,7 @@ def compare(
     """Compare each profile with each target. The larger side streams, unless both are large."""
     total, sizes = _Ledger(), Counter[str]()
     for part in parallel.spread(
-        partial(_run, stages), _tasks(profiles, targets, stages, threads, sizes), threads, executor
+        partial(run_task, stages), pair_up(profiles, targets, stages, threads, sizes), threads, executor
     ):
         total.hits += part.hits
         total.counts.update(part.counts)
@@ -74,8 +74,9 @@ def compare(
     )
 
 
-def _run(stages: Stages, task: _Pairing) -> _Ledger:
+def run_task(stages: Stages, task: Pairing) -> _Ledger:
     ledger, bundle = _Ledger(), task[0].get()
+    bundle = bundle._replace(tables=stages.tuning.applied_to(bundle.tables))
     ledger.finish("set up profiles")
     windows = task[1].get()
     ledger.finish("encode targets")
@@ -89,18 +90,18 @@ def _run(stages: Stages, task: _Pairing) -> _Ledger:
         before = len(ledger.hits)
         for profile, rows in groupby(pairs[["profile", "target", "forward"]].tolist(), lambda row: row[0]):
             scorer = Scorer(bundle, profile)
-            ledger.hits += filter(None, (_hit(scorer, windows, *row[1:]) for row in rows))
+            ledger.hits += filter(None, (_hit(scorer, windows, stages, *row[1:]) for row in rows))
         ledger.finish("domains", len(ledger.hits) - before)
     return ledger
 
 
-def _tasks(
+def pair_up(
     profiles: Profiles | Library,
     targets: SequencesLike | EncodedTargets,
     stages: Stages,
     threads: int | None,
     sizes: Counter[str],
-) -> Iterator[_Pairing]:
+) -> Iterator[Pairing]:
     """Pair each bundle of profiles with each block of targets, and count both in `sizes`."""
     library = profiles if isinstance(profiles, Library) else as_library(profiles)
     if library is None:
@@ -117,7 +118,7 @@ def _tasks(
     blocks = encode_blocks(targets, library.alphabet)
     head = list(islice(blocks, _FEW_BLOCKS))
     size = head[0].n_residues if head else 0
-    nodes = int(min(_TASK_CELLS / (size + 1), _MOST_TASK_NODES))
+    nodes = task_nodes(size)
     joined = stages.joined(library.alphabet, size) if stages.joined else 0
     bundles: Iterator[Shared[Bundle]] = map(
         count_bundle, library.bundles(BUNDLE_NODES if joined else nodes, threads)
@@ -133,16 +134,24 @@ def _tasks(
             return
         bundles = chain(few, bundles)
     kept = list(encoded)
+    sizes["blocks"] = len(kept)  # Only now is each bundle finished before the next is begun.
     yield from ((bundle, block) for bundle in bundles for block in kept)
+
+
+def task_nodes(n_residues: int) -> int:
+    """Return how many nodes to compare with a block of targets in one task."""
+    return int(min(_TASK_CELLS / (n_residues + 1), _MOST_TASK_NODES))
 
 
 def _join(parts: list[Shared[Bundle]]) -> Bundle:
     return Bundle.joined([part.get() for part in parts])
 
 
-def _hit(scorer: Scorer, windows: TargetWindows, window: int, forward_score: float) -> Hit | None:
+def _hit(scorer: Scorer, windows: TargetWindows, stages: Stages, window: int, forward: float) -> Hit | None:
     place = windows.block.name(int(windows.records[window]))
-    score, bias, regions, domains = Analyser(scorer, windows.residues(window), place).run(forward_score)
+    score, bias, regions, domains = Analyser(scorer, windows.residues(window), place, stages.tuning).run(
+        forward
+    )
     if (strand := windows.strand(window)) != ".":
         for domain in domains:
             domain.start, domain.end = windows.locate(window, domain.start, domain.end)

@@ -23,6 +23,7 @@ from viterbio.profiles.kernels.tables import (
     Targets,
 )
 from viterbio.profiles.thresholds import Thresholds
+from viterbio.profiles.tuning import USUAL, Tuning
 from viterbio.sequences.alphabet import Alphabet
 
 _PAIRS_AT_ONCE = 1 << 16
@@ -42,6 +43,11 @@ class Stages(NamedTuple):
     filters: Mapping[str, Stage]
     thresholds: Thresholds | None = None
     joined: Callable[[Alphabet, int], int] | None = None
+    tuning: Tuning = USUAL
+
+    def tuned(self, tuning: Tuning) -> "Stages":
+        filters = {name: one for name, one in self.filters.items() if tuning.bias_filter or name != "bias"}
+        return self._replace(filters=filters, tuning=tuning)
 
 
 def ungapped(tables: ProfileTables, targets: Targets) -> Iterator[Pairs]:

@@ -84,7 +84,7 @@ def _paragraph(hit: Hit, domain: Domain | None, wrap: bool) -> Iterator[str]:
         return
     strand = "" if hit.strand == "." else f", strand {hit.strand}"
     yield f"{domain.score_bits:.1f} bits, E-value {domain.evalue:.2g}{strand}\n"
-    tracks = _tracks(hit, domain)
+    tracks = alignment_tracks(hit, domain)
     name_width = max(len(hit.profile.name), len(hit.target.name))
     number_width = len(str(max(domain.end, domain.node_end)))
     margin = " " * (name_width + number_width + 4)
@@ -107,7 +107,7 @@ def _paragraph(hit: Hit, domain: Domain | None, wrap: bool) -> Iterator[str]:
         node, place = node + n_nodes, place + direction * n_residues
 
 
-def _tracks(hit: Hit, domain: Domain) -> list[str]:
+def alignment_tracks(hit: Hit, domain: Domain) -> list[str]:
     trace = domain.trace
     nodes = iter(hit.profile.consensus[domain.node_start : domain.node_end])
     residues = iter(trace.residues.upper())

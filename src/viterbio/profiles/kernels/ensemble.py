@@ -35,7 +35,6 @@ N_SAMPLES = 200
 # The columns of a sampled domain; the spans are half-open.
 START, STOP, FIRST_NODE, STOP_NODE, SAMPLE, N_FIELDS = range(6)
 
-_SEED = 42
 _WIDTH_BITS = WIDTH.bit_length() - 1
 
 
@@ -49,6 +48,7 @@ def sample_domains(
     length: int,
     matrix: Singles,
     bias: Floats,
+    seed: int,
 ) -> Longs:
     """Return the domains of N_SAMPLES paths through a region of a target that has `length` residues.
 
@@ -59,7 +59,7 @@ def sample_domains(
     flanks, flushed = search_flanks(length), flush_subnormals(True)
     forward(semiring, weights, codes, flanks, work, outside, matrix)
     flush_subnormals(flushed)
-    state, emitted = np.full(1, _SEED, np.uint64), aligned_zeros(1, N_CODES)[0]
+    state, emitted = np.full(1, seed, np.uint64), aligned_zeros(1, N_CODES)[0]
     domains, count = np.empty((2 * N_SAMPLES, N_FIELDS), np.int64), 0
     bias[:] = N_SAMPLES
     for sample in range(N_SAMPLES):

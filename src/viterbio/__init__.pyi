@@ -125,8 +125,11 @@ from .profiles.formats.hmmer3 import read_profile as read_profile
 from .profiles.formats.hmmer3 import read_profiles as read_profiles
 from .profiles.formats.hmmer3 import write_profiles as write_profiles
 from .profiles.formats.writing import write_hits as write_hits
+from .profiles.hit_alignment import align_hits as align_hits
 from .profiles.hits import Domain as Domain
 from .profiles.hits import Hit as Hit
+from .profiles.iteration import Round as Round
+from .profiles.iteration import iterate_search as iterate_search
 from .profiles.profile import Profile as Profile
 from .profiles.scan import Architecture as Architecture
 from .profiles.scan import scan_profiles as scan_profiles

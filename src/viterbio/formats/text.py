@@ -27,9 +27,22 @@ def name_input(path: PathLike) -> str:
     return "standard input" if path == "-" else os.fspath(path)
 
 
+class Opened(os.PathLike[str]):
+    """A file of `open_bytes` that was peeked at, for any reader of paths. A pipe cannot be opened twice."""
+
+    def __init__(self, path: PathLike, stream: io.BufferedReader) -> None:
+        self._name, self.stream = name_input(path), stream
+
+    def __fspath__(self) -> str:
+        return self._name
+
+
 @contextmanager
 def open_bytes(path: PathLike, *, refuse_binary: bool = True) -> Iterator[io.BufferedReader]:
     """Open a file, compressed or not, or "-" for standard input, and report how much has been read."""
+    if isinstance(path, Opened):
+        yield path.stream
+        return
     name = name_input(path)
     with ExitStack() as stack:
         if path != "-":

@@ -12,7 +12,7 @@ from viterbio.profiles.building.calibration import calibrate
 from viterbio.profiles.building.counts import count_paths
 from viterbio.profiles.building.max_length import find_max_length
 from viterbio.profiles.building.priors import NUCLEOTIDE_PRIOR, PROTEIN_PRIOR
-from viterbio.profiles.building.substitution import substitute
+from viterbio.profiles.building.substitution import check_gaps, substitute
 from viterbio.profiles.profile import MAX_NODES, Profile, background, spell_consensus
 from viterbio.runtime.type_checks import require_type
 from viterbio.sequences.alignment import GAPS, Alignment
@@ -102,13 +102,21 @@ def build_profile(
 
 
 def build_profile_from_sequence(
-    sequence: SequenceLike, *, name: str | None = None, alphabet: str | None = None, seed: int = 42
+    sequence: SequenceLike,
+    *,
+    name: str | None = None,
+    alphabet: str | None = None,
+    popen: float | None = None,
+    pextend: float | None = None,
+    seed: int = 42,
 ) -> Profile:
     """Return a calibrated profile with a node for each residue, scored by BLOSUM62 if it is a protein.
 
     `sequence` is text, a Biopython `Seq` or `SeqRecord`, or a record from `read_sequences`, whose name is the
-    default. Gaps and a final * are dropped. The options are those of `build_profile`.
+    default. Gaps and a final * are dropped. `popen` and `pextend` are the chances of opening and of extending
+    a gap: by default 0.02 and 0.4, or 1/32 and 0.75 for nucleotides. The rest is as for `build_profile`.
     """
+    check_gaps(popen, pextend)
     record = as_record(sequence, 0, name or name_of(sequence) or "sequence")
     text = record.sequence.translate(None, GAPS).rstrip(b"*")
     coding = residues.coding(alphabet or residues.guess_alphabet(text))
@@ -117,7 +125,7 @@ def build_profile_from_sequence(
         codes = coding.encode(np.frombuffer(text, np.uint8)[None])[0]
     except SymbolError as error:
         raise SymbolError(error.reason, error.position) from None
-    arrays = substitute(codes, coding)
+    arrays = substitute(codes, coding, popen, pextend)
     return _finish(
         coding,
         seed,

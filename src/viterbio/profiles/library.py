@@ -14,11 +14,12 @@ from viterbio.profiles.copies import CachedCopy
 from viterbio.profiles.formats.bundles import DamagedCopyError
 from viterbio.profiles.formats.hmmer3 import ProfileText
 from viterbio.profiles.profile import Profile
+from viterbio.profiles.query import Query
 from viterbio.runtime import parallel
 from viterbio.runtime.shared import Shared
 from viterbio.sequences.alphabet import Alphabet
 
-Profiles: TypeAlias = Iterable[Profile | ProfileText]
+Profiles: TypeAlias = Iterable[Profile | ProfileText | Query]
 
 BUNDLE_NODES = 10_000
 
@@ -93,7 +94,7 @@ def _unparsed(profiles: Profiles, alphabet: Alphabet, nodes: int, first: int = 0
         first += len(members)
 
 
-def _of_one_alphabet(profiles: Profiles, alphabet: Alphabet) -> Iterator[Profile | ProfileText]:
+def _of_one_alphabet(profiles: Profiles, alphabet: Alphabet) -> Profiles:
     for profile in profiles:
         if profile.alphabet is not alphabet and profile.alphabet != alphabet:
             raise ModelError(
@@ -103,13 +104,13 @@ def _of_one_alphabet(profiles: Profiles, alphabet: Alphabet) -> Iterator[Profile
         yield profile
 
 
-def place_of(profile: Profile | ProfileText) -> str:
+def place_of(profile: Profile | ProfileText | Query) -> str:
     """Return how a message about a profile starts: with its file, if it has one."""
-    return f"{profile.source}: " if isinstance(profile, ProfileText) else ""
+    return "" if isinstance(profile, Profile) or not profile.source else f"{profile.source}: "
 
 
-def _prepare(members: list[Profile | ProfileText], first_number: int) -> Bundle:
-    profiles = [given.parse() if isinstance(given, ProfileText) else given for given in members]
+def _prepare(members: list[Profile | ProfileText | Query], first_number: int) -> Bundle:
+    profiles = [given if isinstance(given, Profile) else given.parse() for given in members]
     for given, profile in zip(members, profiles, strict=True):
         if profile.calibration is None:
             raise ModelError(

@@ -14,6 +14,7 @@ from viterbio.profiles.formats.folders import profile_files
 from viterbio.profiles.formats.hmmer3 import ProfileText, split_files
 from viterbio.profiles.library import Library, Profiles, copied_library, place_of
 from viterbio.profiles.profile import Profile
+from viterbio.profiles.query import Query
 from viterbio.profiles.thresholds import Thresholds
 from viterbio.runtime.type_checks import require_type
 
@@ -29,7 +30,7 @@ def open_profiles(profiles: ProfilesLike, thresholds: Thresholds) -> Profiles | 
         profiles = [profiles]
     if not isinstance(profiles, str | os.PathLike):
         given = (
-            one if isinstance(one, ProfileText) else require_type(one, Profile, "each profile")
+            one if isinstance(one, ProfileText | Query) else require_type(one, Profile, "each profile")
             for one in profiles
         )
         if thresholds.cutoff is None:
@@ -55,7 +56,7 @@ def open_profiles(profiles: ProfilesLike, thresholds: Thresholds) -> Profiles | 
     return copied_library(copy, thresholds.cutoff, stream, checked_ahead) if copy else checked_ahead()
 
 
-def _checked(profiles: Profiles, thresholds: Thresholds) -> Iterator[Profile | ProfileText]:
+def _checked(profiles: Profiles, thresholds: Thresholds) -> Iterator[Profile | ProfileText | Query]:
     for profile in profiles:
         try:
             thresholds.least_scores(profile.name, profile.cutoffs)
@@ -64,13 +65,13 @@ def _checked(profiles: Profiles, thresholds: Thresholds) -> Iterator[Profile | P
         yield profile
 
 
-def _read_ahead(profiles: Profiles) -> Iterator[Profile | ProfileText]:
+def _read_ahead(profiles: Profiles) -> Iterator[Profile | ProfileText | Query]:
     """Read a stream to its end now. What memory should not hold waits on disk."""
     replay = _spooled(profiles)
     return chain(list(islice(replay, 1)), replay)
 
 
-def _spooled(profiles: Profiles) -> Iterator[Profile | ProfileText]:
+def _spooled(profiles: Profiles) -> Iterator[Profile | ProfileText | Query]:
     with SpooledTemporaryFile(_SPOOL_BYTES) as spool:
         for profile in profiles:
             pickle.dump(profile, spool, pickle.HIGHEST_PROTOCOL)

@@ -6,19 +6,24 @@ from viterbio.formats.sequences.given import SequencesLike
 from viterbio.profiles.fast import choose_stages
 from viterbio.profiles.hits import Hit
 from viterbio.profiles.pipeline import compare
-from viterbio.profiles.queries import ProfilesLike, open_profiles
+from viterbio.profiles.queries import open_profiles
+from viterbio.profiles.query_reading import QueriesLike, QueryType, read_queries
 from viterbio.profiles.targets import EncodedTargets
 from viterbio.profiles.thresholds import DEFAULTS, Thresholds, report
 from viterbio.runtime.parallel import Executor
 
 
 def search_profiles(
-    profiles: ProfilesLike,
+    profiles: QueriesLike,
     targets: SequencesLike | EncodedTargets,
     *,
     thresholds: Thresholds = DEFAULTS,
     filters: bool = True,
     fast: bool = False,
+    query_type: QueryType | None = None,
+    alphabet: str | None = None,
+    popen: float | None = None,
+    pextend: float | None = None,
     threads: int | None = None,
     executor: Executor = None,
 ) -> list[Hit]:
@@ -27,18 +32,24 @@ def search_profiles(
     Parameters
     ----------
     profiles
-        A file of HMMER3 profiles, a folder of .hmm files, one profile, or several.
+        A file of HMMER3 profiles, a folder of .hmm files, one profile, or several. Or sequences or
+        alignments, in a file or not, each of which is built into a profile.
     targets
         A file of sequences, several records or sequences, or a mapping from names to sequences.
     thresholds
         E-values count the sequences, unless this says otherwise.
     filters
         False scores every pair in full, which is slow and finds a few more weak hits.
+    query_type
+        "sequences" or "alignment", for FASTA that could be either.
+    alphabet, popen, pextend
+        For queries that are built, as in `build_profile_from_sequence`.
     fast
         True looks only where a protein has a seed of the profile, which is faster and misses some weak hits.
     """
+    queries = read_queries(profiles, query_type, alphabet=alphabet, popen=popen, pextend=pextend)
     comparison = compare(
-        open_profiles(profiles, thresholds),
+        open_profiles(queries, thresholds),
         targets,
         stages=choose_stages(filters, fast, thresholds),
         threads=threads,

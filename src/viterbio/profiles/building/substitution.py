@@ -1,11 +1,13 @@
 """A profile's probabilities from one sequence and a substitution matrix, as phmmer and nhmmer make them."""
 
 from functools import cache
+from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from viterbio.errors import ViterbioError
 from viterbio.profiles.building.residues import Coding, coding
 from viterbio.profiles.building.roots import bisect
 from viterbio.profiles.profile import background, normalize_rows
@@ -17,9 +19,18 @@ _DNA1 = ((41, -32, -26, -26), (-32, 39, -38, -17), (-26, -38, 46, -31), (-26, -1
 _PROTEIN_GAPS, _NUCLEOTIDE_GAPS = (0.02, 0.4), (0.03125, 0.75)
 
 
-def substitute(codes: NDArray[np.uint8], coding: Coding) -> dict[str, Any]:
+def check_gaps(popen: float | None, pextend: float | None) -> None:
+    for name, chance, limit in (("popen", popen, 0.5), ("pextend", pextend, 1)):
+        if chance is not None and not (isinstance(chance, Real) and 0 <= float(chance) < limit):
+            raise ViterbioError(f"{name} must be at least 0 and below {limit}, not {chance!r}")
+
+
+def substitute(
+    codes: NDArray[np.uint8], coding: Coding, popen: float | None = None, pextend: float | None = None
+) -> dict[str, Any]:
     """Return a profile's three arrays, by name."""
     opening, extending = _PROTEIN_GAPS if coding.alphabet == PROTEIN else _NUCLEOTIDE_GAPS
+    opening, extending = opening if popen is None else popen, extending if pextend is None else pextend
     moves = (1 - 2 * opening, opening, opening, 1 - extending, extending, 1 - extending, extending)
     transitions = np.tile(moves, (len(codes) + 1, 1))
     transitions[-1, [MM, MD, DM, DD]] = 1 - opening, 0, 1, 0

@@ -1,4 +1,4 @@
-"""From one sequence to a family: search, align the significant hits, rebuild and repeat, as jackhmmer does."""
+"""From one sequence to a family: search, align the significant hits, rebuild and repeat, as in jackhmmer."""
 
 import os
 from collections import defaultdict

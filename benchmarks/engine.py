@@ -1,6 +1,6 @@
 """Time the engine's Python API beside hmmlearn and, if it is installed, dynamax.
 
-Usage: python benchmarks/engine.py [grid] [other] [tiny] [--jobs JOB,...] [--no-peers]
+Usage: python benchmarks/engine.py [floors] [grid] [other] [tiny] [--jobs JOB,...] [--no-peers]
 """
 
 import argparse
@@ -12,13 +12,23 @@ from common import best_time, best_times, one_core, print_header, print_row, ran
 
 import viterbio as vb
 
+
+def rounds_from(model, texts, threads):
+    """Return a call that trains for one more round each time, as hmmlearn's `fit` does."""
+
+    def one_round():
+        nonlocal model
+        model = vb.reestimate(model, vb.expected_counts(model, texts, threads=threads))
+
+    return one_round
+
+
+# Each makes a call from a model, sequences and `threads`.
 JOBS = {
-    "viterbi": vb.viterbi_many,
-    "likelihood": vb.log_likelihood_many,
-    "posteriors": vb.posteriors_many,
-    "training": lambda model, texts, threads: vb.reestimate(
-        model, vb.expected_counts(model, texts, threads=threads)
-    ),
+    "viterbi": partial(partial, vb.viterbi_many),
+    "likelihood": partial(partial, vb.log_likelihood_many),
+    "posteriors": partial(partial, vb.posteriors_many),
+    "training": rounds_from,
 }
 
 
@@ -38,14 +48,12 @@ def measure(job, model, shape, with_peers):
     codes, texts = inputs_for(model, shape)
     with one_core():
         # Several calls in each of our turns, since a peer's turn empties the processor's caches.
-        calls = [partial(JOBS[job], model, texts, threads=1)] * 3
+        calls = [JOBS[job](model, texts, threads=1)] * 3
         calls += [peers.hmmlearn_call(job, model, codes)] if with_peers else []
         calls += [peers.dynamax_call(job, model, codes)] if with_peers and peers.has_dynamax(job) else []
         times = best_times(calls) * 1e9 / sum(map(len, codes))
     _, texts = inputs_for(model, shape, scale=6)
-    alone, together = best_times(
-        [partial(JOBS[job], model, texts, threads=threads) for threads in (1, 2)], 15, 2
-    )
+    alone, together = best_times([JOBS[job](model, texts, threads=threads) for threads in (1, 2)], 15, 2)
     return min(times[:3]), *[*times[3:], np.nan, np.nan][:2], alone / together
 
 
@@ -62,6 +70,41 @@ def compare(cases, options):
     print(
         f"\nAgainst hmmlearn: geometric mean {np.exp(np.log(ratios).mean()):.1f}x, least {min(ratios):.1f}x."
     )
+
+
+def speed_up(job, model, shape):
+    """Return ns a symbol, and how many times faster than hmmlearn that is. It gets a quarter of a big input."""
+    codes, texts = inputs_for(model, shape)
+    some = codes
+    if shape in ("long", "short"):
+        some = [codes[0][: len(codes[0]) // 4]] if shape == "long" else codes[: len(codes) // 4]
+    with one_core():
+        calls = [JOBS[job](model, texts, threads=1)] * 3 + [peers.hmmlearn_call(job, model, some)]
+        *ours, theirs = best_times(calls, repeats=30, budget=0.5)
+    ours = min(ours) * 1e9 / sum(map(len, codes))
+    return ours, theirs * 1e9 / sum(map(len, some)) / ours
+
+
+def floors(options):
+    """The rows that the engine is held to, on one thread."""
+    shapes, jobs = ("long", "short"), options.jobs.split(",")
+    rows = {
+        "the grid": [(n, None, shape) for n in (2, 8, 32, 128) for shape in shapes],
+        "3, 11, 24 and 90 states": [(n, None, shape) for n in (3, 11, 24, 90) for shape in shapes],
+        "one sequence of 1,000": [(n, None, 1000) for n in (2, 8, 32)],
+        "one sequence of 50,000": [(n, None, 50_000) for n in (2, 8, 32)],
+        "sticky models": [(n, 0.9999, "long") for n in (2, 8)],
+    }
+    print_header("states", "input", *(f"{job}: ns a symbol, x hmmlearn" for job in jobs))
+    ratios = {row: [] for row in rows}
+    for row, cases in rows.items():
+        for n, stay, shape in cases:
+            cells = [speed_up(job, random_model(n, stay=stay), shape) for job in jobs]
+            ratios[row] += [ratio for _, ratio in cells]
+            print_row(f"{n}, sticky" if stay else n, shape, *(f"{ns:,.1f}, {x:.1f}x" for ns, x in cells))
+    print_header("against hmmlearn", "geometric mean", "worst cell")
+    for row, found in ratios.items():
+        print_row(row, f"{np.exp(np.log(found).mean()):.1f}x", f"{min(found):.1f}x")
 
 
 def grid(options):
@@ -91,7 +134,7 @@ def tiny(options):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (grid, other, tiny)}
+    parts = {part.__name__: part for part in (floors, grid, other, tiny)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--jobs", default=",".join(JOBS))

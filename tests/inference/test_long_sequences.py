@@ -153,6 +153,45 @@ def test_states_that_fall_far_behind_and_catch_up_keep_their_exact_share():
     np.testing.assert_allclose(table, np.broadcast_to([0.3, 0.7], table.shape), atol=1e-10)
 
 
+@pytest.mark.parametrize("n", [1, 2, 3, 4, 5, 6, 9, 17])
+@pytest.mark.parametrize("length", [200, 3000])
+def test_steady_steps_give_the_results_of_full_ones(n, length):
+    model, codes = shaped_model("dense", n), patchy_dna(length)
+
+    def results(model):
+        path, counts = vb.viterbi(model, codes), vb.expected_counts(model, [codes])
+        tables = vb.posteriors(model, codes), counts.moves, counts.emission_table
+        return path.states, path.log_prob, vb.log_likelihood(model, codes), tables
+
+    # A model that is not normalised may grow, and so takes only full steps.
+    np.testing.assert_equal(results(model), results(model.replace(normalize=False)))
+    expected = reference.posteriors(model, reference.emission_scores(model, codes))
+    np.testing.assert_allclose(vb.posteriors(model, codes), expected, atol=1e-10)
+
+
+@pytest.mark.parametrize("rare", [1e-20, 1e-60, 1e-90, 1e-200])
+def test_a_symbol_that_is_rare_in_every_state(rare):
+    emissions = [[0.5, 0.3, 0.2, rare], [0.1, 0.3, 0.6, 7 * rare]]
+    model, codes = vb.HMM.from_arrays([0.5, 0.5], [[0.9, 0.1], [0.3, 0.7]], emissions), patchy_dna(3000)
+    scores = reference.emission_scores(model, codes)
+    assert vb.log_likelihood(model, codes) == pytest.approx(
+        reference.log_likelihood(model, scores), rel=1e-12
+    )
+    np.testing.assert_allclose(vb.posteriors(model, codes), reference.posteriors(model, scores), atol=1e-9)
+    np.testing.assert_array_equal(vb.viterbi(model, codes).states, reference.viterbi(model, scores)[1])
+
+
+@each_case
+def test_a_reestimated_model_acts_as_one_that_was_checked(case):
+    model, codes, _ = problem(case)
+    for _ in range(3):
+        checked = model.replace()
+        assert checked == model
+        assert vb.log_likelihood(checked, codes) == vb.log_likelihood(model, codes)
+        model, checked = (vb.reestimate(one, vb.expected_counts(one, [codes])) for one in (model, checked))
+        assert checked == model
+
+
 def test_sharp_gaussian_scores():
     model, rng = shaped_model("sparse", 5), np.random.default_rng(0)
     scores = -0.5 * ((rng.uniform(0, 4, (3000, 1)) - np.arange(5)) / 0.02) ** 2 + 3.0

@@ -49,6 +49,9 @@ def batches_of(
     model: HMM, sequences: SequencesLike, labels: Iterable[LabelsLike] | None, threads: int | None
 ) -> Iterator[Batch]:
     """Yield the sequences encoded, in at least one batch. Without labels, an iterator is read lazily."""
+    if labels is None and type(sequences) is list and len(sequences) == 1:  # Spares a tiny call the rest.
+        yield Batch(model, sequences, threads)
+        return
     size, first, scored = batch_symbols(model), 0, list[bool]()
     source, sequences = source_of(sequences), sequences_for(model, sequences)
     if labels is not None:

@@ -92,9 +92,10 @@ def expected_path_counts(sums: Sums, weights: Floats) -> PathCounts:
     def work(task: slice) -> None:
         parts[task.start], sums.log_gains[task] = _smooth(sums, windows[task], weights)
 
-    changed = np.zeros(len(windows), bool)
-    changed[sums.smooth_from_guesses(work, tasks)] = True
-    parallel.run_all(work, [task for task in tasks if changed[task].any()], sums.batch.threads)
+    if len(again := sums.smooth_from_guesses(work, tasks)):
+        changed = np.zeros(len(windows), bool)
+        changed[again] = True
+        parallel.run_all(work, [task for task in tasks if changed[task].any()], sums.batch.threads)
     for task in tasks:
         total += parts[task.start]
     return total
@@ -131,7 +132,7 @@ def count_best_paths(batch: Batch, weights: Floats) -> tuple[PathCounts, Floats]
 def _smooth(sums: Sums, windows: Windows, weights: Floats) -> tuple[PathCounts, Floats]:
     used, tables, gains = PathCounts.nothing(sums.batch), sums.tables, np.empty(len(windows))
     n_columns = tables.boundary if used.statistics.size else 0
-    columns = np.arange(tables.n_emitting, dtype=np.uint32).clip(max=n_columns)
+    columns = np.minimum(np.arange(tables.n_emitting, dtype=np.uint32), n_columns)
     for block in sums.batch.blocks(windows):
         edges, counts = np.zeros(len(used.edges)), block.empty_counts() if n_columns else _NO_ROWS
         rows, shares = np.zeros(len(block.windows), np.int64), weights[block.windows[:, SEQUENCE]]

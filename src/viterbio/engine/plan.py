@@ -51,7 +51,9 @@ class Plan:
         self.tables, self.n_cuts, self.warm_up = tables, 0, 0
         edges, slots = tables.n_edges, tables.n_slots
         # Rough costs of a step, in nanoseconds a symbol, alone and with all lanes full.
-        self.single_cost = 5 + 1.5 * slots + (0.08 * slots * (slots + LANES) if tables.dense else 0.6 * edges)
+        self.single_cost = (
+            8 + 0.5 * slots + 0.05 * slots**2 if tables.dense else 5 + 1.5 * slots + 0.6 * edges
+        )
         self.lane_cost = lane_cost(tables)
 
         total = int(bounds[-1])
@@ -59,8 +61,11 @@ class Plan:
         if len(bounds) == 2 and not worth_cutting:
             self.windows = np.array([[0, total, EDGE, EDGE, 0, 0]])
             return
-        lengths = np.diff(bounds)
-        sizes = self._window_sizes(lengths, total) if worth_cutting else lengths
+        if len(bounds) == 2:
+            self._cut_one(total)
+            return
+        lengths = bounds[1:] - bounds[:-1]
+        sizes = _window_sizes(lengths, self._choose_length(total)) if worth_cutting else lengths
         counts = -(-lengths // sizes)
         sequence = np.repeat(np.arange(len(lengths)), counts)
         rank = np.arange(len(sequence)) - (np.cumsum(counts) - counts)[sequence]
@@ -84,7 +89,7 @@ class Plan:
 
     def warm_ups(self, reverse: bool) -> Windows:
         """Return a short window that leads up to each cut from an unknown start, to guess its column."""
-        windows = self.windows[(self.after if reverse else self.before)[FIRST_CUT:]]
+        windows = self.windows.take((self.after if reverse else self.before)[FIRST_CUT:], axis=0)
         if reverse:
             windows[:, STOP] = np.minimum(windows[:, STOP], windows[:, START] + self.warm_up)
             windows[:, RIGHT] = EDGE  # Which, going backwards, assumes nothing.
@@ -96,6 +101,8 @@ class Plan:
         """Split windows into runs of whole groups, of like cost and bounded size."""
         if len(windows) <= LANES:
             return [slice(None)] if len(windows) else []
+        if len(windows) * int(windows[0, STOP] - windows[0, START]) * self.lane_cost < _WORTH_A_THREAD / 2:
+            return [slice(0, len(windows))]
         steps = np.cumsum(lengths_of(windows[::LANES]))
         cost = steps[-1] * LANES * self.lane_cost
         count = max(cost / _TASK_COST, steps[-1] * LANES * self.tables.n_slots / _TASK_CELLS)
@@ -111,12 +118,22 @@ class Plan:
         if len(windows) < 3:
             return SINGLE
         lengths = lengths_of(windows)
-        if lengths[0] * LANES * self.tables.n_slots > _GROUP_CELLS:
+        steps = lengths[::LANES].tolist()
+        if steps[0] * LANES * self.tables.n_slots > _GROUP_CELLS:
             return SINGLE
-        side_by_side = lengths[::LANES].sum() * LANES * self.lane_cost
-        return SIDE_BY_SIDE if side_by_side < lengths.sum() * self.single_cost else SINGLE
+        side_by_side = sum(steps) * LANES * self.lane_cost
+        return SIDE_BY_SIDE if side_by_side < int(lengths.sum()) * self.single_cost else SINGLE
 
-    def _window_sizes(self, lengths: NDArray[np.int64], total: int) -> NDArray[np.int64]:
+    def _cut_one(self, total: int) -> None:
+        """Cut a lone sequence as any other, at a fraction of the fixed cost. Its windows need no sorting."""
+        size = int(_window_sizes(total, self._choose_length(total)))
+        cuts = range(size, total, size)
+        self.n_cuts, borders = len(cuts), [EDGE, *range(FIRST_CUT, FIRST_CUT + len(cuts)), EDGE]
+        self.windows = np.zeros((len(cuts) + 1, WINDOW_FIELDS), np.int64)
+        self.windows[:, : RIGHT + 1].T[:] = [0, *cuts], [*cuts, total], borders[:-1], borders[1:]
+
+    def _choose_length(self, total: int) -> int:
+        """Return the length that windows aim for, and set their `warm_up`."""
         memory = min(int(48 * self.tables.longest_stay), _LONGEST_WARM_UP)
         longest = min(
             max(4096, 32 * memory), _LONGEST_WINDOW, max(1024, _WINDOW_CELLS // self.tables.n_slots)
@@ -126,14 +143,18 @@ class Plan:
         groups = _even_share(groups) if total * self.lane_cost > _WORTH_A_THREAD else math.ceil(groups)
         target = max(-(-total // (LANES * groups)), _SHORTEST_WINDOW)
         self.warm_up = min(max(memory, target // 32), target // 2)
-        sizes: NDArray[np.int64] = -(-lengths // -(-lengths // target))
-        # Windows a power of two apart would compete for the same cache sets.
-        return np.where(2 * lengths > 3 * target, sizes | (64 if target >= 2048 else 0), lengths)
+        return target
 
     def _window_with(self, side: int) -> Indices:
         found = np.zeros(FIRST_CUT + self.n_cuts, np.intp)
         found[self.windows[:, side]] = np.arange(len(self.windows))
         return found
+
+
+def _window_sizes(lengths: int | NDArray[np.int64], target: int) -> NDArray[np.int64]:
+    sizes = -(-lengths // -(-lengths // target))
+    # Windows a power of two apart would compete for the same cache sets.
+    return np.where(2 * lengths > 3 * target, sizes | (64 if target >= 2048 else 0), lengths)
 
 
 def lane_cost(tables: ModelTables) -> float:
@@ -146,9 +167,12 @@ def lengths_of(windows: Windows) -> NDArray[np.int64]:
 
 
 def longest_first(windows: Windows) -> Windows:
+    lengths = lengths_of(windows)
+    if len(windows) <= 4 * LANES:
+        return windows.take((-lengths).argsort(kind="stable"), axis=0)
     # One key of length and index sorts as a stable sort would, and several times faster.
-    keys = np.sort(-lengths_of(windows) * len(windows) + np.arange(len(windows)))
-    return windows.take(keys % max(len(windows), 1), axis=0)
+    keys = np.sort(-lengths * len(windows) + np.arange(len(windows)))
+    return windows.take(keys % len(windows), axis=0)
 
 
 def _even_share(count: float) -> int:

@@ -26,12 +26,15 @@ def repair(
 ) -> Indices:
     """Call `rerun` on windows, by ascending index, until every cut agrees. Return the windows that it ran."""
     assumed: NDArray[Any] = borders.assumed
+    if assumed[FIRST_CUT:].tobytes() == borders.computed[FIRST_CUT:].tobytes():
+        return np.zeros(0, np.intp)
     beyond, far_side = (plan.before, LEFT) if reverse else (plan.after, RIGHT)
     changed = np.zeros(len(plan.windows), bool)
 
     def disagreeing(cuts: Indices) -> tuple[Indices, Floats]:
-        gaps = _gaps(assumed[cuts], borders.computed[cuts])
-        return cuts[gaps > tolerance], gaps[gaps > tolerance]
+        gaps = _gaps(assumed.take(cuts, axis=0), borders.computed.take(cuts, axis=0))
+        wrong = gaps > tolerance
+        return cuts[wrong], gaps[wrong]
 
     def adopt(cuts: Indices) -> tuple[Indices, Floats]:
         assumed[cuts] = borders.computed[cuts]
@@ -41,6 +44,8 @@ def repair(
         return disagreeing(following[following != EDGE])
 
     stale, gaps = disagreeing(np.arange(FIRST_CUT, len(assumed)))
+    if not len(stale):
+        return stale
     while len(stale):
         count, gap = len(stale), np.median(gaps)
         stale, gaps = adopt(stale)
@@ -61,4 +66,4 @@ def _gaps(assumed: NDArray[Any], computed: NDArray[Any]) -> Floats:
         ratios = np.log2(assumed[..., 0] / computed[..., 0]) + (assumed[..., 1] - computed[..., 1])
         # A slot that is impossible in both gives NaN, which fmax and fmin pass over.
         spread = np.fmax.reduce(ratios, axis=1) - np.fmin.reduce(ratios, axis=1)
-    return np.where(np.isinf(ratios).any(axis=1), np.inf, np.nan_to_num(spread))
+    return np.where(np.isinf(ratios).any(axis=1), np.inf, np.fmax(spread, 0.0))

@@ -84,7 +84,8 @@ class Sums:
         parallel.run_all(work, tasks, self.batch.threads)
         changed = self.repair(reverse=False)
         self.require_possible()
-        return np.union1d(changed, self.repair(reverse=True)) if self.plan.n_cuts else changed
+        more = self.repair(reverse=True)
+        return np.union1d(changed, more) if len(more) else changed
 
     def smooth_all(self, work: Callable[[Windows], Floats]) -> None:
         """Call `work`, which returns gains, on all windows, and again on those whose guess was wrong."""

@@ -1,7 +1,7 @@
 """A model in the form that the kernels read; see `kernels.layout`."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from viterbio.engine.kernels.layout import FIRST_CUT, LANES, Borders, Graph
 from viterbio.engine.kernels.semirings import BEST, BEST_SEMIRINGS, TAGGED, WIDE, ZERO_EXPONENT, factors
 from viterbio.model.edges import Edges
-from viterbio.model.hmm import HMM
-from viterbio.runtime.arrays import Floats
+from viterbio.model.hmm import HMM, of_shape
+from viterbio.runtime.arrays import Floats, Indices
 from viterbio.runtime.vector import TILE
 
 _DENSE_SHARE = 0.4  # With more of the possible edges than this, the dense step is the faster.
@@ -18,8 +18,19 @@ _COARSEST_GRID_BITS = 36
 _KEY = "_tables"
 
 
-class ModelTables:
-    """Each part is built when first needed. Get a model's tables with `ModelTables.of`."""
+class _Wiring(NamedTuple):
+    """The edges of a graph in the kernels' order."""
+
+    places: Indices  # of the model's edges, starts and ends among them
+    sources: NDArray[np.uint32]
+    targets: NDArray[np.uint32]
+    first_edge: NDArray[np.uint32]
+    silent: NDArray[np.uint32]
+    most_edges: int  # into one slot
+
+
+class SlotLayout:
+    """What depends only on a model's shape, and so lasts through the rounds of training."""
 
     def __init__(self, model: HMM) -> None:
         emitting, n = np.flatnonzero(~model.silent), len(model.states)
@@ -35,17 +46,53 @@ class ModelTables:
         self.state_dtype = np.min_scalar_type(n)
 
         # Without end probabilities a path stops, at no cost, after any symbol or before the first.
-        end = np.append(model.end, 0.0) if model.has_end else np.append(~model.silent, 1.0)
-        starts, ends = np.flatnonzero(model.start), np.flatnonzero(end)
-        self._edges = Edges(
-            self.state_slots[np.concatenate([model.edges.sources, np.full_like(starts, n), ends])],
-            self.state_slots[np.concatenate([model.edges.targets, starts, np.full_like(ends, n)])],
-            np.concatenate([model.edges.probabilities, model.start[starts], end[ends]]),
-        )
-        self.n_edges = len(self._edges.sources)
+        starts = np.flatnonzero(model.start)
+        ends = np.flatnonzero(model.end) if model.has_end else np.append(emitting, n)
+        self._starts, self._ends = starts, ends
+        self._sources = self.state_slots[np.concatenate([model.edges.sources, np.full_like(starts, n), ends])]
+        self._targets = self.state_slots[np.concatenate([model.edges.targets, starts, np.full_like(ends, n)])]
+        self._loops = np.flatnonzero(model.edges.sources == model.edges.targets)
+        self.n_edges = len(self._sources)
         self.dense = self.n_slots == self.n_emitting and self.n_edges >= _DENSE_SHARE * self.n_slots**2
+        self._shared: dict[tuple[Any, ...], Any] = {}
 
-        self._family = model.family
+    def by_model_edge(self, values: Floats) -> tuple[Floats, Floats, Floats]:
+        """Turn a value for each of `edges` into those for the model's edges, starts and ends."""
+        given, (starts, ends) = values[self._wiring(False).places], np.zeros((2, self.n_slots))
+        first_end = self.n_edges - len(self._ends)
+        first_start = first_end - len(self._starts)
+        starts[self._starts], ends[self._ends] = given[first_start:first_end], given[first_end:]
+        return given[:first_start], starts[:-1], ends[:-1]
+
+    def _wiring(self, reverse: bool) -> _Wiring:
+        if ("wiring", reverse) not in self._shared:
+            self._shared["wiring", reverse] = self._wire(reverse)
+        wiring: _Wiring = self._shared["wiring", reverse]
+        return wiring
+
+    def _wire(self, reverse: bool) -> _Wiring:
+        sources, targets = (self._targets, self._sources) if reverse else (self._sources, self._targets)
+        n = self.n_slots
+        if self.dense:
+            places = targets.astype(np.intp) * n + sources
+            targets, sources = np.indices((n, n), np.uint32).reshape(2, -1)
+        else:
+            order = np.lexsort((self.slot_states[sources], targets))
+            places, sources, targets = np.empty_like(order), sources[order], targets[order]
+            places[order] = np.arange(len(order))
+        first_edge = np.searchsorted(targets, np.arange(n + 1, dtype=np.uint32)).astype(np.uint32)
+        silent = np.arange(self.n_emitting, n, dtype=np.uint32)[:: -1 if reverse else 1].copy()
+        return _Wiring(places, sources, targets, first_edge, silent, int(np.diff(first_edge).max()))
+
+
+class ModelTables(SlotLayout):
+    """Each part is built when first needed. Get a model's tables with `ModelTables.of`."""
+
+    def __init__(self, model: HMM) -> None:
+        vars(self).update(vars(of_shape(model, "slots", SlotLayout)))
+        ending = model.end[self._ends] if model.has_end else np.ones(len(self._ends))
+        self._probabilities = model.edges.probabilities, model.start[self._starts], ending
+        self._family, self._normalized = model.family, bool(model.normalize)
         self._built: dict[tuple[Any, ...], Any] = {}
 
     @staticmethod
@@ -60,24 +107,12 @@ class ModelTables:
     @cached_property
     def edges(self) -> Edges:
         """All edges between slots, in the forward graph's order."""
-        return self._ordered(self._edges)
+        wiring = self._wiring(False)
+        return Edges(wiring.sources.view(np.int32), wiring.targets.view(np.int32), self._along(wiring))
 
     @cached_property
     def log_weights(self) -> Floats:
         return factors(BEST, self.edges.probabilities)
-
-    def by_model_edge(self, values: Floats) -> tuple[Floats, Floats, Floats]:
-        """Turn a value for each of `edges` into those for the model's edges, starts and ends."""
-        sources, targets, _ = self._edges
-        if self.dense:
-            given = values[targets.astype(np.intp) * self.n_slots + sources]
-        else:
-            given = np.empty_like(values)
-            given[np.lexsort((self.slot_states[sources], targets))] = values
-        leaves, enters, n = sources == self.boundary, targets == self.boundary, self.n_slots - 1
-        starts = np.bincount(self.slot_states[targets[leaves]], given[leaves], n + 1)[:n]
-        ends = np.bincount(self.slot_states[sources[enters]], given[enters], n + 1)[:n]
-        return given[~(leaves | enters)], starts.astype(float), ends.astype(float)
 
     def graph(self, semiring: int, reverse: bool = False, legal_only: bool = False) -> Graph:
         """Return the graph for a semiring. `legal_only` gives every possible edge a probability of 1."""
@@ -131,8 +166,8 @@ class ModelTables:
     def borders(self, n_cuts: int, semiring: int, reverse: bool = False) -> Borders:
         """Return borders that assume nothing, except that a sequence starts in the boundary."""
         key = ("borders", semiring in BEST_SEMIRINGS, reverse)
-        if not n_cuts and key in self._built:  # Without cuts, nothing writes to them.
-            shared: Borders = self._built[key]
+        if not n_cuts and key in self._shared:  # Without cuts, nothing writes to them.
+            shared: Borders = self._shared[key]
             return shared
         assumed = np.zeros((FIRST_CUT + n_cuts, self.n_emitting, 2))
         assumed[:, :, 0] = 1.0
@@ -140,33 +175,24 @@ class ModelTables:
             assumed[0, : self.boundary] = 0.0, ZERO_EXPONENT
         borders = Borders(assumed, assumed.copy())
         if not n_cuts:
-            self._built[key] = borders
+            self._shared[key] = borders
         return borders
 
     @cached_property
     def longest_stay(self) -> float:
         """The mean number of symbols spent in the stickiest state."""
-        sources, targets, probabilities = self._edges
-        loops = probabilities[(sources == targets) & (sources != self.boundary)]
-        return 1 / max(1 - float(loops.max(initial=0.0)), 1e-9)
+        return 1 / max(1 - float(self._probabilities[0][self._loops].max(initial=0.0)), 1e-9)
 
-    def _ordered(self, edges: Edges) -> Edges:
-        sources, targets, probabilities = edges
-        if not self.dense:
-            order = np.lexsort((self.slot_states[sources], targets))
-            return Edges(sources[order], targets[order], probabilities[order])
-        matrix = np.zeros((self.n_slots, self.n_slots))
-        matrix[targets, sources] = probabilities
-        targets, sources = np.indices(matrix.shape, np.int32).reshape(2, -1)
-        return Edges(sources, targets, matrix.ravel())
+    def _along(self, wiring: _Wiring) -> Floats:
+        probabilities = np.zeros(len(wiring.sources))
+        probabilities[wiring.places] = np.concatenate(self._probabilities)
+        return probabilities
 
     def _build_graph(self, semiring: int, reverse: bool, legal_only: bool) -> Graph:
-        turned = Edges(self._edges.targets, self._edges.sources, self._edges.probabilities)
-        sources, targets, probabilities = self._ordered(turned) if reverse else self.edges
-        n = self.n_slots
-        first_edge = np.searchsorted(targets, np.arange(n + 1))
+        _, sources, targets, first_edge, silent, most_edges = wiring = self._wiring(reverse)
+        n, probabilities = self.n_slots, self._along(wiring) if reverse else self.edges.probabilities
         # Of a double's 53 bits, 8 hold whole nats and the rest the grid and, below it, the rank.
-        rank_bits = int(np.diff(first_edge).max()).bit_length() + 1
+        rank_bits = most_edges.bit_length() + 1
         grid = 2.0 ** -max(45 - rank_bits, _COARSEST_GRID_BITS)
         rounder, rank_unit = 1.5 * 2.0**52 * grid, grid / 2**rank_bits
 
@@ -181,7 +207,15 @@ class ModelTables:
             nothing = -np.inf if semiring in BEST_SEMIRINGS else 0.0
             by_source = np.full((n, -(-n // LANES) * LANES), nothing)
             by_source[:, :n] = weights.reshape(n, n).T
-            weights = np.append(weights, np.full(n, nothing))
-        silent = np.arange(self.n_emitting, n, dtype=np.uint32)[:: -1 if reverse else 1].copy()
-        indices = first_edge.astype(np.uint32), sources.astype(np.uint32)
-        return Graph(*indices, weights, silent, by_source, self.n_emitting, rounder, rank_unit)
+            weights = np.concatenate([weights, np.full(n, nothing)])
+        return Graph(
+            first_edge,
+            sources,
+            weights,
+            silent,
+            by_source,
+            self.n_emitting,
+            rounder,
+            rank_unit,
+            self._normalized,
+        )

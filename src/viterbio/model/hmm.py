@@ -1,9 +1,9 @@
 """The immutable hidden Markov model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, TypeAlias, TypeVar, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,12 +13,14 @@ from viterbio.model import checks, constraints
 from viterbio.model.edges import Edges, edges_of, nonzero_in_order
 from viterbio.model.emissions.family import EmissionFamily
 from viterbio.model.emissions.symbols import Symbols
+from viterbio.runtime.arrays import Floats
 from viterbio.runtime.read_only import ReadOnlyDict, read_only
 from viterbio.sequences.alphabet import Alphabet, AlphabetLike
 from viterbio.sequences.containers import in_order_of, is_pandas
 
 Method: TypeAlias = Literal["viterbi", "posterior", "posterior-viterbi"]
 METHODS: tuple[Method, ...] = get_args(Method)
+_Part = TypeVar("_Part")
 _SYMBOL_FIELDS = {"alphabet": "alphabet", "emission_table": "table", "orders": "orders"}
 
 
@@ -247,6 +249,10 @@ class HMM:
         labels_shared = len(self.label_names) < np.count_nonzero(~self.silent)
         return self.method or ("posterior-viterbi" if labels_shared else "viterbi")
 
+    @cached_property
+    def _by_shape(self) -> dict[str, Any]:
+        return {}
+
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, HMM):
             return NotImplemented
@@ -287,3 +293,26 @@ class HMM:
         divisors = checks.row_divisors(leaving, name_transitions)
         probabilities /= divisors[sources]
         self.end[:] /= divisors
+
+
+def of_shape(model: HMM, key: str, make: Callable[[HMM], _Part]) -> _Part:
+    """Return `make(model)`, made once for all the models that `with_values` derives from one another."""
+    if key not in model._by_shape:
+        model._by_shape[key] = make(model)
+    part: _Part = model._by_shape[key]
+    return part
+
+
+def with_values(model: HMM, start: Floats, edges: Edges, end: Floats, family: EmissionFamily) -> HMM:
+    """Return the model with other probabilities, unchecked: they must be valid, with the same zeros."""
+    changed = object.__new__(HMM)
+    changed._set(**{name: getattr(model, name) for name in _SHAPE})
+    changed._set(start=read_only(start), end=read_only(end), edges=edges, family=family)
+    read_only(edges.probabilities)
+    return changed
+
+
+_SHAPE = (
+    *(part.name for part in fields(HMM)),
+    *("_by_shape", "state_numbers", "has_end", "silent_order", "label_names", "label_codes"),
+)

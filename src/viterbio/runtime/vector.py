@@ -61,6 +61,18 @@ def two_tiles(context: Any, builder: Any, result: Any, given: Any, values: Any) 
     return values[0]
 
 
+@operation(lambda lanes: LanesType(lanes.dtype, TILE, lanes.variant))
+def one_tile(context: Any, builder: Any, result: Any, given: Any, values: Any) -> Any:
+    """one_tile(lanes): the same, but TILE lanes wide."""
+    return values[0]
+
+
+@operation(lambda lanes: LanesType(lanes.dtype, max(lanes.width, TILE, VECTOR_BYTES // 8), lanes.variant))
+def filled_out(context: Any, builder: Any, result: Any, given: Any, values: Any) -> Any:
+    """filled_out(lanes): the same, but no narrower than a tile or a register of doubles."""
+    return values[0]
+
+
 @operation(lambda like, number: shaped(like))
 def splat(context: Any, builder: Any, result: Any, given: Any, values: Any) -> Any:
     """splat(like, number): the number in every lane."""
@@ -115,12 +127,22 @@ def gather_tile(context: Any, builder: Any, result: Any, given: Any, values: Any
     """
     origin = address_of(context, builder, given[1:3], values[1:3])
     offsets = address_of(context, builder, given[3:], values[3:])
-    element, parts = context.get_value_type(result.dtype.dtype), []
-    for lane in range(result.dtype.width):
+    element, starts, lanes = context.get_value_type(result.dtype.dtype), [], result.dtype.width
+    for lane in range(lanes):
         offset = builder.load(builder.gep(offsets, [ir.IntType(64)(lane)]))
         offset = context.cast(builder, offset, given[3].dtype, types.intp)
-        parts.append(load_at(builder, builder.gep(origin, [offset], inbounds=True), element, TILE))
-    rows = joined(builder, parts)
+        starts.append(builder.gep(origin, [offset], inbounds=True))
+    if lanes > 1 and PROCESSOR.vector_bytes < 64:
+        # Loads put pairs where they belong, so that no shuffle has to cross the halves of a register.
+        columns = []
+        for column in range(0, TILE, 2):
+            pairs = [load_at(builder, builder.gep(at, [ir.IntType(64)(column)]), element, 2) for at in starts]
+            even, odd = joined(builder, pairs[::2]), joined(builder, pairs[1::2])
+            for k in (0, 1):
+                picks = [lane - lane % 2 + k + lane % 2 * lanes for lane in range(lanes)]
+                columns.append(shuffle(builder, even, odd, picks))
+        return context.make_tuple(builder, result, columns)
+    rows = joined(builder, [load_at(builder, start, element, TILE) for start in starts])
     even, odd = (shuffle(builder, rows, rows, range(first, rows.type.count, 2)) for first in (0, 1))
     halves = [(even, 0), (odd, 0), (even, 1), (odd, 1)]
     columns = [shuffle(builder, half, half, range(first, half.type.count, 2)) for half, first in halves]
@@ -268,6 +290,13 @@ def power_of_two(context: Any, builder: Any, result: Any, given: Any, values: An
     return builder.bitcast(
         builder.shl(builder.bitcast(biased, integers), integers([52] * result.width)), biased.type
     )
+
+
+@operation(lambda vector, count: vector)
+def add_to_bits(context: Any, builder: Any, result: Any, given: Any, values: Any) -> Any:
+    """add_to_bits(vector, count): add to doubles as if they were integers."""
+    counts = broadcast(context, builder, VectorType(types.int64, result.width), given[1], values[1])
+    return builder.bitcast(builder.add(builder.bitcast(values[0], counts.type), counts), values[0].type)
 
 
 def _define_operator(function: Any, emit: Callable[[Any, Any, Any], Any], compares: bool = False) -> None:

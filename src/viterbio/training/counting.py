@@ -12,7 +12,7 @@ from viterbio.sequences.encoding import SequenceLike
 from viterbio.training.counts import Counts
 from viterbio.training.data import Data
 from viterbio.training.job import check_amount
-from viterbio.training.parameters import Parameters
+from viterbio.training.parameters import reestimated
 
 
 def expected_counts(
@@ -34,8 +34,7 @@ def reestimate(model: HMM, counts: Counts, pseudocount: float = 0) -> HMM:
     Zeros stay zero, tied and frozen parameters are respected, and a row with no counts keeps its values.
     """
     check_amount("pseudocount", pseudocount)
-    parameters = Parameters(model)
-    return parameters.model(parameters.estimate(parameters.gather(counts), pseudocount, parameters.values))
+    return reestimated(model, counts, pseudocount)
 
 
 def estimate(

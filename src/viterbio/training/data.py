@@ -49,7 +49,7 @@ class Data:
             if whole
             else [*batches_of(model, sequences, labels, threads)]
         )
-        self.lengths = np.concatenate([np.diff(batch.bounds) - 1 for batch in self.batches])
+        self.lengths = np.concatenate([batch.bounds[1:] - batch.bounds[:-1] - 1 for batch in self.batches])
         self.weights = np.ones(len(self.lengths)) if weights is None else _checked(weights, len(self.lengths))
         self.n_symbols = _total(self.weights, self.lengths.astype(float))
         self.labelled = len(self.batches[0].labels) > 0
@@ -66,6 +66,8 @@ class Data:
 
     def each_batch(self, work: Callable[[Batch, Floats], _Result], model: HMM) -> Iterator[_Result]:
         """Yield `work` of each batch, under the model, and its weights."""
+        if self._executor is None and len(self.batches) == 1:  # Spares a short round the rest.
+            return (_alone(work, batch.under(model), self.weights) for batch in self.batches)
         return on_batches(work, model, self._tasks, self.threads, self._executor)
 
     def log_likelihood(self, model: HMM, labelled: bool = True) -> float:
@@ -88,6 +90,11 @@ class Data:
             total += used
             log_likelihood += more
         return Counts.of(self.batches[0].under(model), total, log_likelihood)
+
+
+def _alone(work: Callable[[Batch, Floats], _Result], batch: Batch, weights: Floats) -> _Result:
+    with batch.numbering_errors():
+        return work(batch, weights)
 
 
 def _log_likelihood(batch: Batch, weights: Floats, labelled: bool) -> float:

@@ -1,5 +1,6 @@
 """The free parameters of a model as one vector: those of its transitions, then those of its emissions."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,11 +8,14 @@ import numpy as np
 
 from viterbio.errors import ModelError
 from viterbio.model.edges import Edges, ways_out
+from viterbio.model.emissions.symbols import Symbols
 from viterbio.model.free_parameters import FreeParameters, Probabilities
-from viterbio.model.hmm import HMM
+from viterbio.model.hmm import HMM, with_values
 from viterbio.runtime.arrays import Floats
 from viterbio.runtime.type_checks import require_type
 from viterbio.training.counts import Counts
+
+_KEY, _MOST_KEPT = "_parameters", 100_000
 
 
 class Parameters:
@@ -29,19 +33,23 @@ class Parameters:
 
     def model(self, values: Floats) -> HMM:
         moves, family = (part.build(own) for part, own in self._parts(values))
-        return self._model.replace(**moves, family=family)
+        if not self._is_plain(values):
+            return self._model.replace(**moves, family=family)
+        return with_values(self._model, **moves, family=family)
 
     def gather(self, counts: Counts) -> Floats:
         """The counts may lack edges that training has zeroed."""
         require_type(counts, Counts, "the counts")
-        keys = counts.sources.astype(np.int64) * len(counts.start) + counts.targets
-        places = np.searchsorted(self._edge_keys, keys)
-        same_edges = np.array_equal(np.append(self._edge_keys, -1)[places], keys)
+        edges, moves = self._model.edges, counts.moves
+        same_edges = counts.sources is edges.sources and counts.targets is edges.targets
+        if not same_edges:
+            keys = counts.sources.astype(np.int64) * len(counts.start) + counts.targets
+            places = np.searchsorted(self._edge_keys, keys)
+            same_edges = np.array_equal(np.append(self._edge_keys, -1)[places], keys)
+            moves = np.bincount(places, moves, len(self._edge_keys))
         if not same_edges or counts.emission_table.shape != self._model.family.statistics_shape:
             raise ModelError(f"these counts were not made with {self._model.name!r}")
-        moves = np.concatenate(
-            [counts.start, np.bincount(places, counts.moves, len(self._edge_keys)), counts.end]
-        )
+        moves = np.concatenate([counts.start, moves, counts.end])
         return np.concatenate(
             [
                 self._moves.gather(moves.astype(float, copy=False)),
@@ -74,11 +82,27 @@ class Parameters:
     def stiffness(self, counts: Floats, values: Floats) -> Floats:
         return np.concatenate([part.stiffness(own, at) for part, own, at in self._parts(counts, values)])
 
+    def _is_plain(self, values: Floats) -> bool:
+        """Return whether the model with these values needs no checks: a new zero would change its shape."""
+        model = self._model
+        return type(model.family) is Symbols and len(values) > 0 and 0 < values.min() <= values.max() <= 1
+
     def _parts(self, *vectors: Floats) -> Iterator[Any]:
         """Yield each of the two `FreeParameters` with its share of the vectors."""
         cut = len(self._moves.values)
         yield self._moves, *(vector[:cut] for vector in vectors)
         yield self._emissions, *(vector[cut:] for vector in vectors)
+
+
+def reestimated(model: HMM, counts: Counts, pseudocount: float) -> HMM:
+    """Return the next model. A small one keeps its `Parameters`, which cost more to make than a short round."""
+    stored: dict[str, tuple[Parameters, Floats]] = vars(require_type(model, HMM, "the model"))
+    parameters, values = stored.get(_KEY) or (made := Parameters(model), made.values)
+    values = parameters.estimate(parameters.gather(counts), pseudocount, values)
+    following = parameters.model(values)
+    if math.prod(model.family.statistics_shape) + len(values) < _MOST_KEPT and parameters._is_plain(values):
+        vars(following)[_KEY] = parameters, values
+    return following
 
 
 def _transition_parameters(model: HMM) -> FreeParameters[dict[str, Any]]:

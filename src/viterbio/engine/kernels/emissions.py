@@ -64,6 +64,11 @@ def fill_feed(
 
 
 @inline
+def on_grid(semiring: Lanes, graph: Graph, value: Vector) -> Vector:
+    return value + graph.rounder - graph.rounder if in_logs(semiring) else value
+
+
+@inline
 def emit(
     semiring: Lanes,
     graph: Graph,
@@ -96,7 +101,7 @@ def emit(
             if labelled:
                 value = where(free | (wanted == peek(emitter.slot_labels, slot)), value, zero(semiring)[0])
             if in_logs(semiring):
-                value = value + graph.rounder - graph.rounder - shift
+                value = on_grid(semiring, graph, value) - shift
             elif variant(semiring) == SCALED:
                 value = value * scale
             put(semiring, result, slot, times(semiring, get(semiring, arriving, slot), (value, extra)))

@@ -38,6 +38,7 @@ class Graph(NamedTuple):
     n_emitting: int  # with the boundary
     rounder: float  # adding and subtracting this rounds a log to the grid
     rank_unit: float  # what TAGGED subtracts for each rank
+    never_grows: bool  # no state passes on more than it has, so a step need not rescale
 
 
 class Emitter(NamedTuple):

@@ -76,6 +76,11 @@ def in_logs(semiring: Lanes) -> bool:
 
 
 @inline
+def is_fast(semiring: Lanes) -> bool:
+    return bool(variant(semiring) == SCALED or variant(semiring) == TAGGED)
+
+
+@inline
 def cell_size(semiring: Lanes) -> int:
     return int(2 * width(semiring) if variant(semiring) == WIDE else width(semiring))
 

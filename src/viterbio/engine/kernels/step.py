@@ -16,22 +16,24 @@ from viterbio.engine.kernels.semirings import (
     add_product,
     get,
     in_logs,
+    is_fast,
     put,
     zero,
 )
 from viterbio.runtime.arrays import Floats
 from viterbio.runtime.jit import inline
 from viterbio.runtime.vector import (
+    add_to_bits,
     any_lane,
     largest_lane,
     load,
     maximum,
     minimum,
+    multiply_add,
     peek,
     splat,
     store,
     variant,
-    where,
     widened,
     width,
 )
@@ -63,14 +65,25 @@ def transit(
     else:
         for target in range(0, active, DENSE_TARGETS):
             if active - target > 2:
-                span = _dense_block(semiring, graph, active, target, True, current, following, pointers, span)
+                span = _dense_block(
+                    semiring, graph, active, target, np.bool_(True), current, following, pointers, span
+                )
             else:
                 span = _dense_block(
-                    semiring, graph, active, target, False, current, following, pointers, span
+                    semiring, graph, active, target, np.bool_(False), current, following, pointers, span
                 )
-    # Below its floor, a double has no room left for TAGGED's rank.
-    floor = SMALLEST_SUM if variant(semiring) == SCALED else -(2.0**53) * graph.rank_unit
-    return span[1], variant(semiring) in (WIDE, BEST) or not any_lane(span[0] < floor)
+    return span[1], within_range(semiring, graph, span[0])
+
+
+@inline
+def range_floor(semiring: Lanes, graph: Graph) -> float:
+    """Below its floor, a double has no room left for TAGGED's rank."""
+    return SMALLEST_SUM if variant(semiring) == SCALED else -(2.0**53) * graph.rank_unit
+
+
+@inline
+def within_range(semiring: Lanes, graph: Graph, least: Vector) -> bool:
+    return not is_fast(semiring) or not any_lane(least < range_floor(semiring, graph))
 
 
 @inline
@@ -91,15 +104,27 @@ def keep(
     semiring: Lanes, graph: Graph, column: Floats, pointers: Pointers, slot: int, total: Cell, span: Span
 ) -> Span:
     """Store a slot's total, and return `span` widened to hold it."""
+    cell = untag(semiring, graph, pointers, slot, total)
+    put(semiring, column, slot, cell)
+    return lower(semiring, span[0], total[0]), maximum(cell[0], span[1])
+
+
+@inline
+def lower(semiring: Lanes, least: Vector, value: Vector) -> Vector:
+    """Return the lesser, to a bit. The bit turns an impossible value into NaN, which a minimum passes over."""
+    return minimum(add_to_bits(value, 1 if in_logs(semiring) else -1), least)
+
+
+@inline
+def untag(semiring: Lanes, graph: Graph, pointers: Pointers, slot: int, total: Cell) -> Cell:
+    """Store a total's back-pointer, if it has one, and return the total without it."""
     value, extra = total
-    least = minimum(where(value > zero(semiring)[0], value, 1.0), span[0])
     if variant(semiring) == TAGGED:
         value = value + graph.rounder - graph.rounder
-        extra = (value - total[0]) * (1.0 / graph.rank_unit)
-    put(semiring, column, slot, (value, extra))
+        extra = multiply_add(value, 1.0 / graph.rank_unit, total[0] * (-1.0 / graph.rank_unit))
     if in_logs(semiring):
         store(pointers, slot * width(semiring), extra)
-    return least, maximum(value, span[1])
+    return value, extra
 
 
 @inline
@@ -110,14 +135,14 @@ def over_edges(semiring: Lanes, graph: Graph, active: int, column: Floats, slot:
     if count and active < graph.n_emitting:  # An edge from the boundary comes last.
         count -= peek(graph.sources, last - 1) == active
     for rank in range(count):
-        total = _follow(
+        total = follow(
             semiring, graph, total, get(semiring, column, peek(graph.sources, first + rank)), first, rank
         )
     return total
 
 
 @inline
-def _follow(semiring: Lanes, graph: Graph, total: Cell, source: Cell, first_edge: int, rank: int) -> Cell:
+def follow(semiring: Lanes, graph: Graph, total: Cell, source: Cell, first_edge: int, rank: int) -> Cell:
     weight = splat(semiring, peek(graph.weights, first_edge + rank))
     return add_product(semiring, total, source, edge_cell(semiring, graph, weight, rank))
 
@@ -139,11 +164,11 @@ def _dense_block(
     n = graph.n_emitting
     for source in range(active):
         cell = get(semiring, current, source)
-        first = _follow(semiring, graph, first, cell, target * n, source)
-        second = _follow(semiring, graph, second, cell, (target + 1) * n, source)
+        first = follow(semiring, graph, first, cell, target * n, source)
+        second = follow(semiring, graph, second, cell, (target + 1) * n, source)
         if four:
-            third = _follow(semiring, graph, third, cell, (target + 2) * n, source)
-            fourth = _follow(semiring, graph, fourth, cell, (target + 3) * n, source)
+            third = follow(semiring, graph, third, cell, (target + 2) * n, source)
+            fourth = follow(semiring, graph, fourth, cell, (target + 3) * n, source)
     span = keep(semiring, graph, following, pointers, target, first, span)
     span = keep(semiring, graph, following, pointers, target + 1, second, span)
     if four:

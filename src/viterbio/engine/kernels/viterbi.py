@@ -20,8 +20,11 @@ from viterbio.engine.kernels.step import Pointers
 from viterbio.engine.kernels.walk import FEED_STEPS, copy, length, make_workspace, padded_slots, walk_through
 from viterbio.runtime.arrays import Codes, Floats
 from viterbio.runtime.jit import inline, kernel
-from viterbio.runtime.vector import peek, poke, width
+from viterbio.runtime.processor import CACHE_LINE_BYTES
+from viterbio.runtime.vector import peek, poke, prefetch, width
 from viterbio.runtime.vector_type import Lanes
+
+_STEPS_AHEAD = 8
 
 
 class Crossings(NamedTuple):
@@ -92,7 +95,11 @@ def _trace_back(
 ) -> None:
     """Move `slots` from each window's last position to the one before its first."""
     lanes, running, dense = width(semiring), 0, len(graph.by_source) > 0
-    for step in range(length(group, 0) - 1, -1, -1):
+    plain = dense and len(group) == lanes
+    for lane in range(len(group)):
+        plain = plain and peek(slots, lane) >= 0
+    shared = length(group, lanes - 1) if plain else 0  # Steps that all lanes take, with nothing to test.
+    for step in range(length(group, 0) - 1, shared - 1, -1):
         while running < len(group) and length(group, running) > step:
             running += 1
         ranks = pointers[step]
@@ -107,3 +114,11 @@ def _trace_back(
                 if dense or slot < graph.n_emitting:
                     break
             poke(slots, lane, slot)
+    for step in range(shared - 1, -1, -1):
+        origin = step * pointers.shape[1]
+        for line in range(0, graph.n_emitting * lanes, CACHE_LINE_BYTES // 2):
+            prefetch(pointers, origin - _STEPS_AHEAD * pointers.shape[1] + line)
+        for lane in range(lanes):
+            slot = peek(slots, lane)
+            poke(path, peek(group, lane * WINDOW_FIELDS + START) + step, peek(slot_values, slot))
+            poke(slots, lane, peek(pointers, origin + slot * lanes + lane))

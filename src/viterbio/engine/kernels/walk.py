@@ -29,7 +29,8 @@ from viterbio.engine.kernels.semirings import (
     put,
     zero,
 )
-from viterbio.engine.kernels.step import Pointers, transit
+from viterbio.engine.kernels.steady import can_be_steady, has_sunk, steady_step
+from viterbio.engine.kernels.step import Pointers, transit, within_range
 from viterbio.runtime.arrays import Floats
 from viterbio.runtime.jit import allocating, inline, kernel
 from viterbio.runtime.memory import aligned_empty
@@ -146,8 +147,27 @@ def walk(
     running = len(group)
     while running and length(group, running - 1) <= first:
         running -= 1
-    shifts = load(semiring, work.shifts, 0)
-    for step in range(count):
+    shifts, step = load(semiring, work.shifts, 0), 0
+    while step < count:
+        if (
+            can_be_steady(semiring, graph, emitter)
+            and active_slots(graph, group, running, first + step) < graph.n_emitting
+        ):
+            stop, n = min(count, length(group, running - 1) - 1 - first), graph.n_emitting - 1
+            # The loops of the smallest models cost more than their arithmetic, unless the size is a constant.
+            # A bare number would make Numba compile every helper again, where this leaves it to LLVM.
+            if n == 2 and width(semiring) > 1:
+                step = _walk_steadily(
+                    semiring, graph, np.int64(2), emitter, first, step, stop, work, pointers
+                )
+            elif n == 3 and width(semiring) > 1:
+                step = _walk_steadily(
+                    semiring, graph, np.int64(3), emitter, first, step, stop, work, pointers
+                )
+            else:
+                step = _walk_steadily(semiring, graph, n, emitter, first, step, stop, work, pointers)
+            if step < 0 or step == count:
+                return step == count
         current, following = work.columns[step & wrap], work.columns[(step + 1) & wrap]
         active = active_slots(graph, group, running, first + step)
         ranks = pointers[first + step if in_logs(semiring) else 0]
@@ -161,7 +181,31 @@ def walk(
             work.gains[running] = work.shifts[running] + leave(
                 semiring, following, running, work.last_columns[running]
             )
+        step += 1
     return True
+
+
+@inline
+def _walk_steadily(
+    semiring: Lanes,
+    graph: Graph,
+    n: int,
+    emitter: Emitter,
+    first: int,
+    start: int,
+    stop: int,
+    work: Workspace,
+    pointers: Pointers,
+) -> int:
+    """Take steady steps from `start`. Return the one that has to be a full step, or -1 if out of range."""
+    wrap = 1 if len(work.columns) == 2 else -1
+    for step in range(start, stop):
+        current, following = work.columns[np.uint64(step & wrap)], work.columns[np.uint64((step + 1) & wrap)]
+        ranks = pointers[np.uint64(first + step if in_logs(semiring) else 0)]
+        least = steady_step(semiring, graph, n, emitter, work.feed, step, current, following, ranks, True)
+        if has_sunk(semiring, graph, least):
+            return step + 1 if within_range(semiring, graph, least) else -1
+    return max(start, stop)
 
 
 @inline

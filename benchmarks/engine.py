@@ -73,7 +73,7 @@ def compare(cases, options):
 
 
 def speed_up(job, model, shape):
-    """Return ns a symbol, and how many times faster than hmmlearn that is. It gets a quarter of a big input."""
+    """Return ns a symbol, and how many times faster that is than hmmlearn on a quarter of a big input."""
     codes, texts = inputs_for(model, shape)
     some = codes
     if shape in ("long", "short"):

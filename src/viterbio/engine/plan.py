@@ -48,7 +48,7 @@ class Plan:
     """The windows of a batch, longest first, and for each cut the windows `before` and `after` it."""
 
     def __init__(self, tables: ModelTables, bounds: NDArray[np.int64]) -> None:
-        self.tables, self.n_cuts, self.warm_up = tables, 0, 0
+        self.tables, self.n_cuts, self.warm_up, self.long_warm_up = tables, 0, 0, 0
         edges, slots = tables.n_edges, tables.n_slots
         # Rough costs of a step, in nanoseconds a symbol, alone and with all lanes full.
         self.single_cost = (
@@ -87,14 +87,15 @@ class Plan:
     def after(self) -> Indices:
         return self._window_with(LEFT)
 
-    def warm_ups(self, reverse: bool) -> Windows:
+    def warm_ups(self, reverse: bool, long: bool = False) -> Windows:
         """Return a short window that leads up to each cut from an unknown start, to guess its column."""
+        warm_up = self.long_warm_up if long else self.warm_up
         windows = self.windows.take((self.after if reverse else self.before)[FIRST_CUT:], axis=0)
         if reverse:
-            windows[:, STOP] = np.minimum(windows[:, STOP], windows[:, START] + self.warm_up)
+            windows[:, STOP] = np.minimum(windows[:, STOP], windows[:, START] + warm_up)
             windows[:, RIGHT] = EDGE  # Which, going backwards, assumes nothing.
             return longest_first(windows)
-        windows[:, START], windows[:, LEFT] = windows[:, STOP] - self.warm_up, UNKNOWN
+        windows[:, START], windows[:, LEFT] = windows[:, STOP] - warm_up, UNKNOWN
         return windows
 
     def tasks(self, windows: Windows, most: int | None = None) -> list[slice]:
@@ -133,7 +134,7 @@ class Plan:
         self.windows[:, : RIGHT + 1].T[:] = [0, *cuts], [*cuts, total], borders[:-1], borders[1:]
 
     def _choose_length(self, total: int) -> int:
-        """Return the length that windows aim for, and set their `warm_up`."""
+        """Return the length that windows aim for, and set their warm-ups."""
         memory = min(int(48 * self.tables.longest_stay), _LONGEST_WARM_UP)
         longest = min(
             max(4096, 32 * memory), _LONGEST_WINDOW, max(1024, _WINDOW_CELLS // self.tables.n_slots)
@@ -143,6 +144,9 @@ class Plan:
         groups = _even_share(groups) if total * self.lane_cost > _WORTH_A_THREAD else math.ceil(groups)
         target = max(-(-total // (LANES * groups)), _SHORTEST_WINDOW)
         self.warm_up = min(max(memory, target // 32), target // 2)
+        self.long_warm_up = max(
+            self.warm_up, min(int(48 * self.tables.longest_stay), 3 * memory, target // 4)
+        )
         return target
 
     def _window_with(self, side: int) -> Indices:

@@ -44,9 +44,9 @@ class Sums:
     def tables(self) -> ModelTables:
         return self.batch.tables
 
-    def guess(self, reverse: bool) -> None:
+    def guess(self, reverse: bool, long: bool = False) -> None:
         if self.plan.n_cuts:
-            self._sweep(self.plan.warm_ups(reverse), reverse)
+            self._sweep(self.plan.warm_ups(reverse, long), reverse)
             self.borders[reverse].assumed[:] = self.borders[reverse].computed
 
     def repair(self, reverse: bool) -> Indices:
@@ -79,8 +79,8 @@ class Sums:
 
     def smooth_from_guesses(self, work: Callable[[slice], None], tasks: list[slice]) -> Indices:
         """Call `work` on each task, to smooth its windows and set their gains; return those to do again."""
-        self.guess(reverse=False)
-        self.guess(reverse=True)
+        self.guess(reverse=False, long=True)  # A wrong guess costs more here than in a sweep.
+        self.guess(reverse=True, long=True)
         parallel.run_all(work, tasks, self.batch.threads)
         changed = self.repair(reverse=False)
         self.require_possible()

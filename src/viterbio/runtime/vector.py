@@ -105,6 +105,9 @@ def store(context: Any, builder: Any, result: Any, given: Any, values: Any) -> N
     vector, element = values[2], context.get_value_type(given[0].dtype)
     if given[2].dtype != given[0].dtype:
         whole = builder.fptosi(vector, ir.VectorType(ir.IntType(32), given[2].width))
+        if given[0].dtype == types.uint16 and PROCESSOR.vector_bytes < 64:  # One pack, for three shuffles.
+            whole = _pick(builder, ">", whole, whole.type([0] * whole.type.count))
+            whole = _pick(builder, "<", whole, whole.type([0xFFFF] * whole.type.count))
         vector = builder.trunc(whole, ir.VectorType(element, given[2].width))
     address = builder.bitcast(address_of(context, builder, given, values), vector.type.as_pointer())
     builder.store(vector, address, align=1)

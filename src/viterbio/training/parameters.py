@@ -95,7 +95,7 @@ class Parameters:
 
 
 def reestimated(model: HMM, counts: Counts, pseudocount: float) -> HMM:
-    """Return the next model. A small one keeps its `Parameters`, which cost more to make than a short round."""
+    """Return the next model. A small one keeps its `Parameters`, which cost as much as a short round."""
     stored: dict[str, tuple[Parameters, Floats]] = vars(require_type(model, HMM, "the model"))
     parameters, values = stored.get(_KEY) or (made := Parameters(model), made.values)
     values = parameters.estimate(parameters.gather(counts), pseudocount, values)

@@ -100,7 +100,7 @@ def smooth(
     weights, column_offsets = np.zeros(lanes), np.arange(2 * TILE) * lanes
     no_pointers, n = np.empty((1, 0), np.uint16), n_emitting - 1
     no_ranks, own_columns = no_pointers[0], results.n_columns == n
-    for slot in range(n):
+    for slot in range(n_emitting):
         own_columns = own_columns and results.slot_columns[slot] == slot
 
     for first_window in range(0, len(windows), lanes):
@@ -207,7 +207,7 @@ def _share_out(
     scale = reciprocal(semiring, total)
     for column in range(0 if own_columns else results.n_columns + 1):
         store(shares, column * lanes, splat(semiring, 0.0))
-    for slot in range(len(results.slot_columns) - 1):
+    for slot in range(results.n_columns if own_columns else active):
         share = plain(
             semiring,
             times(semiring, times(semiring, get(semiring, alpha, slot), get(semiring, beta, slot)), scale),

@@ -68,7 +68,7 @@ def steady_step(
         slots - slots % TILE,
         (graph, n, emitter, feed, step, current, following, pointers, emitting),
     )
-    # Each size is a constant, so that a block is straight code. As a bare number, Numba would compile it anew.
+    # Each size is a constant, so that a block is straight code. Numba would compile a bare one anew.
     for target in range(0, whole, TILE):
         least = _block(semiring, *given, target, np.int64(4), least)
     if slots - whole == 3:

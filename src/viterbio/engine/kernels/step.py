@@ -111,7 +111,7 @@ def keep(
 
 @inline
 def lower(semiring: Lanes, least: Vector, value: Vector) -> Vector:
-    """Return the lesser, to a bit. The bit turns an impossible value into NaN, which a minimum passes over."""
+    """Return the lesser, to a bit. That bit makes an impossible value NaN, which a minimum passes over."""
     return minimum(add_to_bits(value, 1 if in_logs(semiring) else -1), least)
 
 

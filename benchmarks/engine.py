@@ -73,10 +73,10 @@ def compare(cases, options):
 
 
 def speed_up(job, model, shape):
-    """Return ns a symbol, and how many times faster that is than hmmlearn on a quarter of a big input."""
+    """Return ns a symbol, and how many times faster that is than hmmlearn."""
     codes, texts = inputs_for(model, shape)
     some = codes
-    if shape in ("long", "short"):
+    if len(model.states) > 32:  # It would take minutes, so it gets a quarter.
         some = [codes[0][: len(codes[0]) // 4]] if shape == "long" else codes[: len(codes) // 4]
     with one_core():
         calls = [JOBS[job](model, texts, threads=1)] * 3 + [peers.hmmlearn_call(job, model, some)]

@@ -46,7 +46,7 @@ class Parameters:
             keys = counts.sources.astype(np.int64) * len(counts.start) + counts.targets
             places = np.searchsorted(self._edge_keys, keys)
             same_edges = np.array_equal(np.append(self._edge_keys, -1)[places], keys)
-            moves = np.bincount(places, moves, len(self._edge_keys))
+            moves = np.bincount(places, moves, len(self._edge_keys)).astype(float, copy=False)
         if not same_edges or counts.emission_table.shape != self._model.family.statistics_shape:
             raise ModelError(f"these counts were not made with {self._model.name!r}")
         moves = np.concatenate([counts.start, moves, counts.end])

@@ -6,7 +6,8 @@ each emitting state, then the boundary, then the silent states. Away from the en
 impossible, so a step leaves it out of its `active` slots.
 """
 
-from typing import NamedTuple, TypeAlias
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,9 @@ from viterbio.runtime.processor import VECTOR_BYTES
 
 LANES = max(VECTOR_BYTES // 4, 8)  # Doubles in at least two registers, which hides the latency of one.
 DENSE_TARGETS = 4  # Targets that a dense step does at once. It may do one past the last.
+
+# An argument that LLVM folds in. For a bare number, Numba would compile the function and its helpers again.
+constant = cast(Callable[[int], int], np.int64)
 
 # A window is a stretch of symbols that runs in one lane: one row of these fields. LEFT and RIGHT number the
 # borders at its ends. Where the emitter has a row a position, ROW_SHIFT plus a position is its row. Kernels

@@ -7,10 +7,8 @@ rescaling is exact, the results are those of full steps to the last bit.
 With only one window to run, a vector holds neighbouring states instead, and a "slot" is that many states.
 """
 
-import numpy as np
-
 from viterbio.engine.kernels.emissions import Feed, on_grid
-from viterbio.engine.kernels.layout import Emitter, Graph
+from viterbio.engine.kernels.layout import Emitter, Graph, constant
 from viterbio.engine.kernels.semirings import SCALED, Cell, add_product, get, is_fast, put, times, zero
 from viterbio.engine.kernels.step import Pointers, edge_cell, empty_span, follow, lower, range_floor, untag
 from viterbio.runtime.arrays import Floats
@@ -68,15 +66,15 @@ def steady_step(
         slots - slots % TILE,
         (graph, n, emitter, feed, step, current, following, pointers, emitting),
     )
-    # Each size is a constant, so that a block is straight code. Numba would compile a bare one anew.
+    # Each size is a constant, so that a block is straight code.
     for target in range(0, whole, TILE):
-        least = _block(semiring, *given, target, np.int64(4), least)
+        least = _block(semiring, *given, target, constant(4), least)
     if slots - whole == 3:
-        least = _block(semiring, *given, whole, np.int64(3), least)
+        least = _block(semiring, *given, whole, constant(3), least)
     elif slots - whole == 2:
-        least = _block(semiring, *given, whole, np.int64(2), least)
+        least = _block(semiring, *given, whole, constant(2), least)
     elif slots - whole == 1:
-        least = _block(semiring, *given, whole, np.int64(1), least)
+        least = _block(semiring, *given, whole, constant(1), least)
     put(semiring, following, n, zero(semiring))
     return least
 

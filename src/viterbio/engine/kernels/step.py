@@ -153,7 +153,7 @@ def _dense_block(
     graph: Graph,
     active: int,
     target: int,
-    four: bool,
+    four: np.bool_,
     current: Floats,
     following: Floats,
     pointers: Pointers,

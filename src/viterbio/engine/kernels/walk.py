@@ -19,6 +19,7 @@ from viterbio.engine.kernels.layout import (
     Emitter,
     Graph,
     Windows,
+    constant,
 )
 from viterbio.engine.kernels.semirings import (
     SMALLEST_FACTOR,
@@ -155,14 +156,13 @@ def walk(
         ):
             stop, n = min(count, length(group, running - 1) - 1 - first), graph.n_emitting - 1
             # The loops of the smallest models cost more than their arithmetic, unless the size is a constant.
-            # A bare number would make Numba compile every helper again, where this leaves it to LLVM.
             if n == 2 and width(semiring) > 1:
                 step = _walk_steadily(
-                    semiring, graph, np.int64(2), emitter, first, step, stop, work, pointers
+                    semiring, graph, constant(2), emitter, first, step, stop, work, pointers
                 )
             elif n == 3 and width(semiring) > 1:
                 step = _walk_steadily(
-                    semiring, graph, np.int64(3), emitter, first, step, stop, work, pointers
+                    semiring, graph, constant(3), emitter, first, step, stop, work, pointers
                 )
             else:
                 step = _walk_steadily(semiring, graph, n, emitter, first, step, stop, work, pointers)

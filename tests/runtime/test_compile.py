@@ -75,9 +75,10 @@ init --alphabet dna --states 3 --order 2 -o start.toml
 train start.toml examples/lambda.fa --max-iterations 3 --restarts 2
 train start.toml examples/lambda.fa --max-iterations 2 --method viterbi
 train examples/lambda.toml examples/human.fa --labels labels.bed
-init --alphabet dna --states a=150 --states b=150 --min-length 100 -o large.toml
-decode large.toml examples/lambda.fa --confidence
-decode large.toml examples/lambda.fa --method viterbi
+init --alphabet dna --states a=130 --states b=130 -o large.toml
+sample gc-toy -n 8 --length 200 -o pieces.fa
+decode large.toml pieces.fa --confidence
+decode large.toml pieces.fa --method viterbi
 sample large.toml --length 100 --paths paths.bed
 sample cpg -n 50 --length 1000 -o reads.fa
 posterior cpg reads.fa

@@ -242,7 +242,8 @@ def test_nucleotides_are_found_on_both_strands(cli):
             "end",
         )
         assert sorted(rows) == [("+", "11", "60"), ("-", "101", "150")]
-        assert len(SearchIO.read("t", "hmmer3-tab")) == 1
+        loci = [line.split() for line in Path("t").read_text().splitlines() if line[0] != "#"]
+        assert sorted((*row[6:8], row[11]) for row in loci) == [("11", "60", "+"), ("150", "101", "-")]
         assert len(SearchIO.read("d", layout)[0]) == 2
         assert "strand=-" in Path("d").read_text()
     assert f"x 150 {SITE} 101\n" in cli(*SEARCH, "x.hmm", "x.fa", "--format", "alignments").out

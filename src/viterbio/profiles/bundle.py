@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from viterbio.profiles.building.max_length import find_max_length
 from viterbio.profiles.hits import Family
 from viterbio.profiles.kernels.layout import N_CODES
 from viterbio.profiles.kernels.tables import ProfileTables, fill_scores
 from viterbio.profiles.profile import Calibration, Profile, Statistics, background
 from viterbio.profiles.tuning import USUAL
 from viterbio.runtime.arrays import Floats
-from viterbio.sequences.alphabet import Alphabet
+from viterbio.sequences.alphabet import PROTEIN, Alphabet
 
 _HEIGHTS = USUAL.heights()
 
@@ -24,6 +25,7 @@ class BundledProfile(NamedTuple):
     family: Family
     symbols: str
     forward: Statistics | None
+    max_length: int = 0  # Of a likely hit, for nucleotides.
 
 
 class Bundle(NamedTuple):
@@ -79,9 +81,12 @@ def _member(number: int, profile: Profile) -> BundledProfile:
     texts = profile.name, profile.accession, profile.description
     marks = profile.structure, profile.mask, profile.reference
     family = Family(number, *texts, len(profile), profile.consensus, dict(profile.cutoffs), *marks)
-    return BundledProfile(
-        family, profile.symbols, profile.calibration.forward if profile.calibration else None
+    if profile.calibration is None:
+        return BundledProfile(family, profile.symbols, None)
+    max_length = (
+        0 if profile.alphabet == PROTEIN else profile.max_length or find_max_length(profile.transitions)
     )
+    return BundledProfile(family, profile.symbols, profile.calibration.forward, max_length)
 
 
 def _thresholds(calibration: Calibration | None) -> tuple[float, ...]:

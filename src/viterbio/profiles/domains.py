@@ -47,7 +47,7 @@ class Analyser:
         overlaps = envelopes = clustered = 0
         for start, end, several in regions.tolist():
             reached, clustered = 0, clustered + several
-            for first, last in self._split(start, end) if several else [(start, end)]:
+            for first, last in self.split(start, end) if several else [(start, end)]:
                 overlaps, envelopes, reached = overlaps + (first < reached), envelopes + 1, last
                 domains += self._align(first, last, bias_known=several)
         score, bias = self._corrected(forward_score, len(self._codes), float(self._bias.sum()))
@@ -56,7 +56,8 @@ class Analyser:
         counts = Regions(expected, len(regions), clustered, overlaps, envelopes)
         return Analysis(score, bias, counts, domains)
 
-    def _split(self, start: int, end: int) -> list[tuple[int, int]]:
+    def split(self, start: int, end: int) -> list[tuple[int, int]]:
+        """Return the envelopes of a region that may hold several domains."""
         scorer, matrix = self._scorer, matrix_for(self._scorer, end - start, self._place)
         codes, bias = self._codes[start:end], self._bias[start:end]
         length, seed = len(self._codes), self._tuning.seed

@@ -86,7 +86,11 @@ class Regions(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class Hit:
-    """A sequence that resembles a profile. `strand` is "+" or "-" for nucleotides, and "." for proteins."""
+    """A sequence that resembles a profile. `strand` is "+" or "-" for nucleotides, and "." for proteins.
+
+    The hit of a nucleotide profile `is_locus`: it has one domain, whose scores are its own, and its `log_p`
+    is the log of the number of such hits that a megabase gives by chance.
+    """
 
     profile: Family
     target: Target
@@ -98,6 +102,7 @@ class Hit:
     domains: list[Domain]
     evalue: float = math.nan
     included: bool = False
+    is_locus: bool = False
 
     def __repr__(self) -> str:
         spans = ", ".join(f"{domain.start}:{domain.end}" for domain in self.domains)

@@ -1,24 +1,26 @@
 """Comparing profiles with targets: filters, then domains."""
 
-import time
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain, groupby, islice
-from typing import NamedTuple
 
+from viterbio.errors import ViterbioError
 from viterbio.formats.sequences.given import SequencesLike
 from viterbio.profiles.bundle import Bundle
+from viterbio.profiles.comparison import Comparison, Ledger
 from viterbio.profiles.domains import Analyser
 from viterbio.profiles.fast import within_reach
 from viterbio.profiles.hits import Hit
 from viterbio.profiles.library import BUNDLE_NODES, Library, Profiles, SharedBundle, as_library
 from viterbio.profiles.scoring import Scorer
-from viterbio.profiles.stages import EXACT, Stages
+from viterbio.profiles.stages import EXACT, UNFILTERED, Stages
 from viterbio.profiles.targets import EncodedBlock, EncodedTargets, TargetWindows, encode_blocks
+from viterbio.profiles.tuning import NUCLEOTIDE_MAX, NUCLEOTIDE_USUAL, USUAL
 from viterbio.runtime import parallel
 from viterbio.runtime.parallel import Executor
 from viterbio.runtime.shared import Shared
+from viterbio.sequences.alphabet import PROTEIN
 
 _TASK_CELLS = 2e9
 _MOST_TASK_NODES = BUNDLE_NODES
@@ -27,55 +29,43 @@ _FEW_BLOCKS, _FEW_NODES = 8, 200_000
 Pairing = tuple[Shared[Bundle], Shared[TargetWindows]]
 
 
-class Comparison(NamedTuple):
-    """Every hit that passed the filters, by profile and target; and by stage, CPU time and pairs left."""
-
-    hits: list[Hit]
-    n_profiles: int
-    n_targets: int
-    seconds: dict[str, float]
-    passed: dict[str, int]
-
-
-class _Ledger:
-    def __init__(self) -> None:
-        self.hits: list[Hit] = []
-        self.seconds: dict[str, float] = defaultdict(float)
-        self.counts: Counter[str] = Counter()
-        self._since = time.thread_time()
-
-    def finish(self, stage: str, passed: int | None = None) -> None:
-        before, self._since = self._since, time.thread_time()
-        self.seconds[stage] += self._since - before
-        if passed is not None:
-            self.counts[stage] += passed
-
-
 def compare(
     profiles: Profiles | Library,
     targets: SequencesLike | EncodedTargets,
     *,
     stages: Stages = EXACT,
+    strand: str = "both",
     threads: int | None = None,
     executor: Executor = None,
 ) -> Comparison:
-    """Compare each profile with each target. The larger side streams, unless both are large."""
-    total, sizes = _Ledger(), Counter[str]()
+    """Compare each profile with each target. The larger side streams, unless both are large.
+
+    Of `stages`, nucleotide profiles take only the tuning. If it was left as it is, they get nhmmer's.
+    """
+    library = profiles if isinstance(profiles, Library) else as_library(profiles)
+    if strand not in ("both", "+", "-"):
+        raise ViterbioError(f"strand must be 'both', '+' or '-', not {strand!r}")
+    if library and library.alphabet != PROTEIN:
+        from viterbio.profiles.nucleotide.pipeline import compare_loci
+
+        usual = NUCLEOTIDE_MAX if stages is UNFILTERED else NUCLEOTIDE_USUAL
+        tuning = usual if stages.tuning is USUAL else stages.tuning
+        return compare_loci(library, targets, strand.replace("both", "+-"), tuning, threads, executor)
+    if strand != "both":
+        raise ViterbioError("only nucleotide profiles can be given a strand")
+    total, sizes = Ledger(), Counter[str]()
     for part in parallel.spread(
-        partial(run_task, stages), pair_up(profiles, targets, stages, threads, sizes), threads, executor
+        partial(run_task, stages), pair_up(library or (), targets, stages, threads, sizes), threads, executor
     ):
-        total.hits += part.hits
-        total.counts.update(part.counts)
-        for stage, seconds in part.seconds.items():
-            total.seconds[stage] += seconds
+        total.add(part)
     total.hits.sort(key=lambda hit: (hit.profile.number, hit.target.number))
     return Comparison(
         total.hits, sizes["profiles"], sizes["targets"], dict(total.seconds), dict(total.counts)
     )
 
 
-def run_task(stages: Stages, task: Pairing) -> _Ledger:
-    ledger, bundle = _Ledger(), task[0].get()
+def run_task(stages: Stages, task: Pairing) -> Ledger:
+    ledger, bundle = Ledger(), task[0].get()
     bundle = bundle._replace(tables=stages.tuning.applied_to(bundle.tables))
     ledger.finish("set up profiles")
     windows = task[1].get()
@@ -152,14 +142,6 @@ def _hit(scorer: Scorer, windows: TargetWindows, stages: Stages, window: int, fo
     score, bias, regions, domains = Analyser(scorer, windows.residues(window), place, stages.tuning).run(
         forward
     )
-    if (strand := windows.strand(window)) != ".":
-        for domain in domains:
-            domain.start, domain.end = windows.locate(window, domain.start, domain.end)
-            envelope = windows.locate(window, domain.envelope_start, domain.envelope_end)
-            domain.envelope_start, domain.envelope_end = envelope
-        domains = [one for one in domains if windows.answers_for(window, (one.start + one.end) // 2)]
     if not domains:
         return None
-    return Hit(
-        scorer.family, windows.target(window), strand, score, bias, scorer.log_p(score), regions, domains
-    )
+    return Hit(scorer.family, windows.target(window), ".", score, bias, scorer.log_p(score), regions, domains)

@@ -11,7 +11,7 @@ from viterbio.profiles.fast import choose_stages
 from viterbio.profiles.hits import Domain, Hit, Target
 from viterbio.profiles.pipeline import compare
 from viterbio.profiles.queries import ProfilesLike, open_profiles
-from viterbio.profiles.targets import EncodedTargets, count_windows
+from viterbio.profiles.targets import EncodedTargets
 from viterbio.profiles.thresholds import DEFAULTS, Thresholds, report
 from viterbio.runtime.parallel import Executor
 
@@ -61,9 +61,9 @@ def scan_profiles(
     return found
 
 
-def _count_tries(hit: Hit) -> int:
-    """Return how often each profile met the hit's sequence: once, or on both strands of each window."""
-    return 1 if hit.strand == "." else 2 * int(count_windows(hit.target.length))
+def _count_tries(hit: Hit) -> float:
+    """Return how often each profile met the hit's sequence: once, or for nucleotides once a megabase."""
+    return hit.target.length / 1e6 if hit.is_locus else 1
 
 
 def resolve_overlaps(hits: Iterable[Hit], max_overlap: int = 0) -> list[tuple[Hit, Domain]]:

@@ -30,7 +30,7 @@ class Scorer:
     """One profile of a bundle, ready to find and align its domains."""
 
     def __init__(self, bundle: Bundle, index: int) -> None:
-        self.alphabet, (self.family, self.symbols, self._forward) = bundle.alphabet, bundle.members[index]
+        self.alphabet, (self.family, self.symbols, self._forward, _) = bundle.alphabet, bundle.members[index]
         self.odds = bundle.tables.odds[slice(*bundle.tables.first_nodes[index : index + 2])]
         self.weights, self.n_nodes = sum_weights(bundle.tables, index), len(self.odds)
         letters = self.symbols + "".join(self.alphabet.letters[len(self.alphabet) :])

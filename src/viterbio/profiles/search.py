@@ -1,6 +1,7 @@
 """For each profile, the sequences that resemble it: what `hmmsearch` finds."""
 
 from itertools import groupby
+from typing import Literal
 
 from viterbio.formats.sequences.given import SequencesLike
 from viterbio.profiles.fast import choose_stages
@@ -24,6 +25,7 @@ def search_profiles(
     alphabet: str | None = None,
     popen: float | None = None,
     pextend: float | None = None,
+    strand: Literal["both", "+", "-"] = "both",
     threads: int | None = None,
     executor: Executor = None,
 ) -> list[Hit]:
@@ -46,17 +48,20 @@ def search_profiles(
         For queries that are built, as in `build_profile_from_sequence`.
     fast
         True looks only where a protein has a seed of the profile, which is faster and misses some weak hits.
+    strand
+        Which to search with nucleotide profiles, whose hits are loci and whose E-values count megabases.
     """
     queries = read_queries(profiles, query_type, alphabet=alphabet, popen=popen, pextend=pextend)
     comparison = compare(
         open_profiles(queries, thresholds),
         targets,
         stages=choose_stages(filters, fast, thresholds),
+        strand=strand,
         threads=threads,
         executor=executor,
     )
     return [
         hit
         for _, hits in groupby(comparison.hits, lambda hit: hit.profile.number)
-        for hit in report(hits, comparison.n_targets, thresholds)
+        for hit in report(hits, comparison.size, thresholds)
     ]

@@ -25,13 +25,10 @@ from viterbio.runtime.arrays import Bytes, Longs
 from viterbio.runtime.shared import Shared
 from viterbio.runtime.vector_text import TEXT
 from viterbio.sequences.alignment import GAPS
-from viterbio.sequences.alphabet import COMPLEMENTS, PROTEIN, Alphabet, refuse_nucleotides
+from viterbio.sequences.alphabet import PROTEIN, Alphabet, refuse_nucleotides
 from viterbio.sequences.encoding import symbol_encoder
 from viterbio.sequences.kernels.translate import translate
 from viterbio.sequences.record import Record, describe_record
-
-# Long nucleotide records are searched in windows, each of which answers for its middle.
-WINDOW, OVERLAP = 32_000, 8_000
 
 _BLOCK_RESIDUES = 1 << 21
 
@@ -45,6 +42,11 @@ class TargetBlock(NamedTuple):
     codes: Bytes
     lengths: Longs
     record: Callable[[int], Record]  # with any alignment gaps still in it
+    heading: Callable[[int], Record] | None = None  # the same, without the cost of copying its sequence
+
+    def target(self, index: int) -> Target:
+        record = (self.heading or self.record)(index)
+        return Target(self.first + index, record.name, record.description, int(self.lengths[index]))
 
     def name(self, index: int) -> str:
         """Return how a message names a record."""
@@ -55,24 +57,18 @@ class TargetBlock(NamedTuple):
         empty = np.flatnonzero(self.lengths == 0).tolist()
         for index in empty:
             warnings.warn(f"{self.name(index)} is empty: skipped", ViterbioWarning, stacklevel=1)
-        if self.alphabet == PROTEIN:
-            return len(self.lengths)
-        return 2 * int(count_windows(self.lengths).sum()) - len(empty)
+        return len(self.lengths)
 
 
 class TargetWindows:
-    """What is scored as one target: a protein, or one strand of a stretch of a nucleotide record."""
+    """What is scored as one target: each record that is not empty."""
 
     def __init__(self, block: TargetBlock) -> None:
         self.block = block
         self.codes, self.record_lengths = block.codes, block.lengths
         self.records: NDArray[np.intp] = np.flatnonzero(self.record_lengths)
         self.lengths = self.record_lengths[self.records]
-        self.starts, self.offsets = self.lengths.cumsum() - self.lengths, np.zeros_like(self.lengths)
-        self.n_forward = len(self.lengths)
-        if block.alphabet != PROTEIN:
-            self._cut()
-            self._add_other_strand()
+        self.starts = self.lengths.cumsum() - self.lengths
         self.arrays = as_targets(self.codes, self.starts, self.lengths)
 
     def __len__(self) -> int:
@@ -82,46 +78,7 @@ class TargetWindows:
         return self.codes[self.starts[window] :][: self.lengths[window]]
 
     def target(self, window: int) -> Target:
-        index = int(self.records[window])
-        record = self.block.record(index)
-        return Target(
-            self.block.first + index, record.name, record.description, int(self.record_lengths[index])
-        )
-
-    def strand(self, window: int) -> str:
-        return "." if self.block.alphabet == PROTEIN else "+-"[window >= self.n_forward]
-
-    def locate(self, window: int, start: int, end: int) -> tuple[int, int]:
-        """Return a stretch of a window as a stretch of its record."""
-        if window >= self.n_forward:
-            start, end = int(self.lengths[window]) - end, int(self.lengths[window]) - start
-        return int(self.offsets[window]) + start, int(self.offsets[window]) + end
-
-    def answers_for(self, window: int, position: int) -> bool:
-        """Return whether a position of the record is nearer to this window's middle than to a neighbour's."""
-        start, end = self.locate(window, 0, int(self.lengths[window]))
-        is_last = end == self.record_lengths[self.records[window]]
-        return (start == 0 or position >= start + OVERLAP // 2) and bool(
-            is_last or position < end - OVERLAP // 2
-        )
-
-    def _cut(self) -> None:
-        counts = count_windows(self.lengths)
-        self.offsets = (np.arange(counts.sum()) - np.repeat(counts.cumsum() - counts, counts)) * (
-            WINDOW - OVERLAP
-        )
-        self.records, self.starts = self.records.repeat(counts), self.starts.repeat(counts) + self.offsets
-        self.lengths = np.minimum(self.lengths.repeat(counts) - self.offsets, WINDOW)
-        self.n_forward = len(self.lengths)
-
-    def _add_other_strand(self) -> None:
-        size = len(self.codes)
-        self.codes = np.concatenate([self.codes, self.codes[::-1]])
-        translate(self.codes[size:], np.array([*COMPLEMENTS, *[PADDING] * 256], np.uint8), self.codes[size:])
-        self.starts = np.append(self.starts, 2 * size - self.starts - self.lengths)
-        self.records, self.offsets, self.lengths = (
-            np.tile(part, 2) for part in (self.records, self.offsets, self.lengths)
-        )
+        return self.block.target(int(self.records[window]))
 
 
 class EncodedBlock(NamedTuple):
@@ -147,12 +104,6 @@ def encode_blocks(targets: "SequencesLike | EncodedTargets", alphabet: Alphabet)
         yield from targets.blocks
     else:
         raise ViterbioError(f"the targets were encoded as {targets.alphabet.name}, not {alphabet.name}")
-
-
-def count_windows(lengths: Longs | int) -> Longs:
-    """Return into how many windows each strand of a nucleotide record is cut."""
-    counts: Longs = np.maximum(-((OVERLAP - lengths) // (WINDOW - OVERLAP)), 1)
-    return counts
 
 
 def read_blocks(targets: SequencesLike, alphabet: Alphabet) -> Iterator[TargetBlock]:
@@ -219,9 +170,10 @@ def _tidy_block(text: bytearray, source: str, alphabet: Alphabet, first: int) ->
     codes, (ends, headers) = np.empty(len(text), np.uint8), np.empty((2, len(text) // 12 + 1), np.int64)
     if not (count := encode_fasta(TEXT, letters, table, codes, ends, headers)):
         return None
-    record = partial(_record_at, text, np.append(headers[:count], len(text)), first)
+    place = text, np.append(headers[:count], len(text)), first
+    record, heading = partial(_record_at, *place), partial(_heading_at, *place)
     return TargetBlock(
-        source, alphabet, first, codes[: ends[count - 1]], np.diff(ends[:count], prepend=0), record
+        source, alphabet, first, codes[: ends[count - 1]], np.diff(ends[:count], prepend=0), record, heading
     )
 
 
@@ -230,6 +182,11 @@ def _record_at(text: bytearray, edges: Longs, first: int, index: int) -> Record:
     return Record.from_header(
         header.decode(errors="replace"), bytes(lines).translate(None, b"\r\n"), first + index + 1
     )
+
+
+def _heading_at(text: bytearray, edges: Longs, first: int, index: int) -> Record:
+    header = text[edges[index] + 1 : text.find(b"\n", edges[index]) % (len(text) + 1)]
+    return Record.from_header(header.decode(errors="replace"), b"", first + index + 1)
 
 
 def _record_blocks(

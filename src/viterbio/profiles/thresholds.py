@@ -28,7 +28,7 @@ class Thresholds:
         Which of each profile's own pairs of scores to use: --cut_ga, --cut_tc or --cut_nc.
     comparisons
         What a P-value is multiplied by to give an E-value: -Z. By default the number of sequences in a
-        search, and of profiles in a scan.
+        search, and of profiles in a scan. For nucleotide profiles it is the size of the search in megabases.
     domain_comparisons
         The same for conditional E-values: --domZ. By default the number of hits reported for the query.
     """
@@ -75,11 +75,13 @@ def report(hits: Iterable[Hit], comparisons: float, thresholds: Thresholds) -> l
     for hit in hits:
         hit.evalue = math.exp(hit.log_p) * comparisons
         is_reported, is_included = _judge_hit(hit, thresholds)
+        if hit.is_locus:
+            is_reported, is_included = _judge_locus(hit, thresholds, is_reported, is_included)
         if is_reported:
             hit.included = is_included
             reported.append(hit)
     domain_comparisons = thresholds.domain_comparisons or len(reported)
-    for hit in reported:
+    for hit in (hit for hit in reported if not hit.is_locus):
         for domain in hit.domains:
             chance = math.exp(domain.log_p)
             domain.evalue, domain.conditional_evalue = chance * comparisons, chance * domain_comparisons
@@ -107,6 +109,22 @@ def _judge_hit(hit: Hit, limits: Thresholds) -> tuple[bool, bool]:
         _passes(hit.evalue, hit.score_bits, limits.evalue, limits.score),
         _passes(hit.evalue, hit.score_bits, limits.include_evalue, limits.include_score),
     )
+
+
+def _judge_locus(hit: Hit, limits: Thresholds, is_reported: bool, is_included: bool) -> tuple[bool, bool]:
+    """A locus is its one domain, so thresholds for domains that were changed apply to it as well."""
+    evalue, score, (domain,) = hit.evalue, hit.score_bits, hit.domains
+    if not limits.cutoff:
+        if (given := (limits.domain_evalue, limits.domain_score)) != (DEFAULTS.domain_evalue, None):
+            is_reported &= _passes(evalue, score, *given)
+        if (given := (limits.include_domain_evalue, limits.include_domain_score)) != (
+            DEFAULTS.include_domain_evalue,
+            None,
+        ):
+            is_included &= _passes(evalue, score, *given)
+    domain.evalue = domain.conditional_evalue = evalue
+    domain.reported, domain.included = is_reported, is_included
+    return is_reported, is_included
 
 
 def _judge_domain(hit: Hit, domain: Domain, limits: Thresholds) -> tuple[bool, bool]:

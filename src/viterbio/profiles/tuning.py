@@ -36,6 +36,8 @@ class Tuning(NamedTuple):
 
 
 USUAL = Tuning()
+NUCLEOTIDE_USUAL = Tuning(viterbi_p=3e-3, forward_p=3e-5)
+NUCLEOTIDE_MAX = Tuning(0.3, 1.0, 1.0, bias_filter=False)  # Seeds are still needed, to place the windows.
 
 
 def _moved(thresholds: Floats, tuning: Tuning) -> Floats:

@@ -40,6 +40,13 @@ def format_bed(
     return format_rows(*intervals, names, scores, *([] if extra is None else [Choices(["."], zeros), extra]))
 
 
+def format_stranded(
+    intervals: Intervals, names: Choices, scores: Integers, strands: Choices
+) -> Iterator[bytes]:
+    """Yield BED6."""
+    return format_rows(*protect_records(intervals), _protected(names, '"'), scores, strands)
+
+
 def protect_records(intervals: Intervals) -> Intervals:
     """Put quotes round the record names that could not begin a line without them."""
     return intervals._replace(records=_protected(intervals.records, _MISREAD_RECORDS))

@@ -103,10 +103,12 @@ class _StoredMembers(Sequence[BundledProfile]):
             return _StoredMembers(edges - edges[0], self._text[edges[0] : edges[-1]])
         index = range(len(self))[index]
         line = self._text[self._edges[index] : self._edges[index + 1]]
-        fields, symbols, forward = json.loads(line.tobytes())
+        fields, symbols, forward, max_length = json.loads(line.tobytes())
         family = Family(*fields)
         cutoffs = {kind: (whole, domain) for kind, (whole, domain) in family.cutoffs.items()}
-        return BundledProfile(family._replace(cutoffs=cutoffs), symbols, forward and Statistics(*forward))
+        return BundledProfile(
+            family._replace(cutoffs=cutoffs), symbols, forward and Statistics(*forward), max_length
+        )
 
 
 def _view(pages: Bytes, start: int, kind: str, shape: Sequence[int]) -> Any:

@@ -1,4 +1,4 @@
-"""The hits of profiles as TSV, GFF3 or alignments to read. Positions count from 1 and include both ends."""
+"""The hits of profiles as TSV, GFF3, BED or alignments. Except in BED, positions count from 1, inclusive."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -7,6 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from viterbio.formats.output import encode_lines
+from viterbio.formats.rows import Choices, Intervals
 from viterbio.formats.tsv import escape
 from viterbio.profiles.hits import DELETE, INSERT, Domain, Hit
 
@@ -70,6 +71,22 @@ def format_gff3(rows: Rows) -> Iterator[bytes]:
         if domain
     )
     return encode_lines(chain([gff3.HEADER.decode()], features))
+
+
+def format_bed(rows: Rows) -> Iterator[bytes]:
+    """Yield BED6 for each domain, in order of position. The score is in whole bits, from 0 to 1000."""
+    from viterbio.formats.labels import bed
+
+    placed = [(hit, domain) for hit, domain in rows if domain]
+    placed.sort(key=lambda row: (row[0].target.number, row[1].start))
+    columns = [(hit.target.name, hit.profile.name, hit.strand) for hit, _ in placed]
+    records, names, strands = (Choices([row[k] for row in columns], np.arange(len(placed))) for k in range(3))
+    starts, ends, scores = (
+        np.array([(one.start, one.end, round(one.score_bits)) for _, one in placed], np.int64)
+        .reshape(-1, 3)
+        .T
+    )
+    return bed.format_stranded(Intervals(records, starts, ends), names, scores.clip(0, 1000), strands)
 
 
 def format_alignments(rows: Rows, *, wrap: bool = True) -> Iterator[bytes]:

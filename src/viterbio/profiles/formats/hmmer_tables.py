@@ -1,8 +1,8 @@
 """HMMER's --tblout and --domtblout: fields between spaces, of which only the last may hold spaces.
 
 The query is the profile in a search and the sequence in a scan. Parsers allow a pair one line of --tblout and
-one run of lines in --domtblout, so a nucleotide sequence's hits on several strands or windows go together.
-They also refuse a start beyond its end, so the strand opens the description.
+one run of lines in --domtblout, so a sequence's hits go together. They also refuse a start beyond its end,
+so the strand opens the description. The --tblout of loci is nhmmer's, which has none of these limits.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -25,6 +25,11 @@ _DOMAIN_COLUMNS = (
     *3 * (("from", 5), ("to", 5)),
     ("acc", 4),
 )
+_LOCUS_COLUMNS = (
+    *_HIT_COLUMNS[:4],
+    *((name, 7) for name in ("hmmfrom", "hmm to", "alifrom", "ali to", "envfrom", "env to", "sq len")),
+    *(("strand", 6), ("E-value", 9), *_SCORES),
+)
 # Headings over several columns: the text, the first column and how many.
 _HIT_GROUPS = (("full sequence", 4, 3), ("best 1 domain", 7, 3), ("domain number estimation", 10, 8))
 _DOMAIN_GROUPS = (
@@ -35,8 +40,18 @@ _DOMAIN_GROUPS = (
 
 def format_hit_table(hits: Sequence[Hit], *, scan: bool = False) -> Iterator[bytes]:
     """Yield --tblout for hits that are grouped by query."""
+    if hits and hits[0].is_locus:
+        return format_locus_table(hits, scan=scan)
     lines = (_hit_line(pair, scan) for pair in _pairs(hits))
     return encode_lines(chain(_header(_HIT_COLUMNS, _HIT_GROUPS), lines, _footer(scan)))
+
+
+def format_locus_table(hits: Sequence[Hit], *, scan: bool = False) -> Iterator[bytes]:
+    """Yield the --tblout of nhmmer, or of nhmmscan: a line for each locus."""
+    columns = [("modlen" if scan and name == "sq len" else name, width) for name, width in _LOCUS_COLUMNS]
+    return encode_lines(
+        chain(_header(columns, ())[1:], (_locus_line(hit, scan) for hit in hits), _footer(scan))
+    )
 
 
 def format_domain_table(hits: Sequence[Hit], *, scan: bool = False) -> Iterator[bytes]:
@@ -63,6 +78,21 @@ def _hit_line(pair: list[Hit], scan: bool) -> str:
         f"{target} {query} {_scores(hit)} {_scores(best)} {expected:5.1f} {regions:3} {clustered:3} "
         f"{overlaps:3} {envelopes:3} {len(domains):3} {sum(domain.reported for domain in domains):3} "
         f"{sum(domain.included for domain in domains):3} {_description(hit, scan)}\n"
+    )
+
+
+def _locus_line(hit: Hit, scan: bool) -> str:
+    """On the minus strand, a start lies beyond its end."""
+    (locus,), target, step = hit.domains, hit.profile if scan else hit.target, -1 if hit.strand == "-" else 1
+    places = (
+        *(locus.node_start + 1, locus.node_end),
+        *(locus.start + 1, locus.end)[::step],
+        *(locus.envelope_start + 1, locus.envelope_end)[::step],
+        target.length,
+    )
+    return (
+        f"{' '.join(_names(hit, scan))} {' '.join(f'{place:7}' for place in places)} {hit.strand:>4}   "
+        f"{_scores(hit)}  {target.description or '-'}\n"
     )
 
 

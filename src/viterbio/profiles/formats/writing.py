@@ -31,7 +31,8 @@ def write_hits(
     Parameters
     ----------
     format
-        "tsv", "gff3", "alignments", "tblout" or "domtblout": by default what the name suggests, else TSV.
+        "tsv", "gff3", "bed", "alignments", "tblout" or "domtblout": by default what the name suggests, or
+        else TSV.
     wrap
         Whether long alignments go on below.
     scan
@@ -64,6 +65,8 @@ class HitWriter:
         rows = self._resolved_rows() if self._scan else self._reported_rows()
         if format == "alignments":
             return hit_reports.format_alignments(rows, wrap=wrap)
+        if format == "bed":
+            return hit_reports.format_bed(rows)
         return hit_reports.format_gff3(rows) if format == "gff3" else hit_reports.format_tsv(rows)
 
     def _resolved_rows(self) -> hit_reports.Rows:

@@ -44,11 +44,13 @@ _LANES = VECTOR_BYTES
 _WINDOW = _LANES if _LANES == CACHE_LINE_BYTES else 2 * _LANES
 _AT_ONCE = 8  # Vectors of diagonals that stay in registers.
 _SEAM = 2  # Nodes of the lowest score, which end any segment where the circle closes.
-_HEADROOM = 255 - 190  # Above this, HMMER's bytes overflow and the target passes.
-_END_UNITS = 3
+HEADROOM = 255 - 190  # Above this, HMMER's bytes overflow and the target passes.
+END_UNITS = 3
+
+_Marks = NDArray[np.bool_] | None
 
 
-class _Circle(NamedTuple):
+class Circle(NamedTuple):
     """A cell holds FLOOR for a score of zero, so that saturation restarts a segment."""
 
     scores: NDArray[np.int8]  # (N_CODES, windows × _WINDOW): round the circle, and on for _AT_ONCE more
@@ -67,11 +69,11 @@ def ungapped_filter(
     """
     profile, count = first, 0
     while profile < len(tables.thresholds) and count + len(targets.starts) <= len(pairs):
-        circle, least = _circle_of(tables, profile), tables.thresholds[profile, LEAST_MSV]
+        circle, least = circle_of(tables, profile), tables.thresholds[profile, LEAST_MSV]
         cells = aligned_empty(1, circle.n_vectors * _LANES, np.int8)[0]
         for target in range(len(targets.starts)):
             units = _msv_units(lanes, circle, targets, target, cells)
-            overflows = units + circle.top_units >= _HEADROOM
+            overflows = units + circle.top_units >= HEADROOM
             score = np.inf if overflows else _in_nats(units, targets.leaving[target])
             if score - targets.nulls[target] >= least:
                 pair, count = pairs[count], count + 1
@@ -83,7 +85,7 @@ def ungapped_filter(
 @kernel
 def msv_scores(lanes: Lanes, tables: ProfileTables, profile: int, targets: Targets) -> Floats:
     """Return each target's score, which stops rising at some 60 bits."""
-    circle, scores = _circle_of(tables, profile), np.empty(len(targets.starts))
+    circle, scores = circle_of(tables, profile), np.empty(len(targets.starts))
     cells = aligned_empty(1, circle.n_vectors * _LANES, np.int8)[0]
     for target in range(len(scores)):
         units = _msv_units(lanes, circle, targets, target, cells)
@@ -93,11 +95,11 @@ def msv_scores(lanes: Lanes, tables: ProfileTables, profile: int, targets: Targe
 
 @inline
 def _in_nats(units: float, leaving: float) -> float:
-    return (units - _END_UNITS - leaving) / UNITS - FLANK_COST
+    return (units - END_UNITS - leaving) / UNITS - FLANK_COST
 
 
 @allocating
-def _circle_of(tables: ProfileTables, profile: int) -> _Circle:
+def circle_of(tables: ProfileTables, profile: int) -> Circle:
     n, n_letters = count_nodes(tables, profile), tables.odds.shape[1]
     n_vectors, origin, top = (n + _SEAM + _LANES - 1) // _LANES, tables.first_nodes[profile] * n_letters, 0
     n_windows = (n_vectors + _AT_ONCE + 1) | 1  # Odd, to keep the codes out of each other's cache sets.
@@ -114,45 +116,60 @@ def _circle_of(tables: ProfileTables, profile: int) -> _Circle:
                 source, place = (window + half) % n_vectors * _LANES, window * _WINDOW + half * _LANES
                 for lane in range(_LANES):
                     poke(scores, code * scores.shape[1] + place + lane, peek(row, source + lane))
-    return _Circle(scores, n_vectors, round(UNITS * math.log(n * (n + 1) / 2)), top)
+    return Circle(scores, n_vectors, round(UNITS * math.log(n * (n + 1) / 2)), top)
 
 
 @inline
-def _msv_units(
-    lanes: Lanes, circle: _Circle, targets: Targets, target: int, cells: NDArray[np.int8]
-) -> float:
+def _msv_units(lanes: Lanes, circle: Circle, targets: Targets, target: int, cells: NDArray[np.int8]) -> float:
     """Return the score of the best segments, up to the end of the last."""
-    peak, first, one = splat(lanes, FLOOR), 0, int(np.int64(1))  # Numba would compile again for each literal.
     codes = targets.codes[targets.starts[target] : targets.starts[target] + targets.lengths[target]]
+    best = largest_lane(over_diagonals(lanes, circle, codes, None, FLOOR)) - FLOOR
+    entering = circle.entry_units + int(targets.leaving[target])
+    if entering + END_UNITS < best < 255:  # It pays for another entry, so a second segment may add to it.
+        best = _best_of_several(lanes, circle, codes, entering + END_UNITS, cells)
+    return float(best - entering)
+
+
+@inline
+def over_diagonals(lanes: Lanes, circle: Circle, codes: Bytes, marks: _Marks, below: int) -> Vector:
+    """Return the best cells. Or, given `marks`, mark each vector of codes where one passes `below`."""
+    peak, first, one = splat(lanes, FLOOR), 0, int(np.int64(1))  # Numba would compile again for each literal.
+    limit = splat(lanes, below)
     while first < circle.n_vectors:
         left = circle.n_vectors - first
         count = -(-left // -(-left // _AT_ONCE)) if left > _AT_ONCE else left
         # A constant in each call, so that each loop is compiled with only the vectors that it has.
         if count == 1:
-            peak = _pass_over(lanes, circle, codes, first, one * 1, peak)
+            peak = _pass_over(lanes, circle, codes, first, one * 1, peak, marks, limit)
         elif count == 2:
-            peak = _pass_over(lanes, circle, codes, first, one * 2, peak)
+            peak = _pass_over(lanes, circle, codes, first, one * 2, peak, marks, limit)
         elif count == 3:
-            peak = _pass_over(lanes, circle, codes, first, one * 3, peak)
+            peak = _pass_over(lanes, circle, codes, first, one * 3, peak, marks, limit)
         elif count == 4:
-            peak = _pass_over(lanes, circle, codes, first, one * 4, peak)
+            peak = _pass_over(lanes, circle, codes, first, one * 4, peak, marks, limit)
         elif count == 5:
-            peak = _pass_over(lanes, circle, codes, first, one * 5, peak)
+            peak = _pass_over(lanes, circle, codes, first, one * 5, peak, marks, limit)
         elif count == 6:
-            peak = _pass_over(lanes, circle, codes, first, one * 6, peak)
+            peak = _pass_over(lanes, circle, codes, first, one * 6, peak, marks, limit)
         elif count == 7:
-            peak = _pass_over(lanes, circle, codes, first, one * 7, peak)
+            peak = _pass_over(lanes, circle, codes, first, one * 7, peak, marks, limit)
         else:
-            peak = _pass_over(lanes, circle, codes, first, one * _AT_ONCE, peak)
+            peak = _pass_over(lanes, circle, codes, first, one * _AT_ONCE, peak, marks, limit)
         first += count
-    best, entering = largest_lane(peak) - FLOOR, circle.entry_units + int(targets.leaving[target])
-    if entering + _END_UNITS < best < 255:  # It pays for another entry, so a second segment may add to it.
-        best = _best_of_several(lanes, circle, codes, entering + _END_UNITS, cells)
-    return float(best - entering)
+    return peak
 
 
 @inline
-def _pass_over(lanes: Lanes, circle: _Circle, codes: Bytes, first: int, count: int, peak: Vector) -> Vector:
+def _pass_over(
+    lanes: Lanes,
+    circle: Circle,
+    codes: Bytes,
+    first: int,
+    count: int,
+    peak: Vector,
+    marks: _Marks,
+    limit: Vector,
+) -> Vector:
     """Take `count` vectors of diagonals down the target, and raise `peak` to the best of their cells."""
     a = b = c = d = e = f = g = h = other = splat(lanes, FLOOR)
     scores, window, one = circle.scores, first, int(np.int64(1))
@@ -168,6 +185,9 @@ def _pass_over(lanes: Lanes, circle: _Circle, codes: Bytes, first: int, count: i
             g, peak = _extend(scores, at, one * 6, count, g, peak)
             h, other = _extend(scores, at, one * 7, count, h, other)
         window = window + 1 if window + 1 < circle.n_vectors else 0
+        if marks is not None and any_lane(maximum(peak, other) > limit):
+            marks[start // _LANES] = True
+            peak = other = splat(lanes, FLOOR)
     return maximum(peak, other)
 
 
@@ -182,21 +202,40 @@ def _extend(
 
 
 @inline
-def _best_of_several(lanes: Lanes, circle: _Circle, codes: Bytes, cost: int, cells: NDArray[np.int8]) -> int:
+def _best_of_several(lanes: Lanes, circle: Circle, codes: Bytes, cost: int, cells: NDArray[np.int8]) -> int:
     """Return the best cell, where a segment may start from the best before it, less `cost`."""
     best, start = splat(lanes, FLOOR + cost), splat(lanes, FLOOR)
     for vector in range(circle.n_vectors):
         store(cells, vector * _LANES, start)
     turn = 0
     for position in range(len(codes)):
-        origin, peak = np.int64(peek(codes, position)) * circle.scores.shape[1] + position % _LANES, best
         turn += position > 0 and position % _LANES == 0
-        turn = window = turn if turn < circle.n_vectors else 0
-        for vector in range(circle.n_vectors):
-            before = maximum(load(lanes, cells, vector * _LANES), start)
-            after = add_saturating(before, load(lanes, circle.scores, origin + window * _WINDOW))
-            store(cells, vector * _LANES, after)
-            peak, window = maximum(peak, after), window + 1 if window + 1 < circle.n_vectors else 0
+        turn = turn if turn < circle.n_vectors else 0
+        peak = row_of(lanes, circle, peek(codes, position), position, turn, start, best, cells)
         if any_lane(peak > best):
             best, start = splat(lanes, largest_lane(peak)), splat(lanes, largest_lane(peak) - cost)
     return int(largest_lane(best)) - FLOOR
+
+
+@inline
+def row_of(
+    lanes: Lanes,
+    circle: Circle,
+    code: int,
+    position: int,
+    turn: int,
+    start: Vector,
+    peak: Vector,
+    cells: NDArray[np.int8],
+) -> Vector:
+    """Take every diagonal on by one residue, from `start` at least, and raise `peak` to their cells.
+
+    Cell c is then at node c + `position`, round the circle. `turn` is the vector that holds node `position`.
+    """
+    origin, window = np.int64(code) * circle.scores.shape[1] + position % _LANES, turn
+    for vector in range(circle.n_vectors):
+        before = maximum(load(lanes, cells, vector * _LANES), start)
+        after = add_saturating(before, load(lanes, circle.scores, origin + window * _WINDOW))
+        store(cells, vector * _LANES, after)
+        peak, window = maximum(peak, after), window + 1 if window + 1 < circle.n_vectors else 0
+    return peak

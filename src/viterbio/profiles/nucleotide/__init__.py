@@ -1,0 +1,1 @@
+"""The search of long DNA and RNA targets, in which a hit is a locus: what `nhmmer` does."""

@@ -42,8 +42,7 @@ def format_hit_table(hits: Sequence[Hit], *, scan: bool = False) -> Iterator[byt
     """Yield --tblout for hits that are grouped by query."""
     if hits and hits[0].is_locus:
         return format_locus_table(hits, scan=scan)
-    lines = (_hit_line(pair, scan) for pair in _pairs(hits))
-    return encode_lines(chain(_header(_HIT_COLUMNS, _HIT_GROUPS), lines, _footer(scan)))
+    return encode_lines(chain([HIT_HEADER], hit_lines(hits, scan=scan), _footer(scan)))
 
 
 def format_locus_table(hits: Sequence[Hit], *, scan: bool = False) -> Iterator[bytes]:
@@ -56,8 +55,7 @@ def format_locus_table(hits: Sequence[Hit], *, scan: bool = False) -> Iterator[b
 
 def format_domain_table(hits: Sequence[Hit], *, scan: bool = False) -> Iterator[bytes]:
     """Yield --domtblout for hits that are grouped by query."""
-    lines = (line for pair in _pairs(hits) for line in _domain_lines(pair, scan))
-    return encode_lines(chain(_header(_DOMAIN_COLUMNS, _DOMAIN_GROUPS), lines, _footer(scan)))
+    return encode_lines(chain([DOMAIN_HEADER], domain_lines(hits, scan=scan), _footer(scan)))
 
 
 def _pairs(hits: Iterable[Hit]) -> Iterator[list[Hit]]:
@@ -152,3 +150,19 @@ def _footer(scan: bool) -> list[str]:
         f"# Pipeline mode:   {mode.upper()}\n",
         "# [ok]\n",
     ]
+
+
+# For tables that are written a query at a time.
+HIT_HEADER = "".join(_header(_HIT_COLUMNS, _HIT_GROUPS))
+DOMAIN_HEADER = "".join(_header(_DOMAIN_COLUMNS, _DOMAIN_GROUPS))
+LOCUS_HEADER = "".join(_header(_LOCUS_COLUMNS, ())[1:])
+
+
+def hit_lines(hits: Sequence[Hit], *, scan: bool = False) -> Iterator[str]:
+    if hits and hits[0].is_locus:
+        return (_locus_line(hit, scan) for hit in hits)
+    return (_hit_line(pair, scan) for pair in _pairs(hits))
+
+
+def domain_lines(hits: Iterable[Hit], *, scan: bool = False) -> Iterator[str]:
+    return (line for pair in _pairs(hits) for line in _domain_lines(pair, scan))

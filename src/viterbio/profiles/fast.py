@@ -26,7 +26,9 @@ _JOINED = 5  # Bundles that share an index.
 _SLACK = 1.5
 
 
-def choose_stages(filters: bool, fast: bool, thresholds: Thresholds) -> Stages:
+def choose_stages(filters: bool | Stages, fast: bool, thresholds: Thresholds) -> Stages:
+    if isinstance(filters, Stages):
+        return filters
     if fast and not filters:
         raise ViterbioError("fast=True cannot go with filters=False")
     return fast_stages(thresholds, Strictness()) if fast else EXACT if filters else UNFILTERED

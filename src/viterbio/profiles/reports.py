@@ -13,6 +13,7 @@ from viterbio.profiles.hits import Family, Hit, Target
 from viterbio.profiles.kernels.tables import Pairs, ProfileTables, Targets
 from viterbio.profiles.library import Library, as_library
 from viterbio.profiles.pipeline import Pairing, pair_up, run_task, task_nodes
+from viterbio.profiles.profile import Profile
 from viterbio.profiles.queries import ProfilesLike, open_profiles
 from viterbio.profiles.stages import EXACT, Stage, Stages
 from viterbio.profiles.targets import EncodedTargets, encode_blocks
@@ -39,6 +40,10 @@ class Report(NamedTuple):
     query: Family | Target
     hits: list[Hit]
     searched: Searched | None = None
+
+
+def family_of(number: int, profile: Profile) -> Family:
+    return Bundle.of([profile], number).members[0].family
 
 
 def search_reports(
@@ -84,12 +89,14 @@ def scan_reports(
     for block in encode_blocks(targets, library.alphabet):
         library, tally = library or _open_library(profiles, thresholds), _Tally()
         assert library is not None
-        tasks = ((one.bundle, block.windows) for one in library.bundles(task_nodes(block.n_residues), threads))
+        tasks = (
+            (one.bundle, block.windows) for one in library.bundles(task_nodes(block.n_residues), threads)
+        )
         for part in parallel.spread(partial(_tallied, stages, "target"), tasks, threads):
             tally.add(part)
         records, library = block.windows.get().block, None
         queries = [
-            Target(records.first + index, *records.record(index)[:2], length)
+            Target(records.first + index, (one := records.record(index)).name, one.description, length)
             for index, length in enumerate(records.lengths.tolist())
         ]
         yield from tally.reports(queries, thresholds)
@@ -129,7 +136,9 @@ def _tallied(stages: Stages, side: str, task: Pairing) -> _Tally:
     bundle, windows, tally = task[0].get(), task[1].get(), _Tally()
     profiles = len(bundle.members), int(bundle.tables.first_nodes[-1])
     targets = len(windows.block.lengths), len(windows.block.codes)
-    (n_queries, _), (tally.count, tally.size) = (profiles, targets) if side == "profile" else (targets, profiles)
+    (n_queries, _), (tally.count, tally.size) = (
+        (profiles, targets) if side == "profile" else (targets, profiles)
+    )
     tally.passed = {name: np.zeros(n_queries, np.int64) for name in ("ungapped", *stages.filters)}
 
     def counted(name: str, pairs: Pairs) -> Pairs:

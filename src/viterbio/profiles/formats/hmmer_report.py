@@ -19,6 +19,7 @@ _DOMAIN_TITLES = (
     "   #    score  bias  c-Evalue  i-Evalue hmmfrom  hmm to    alifrom  ali to    envfrom  env to     acc\n"
     " ---   ------ ----- --------- --------- ------- -------    ------- -------    ------- -------    ----\n"
 )
+_NO_DOMAINS = "   [No individual domains that satisfy reporting thresholds (although complete target did)]"
 _LOCUS_TITLES = (
     "    score  bias    Evalue   hmmfrom    hmm to     alifrom    ali to      envfrom    env to"
     "       sq len      acc\n"
@@ -118,9 +119,10 @@ class TextReport(NamedTuple):
 
     def _ranking(self, hits: list[Hit], included_before: Container[int] | None) -> Iterator[str]:
         width = max([8, *(len(self._name(hit)) for hit in hits)])
+        kind = "Model" if self._is_scan else "Sequence"
         yield f"Scores for complete sequence{'s' * (not self._is_scan)} (score includes all domains):\n"
         yield "   --- full sequence ---   --- best 1 domain ---    -#dom-\n"
-        yield f"{_SCORE_TITLES * 2}    exp  N  {'Model' if self._is_scan else 'Sequence':{width}} Description\n"
+        yield f"{_SCORE_TITLES * 2}    exp  N  {kind:{width}} Description\n"
         yield f"{_SCORE_RULES * 2}   ---- --  {'-' * 8:{width}} -----------\n"
         for above, hit in _with_threshold(hits):
             changed = included_before is not None and hit.included != (hit.target.number in included_before)
@@ -148,7 +150,7 @@ class TextReport(NamedTuple):
         name, domains = self._name(hit), [domain for domain in hit.domains if domain.reported]
         yield f">> {name}  {self._description(hit, len(name) + 5)}\n"
         if not domains:
-            yield "   [No individual domains that satisfy reporting thresholds (although complete target did)]\n\n"
+            yield _NO_DOMAINS + "\n\n"
             return
         is_locus = self.program == "nhmmer"
         yield _LOCUS_TITLES if is_locus else _DOMAIN_TITLES
@@ -157,7 +159,8 @@ class TextReport(NamedTuple):
             if is_locus:
                 yield f" {scores} {one.evalue:9.2g} {_spans(hit, one, 9)} {hit.target.length:9}    "
             else:
-                yield f" {number:3} {scores} {one.conditional_evalue:9.2g} {one.evalue:9.2g} {_spans(hit, one, 7)} "
+                evalues = f"{one.conditional_evalue:9.2g} {one.evalue:9.2g}"
+                yield f" {number:3} {scores} {evalues} {_spans(hit, one, 7)} "
             yield f"{one.accuracy:4.2f}\n"
         yield "\n"
         if self.alignments:
@@ -208,7 +211,9 @@ def format_report(hits: Iterable[Hit], *, scan: bool, wrap: bool = True) -> Iter
     for _, group in groupby(hits, lambda hit: (hit.target if scan else hit.profile).number):
         found = list(group)
         report = Report(found[0].target if scan else found[0].profile, found)
-        yield (text.query(report.query) + text.findings(found) + text.statistics(report) + END_OF_QUERY).encode()
+        yield (
+            text.query(report.query) + text.findings(found) + text.statistics(report) + END_OF_QUERY
+        ).encode()
     yield END.encode()
 
 

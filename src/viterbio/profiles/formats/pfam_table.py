@@ -28,7 +28,7 @@ def pfam_lines(hits: Sequence[Hit], *, scan: bool = False) -> Iterator[str]:
     ]
     for subject, number, one in sorted(rows, key=lambda row: (row[2].log_p, row[0].name)):
         yield (
-            f"{subject.name:{width}}  {one.score_bits:6.1f} {one.evalue:9.2g} {number:5} {one.bias_bits:5.1f} "
-            f"{one.envelope_start + 1:6} {one.envelope_end:6} {one.start + 1:6} {one.end:6} "
-            f"{one.node_start + 1:6} {one.node_end:6}     {subject.description or '-'}\n"
+            f"{subject.name:{width}}  {one.score_bits:6.1f} {one.evalue:9.2g} {number:5} "
+            f"{one.bias_bits:5.1f} {one.envelope_start + 1:6} {one.envelope_end:6} {one.start + 1:6} "
+            f"{one.end:6} {one.node_start + 1:6} {one.node_end:6}     {subject.description or '-'}\n"
         )

@@ -1,13 +1,17 @@
 """`viterbio hmmer`."""
 
+import sys
+import warnings
+from contextlib import nullcontext
 from importlib import import_module
 from pathlib import Path
 
 import click
 
-from viterbio.cli.commands.hmmer.grammar import parse
+from viterbio.cli.commands.hmmer.grammar import Call, parse
 from viterbio.cli.commands.hmmer.links import write_links
 from viterbio.cli.commands.hmmer.table import PROGRAMS
+from viterbio.cli.terminal import say, working
 from viterbio.errors import suggest
 
 
@@ -34,6 +38,14 @@ def hmmer(folder: str | None, name: str | None, words: tuple[str, ...]) -> None:
     elif name not in PROGRAMS:
         raise click.UsageError(f"there is no program {name!r}. {suggest(name, PROGRAMS)}")
     elif call := parse(PROGRAMS[name], words):
-        getattr(import_module(f"{__package__}.{call.program.runner}"), name)(call)
+        _run(call)
     else:
         click.echo(PROGRAMS[name].help(), nl=False)
+
+
+def _run(call: Call) -> None:
+    """Some clients mix standard error into a table. So warnings are comments, and notices need a terminal."""
+    program = getattr(import_module(f"{__package__}.{call.program.runner}"), call.program.name)
+    with warnings.catch_warnings(), working() if sys.stderr.isatty() else nullcontext():
+        warnings.showwarning = lambda message, *_, **__: say(f"# warning: {message}")
+        program(call)

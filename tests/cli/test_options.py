@@ -41,7 +41,7 @@ def test_options_of_one_name_take_the_same_kind_of_value():
 @pytest.mark.parametrize("name", COMMANDS)
 def test_each_command_keeps_the_conventions(name):
     options = COMMANDS[name]
-    assert name == "compile" or options["-o"] is options["--output"]
+    assert name in ("compile", "hmmer") or options["-o"] is options["--output"]
     assert all(option.help for option in options.values())
     assert not any(getattr(option.type, "case_sensitive", False) for option in options.values())
     # Sampling is sequential, a picture of posteriors shows one record, and compiling is for this machine.

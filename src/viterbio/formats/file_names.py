@@ -44,7 +44,7 @@ ENDINGS = {
 # The default comes first.
 LABEL_FORMATS = ("bed", "gff3", "fasta")
 GENE_FORMATS = ("gff3", "gtf")
-HIT_FORMATS = ("tsv", "gff3", "bed", "alignments")
+HIT_FORMATS = ("tsv", "gff3", "bed", "alignments", "hmmer")
 
 _COMPRESSED = (".gz", ".bgz", ".bz2", ".xz", ".zst")
 _PACKED_OTHERWISE = (".zip", ".tar", ".tgz", ".7z", ".lz4", ".lzma", ".gzip", ".bzip2", ".bgzf", ".zstd")

@@ -77,10 +77,14 @@ class Bundle(NamedTuple):
         return Bundle(self.alphabet, self.members[first:last], part)
 
 
-def _member(number: int, profile: Profile) -> BundledProfile:
+def family_of(number: int, profile: Profile) -> Family:
     texts = profile.name, profile.accession, profile.description
     marks = profile.structure, profile.mask, profile.reference
-    family = Family(number, *texts, len(profile), profile.consensus, dict(profile.cutoffs), *marks)
+    return Family(number, *texts, len(profile), profile.consensus, dict(profile.cutoffs), *marks)
+
+
+def _member(number: int, profile: Profile) -> BundledProfile:
+    family = family_of(number, profile)
     if profile.calibration is None:
         return BundledProfile(family, profile.symbols, None)
     max_length = (

@@ -13,7 +13,6 @@ from viterbio.profiles.hits import Family, Hit, Target
 from viterbio.profiles.kernels.tables import Pairs, ProfileTables, Targets
 from viterbio.profiles.library import Library, as_library
 from viterbio.profiles.pipeline import Pairing, pair_up, run_task, task_nodes
-from viterbio.profiles.profile import Profile
 from viterbio.profiles.queries import ProfilesLike, open_profiles
 from viterbio.profiles.stages import EXACT, Stage, Stages
 from viterbio.profiles.targets import EncodedTargets, encode_blocks
@@ -40,10 +39,6 @@ class Report(NamedTuple):
     query: Family | Target
     hits: list[Hit]
     searched: Searched | None = None
-
-
-def family_of(number: int, profile: Profile) -> Family:
-    return Bundle.of([profile], number).members[0].family
 
 
 def search_reports(
@@ -95,11 +90,7 @@ def scan_reports(
         for part in parallel.spread(partial(_tallied, stages, "target"), tasks, threads):
             tally.add(part)
         records, library = block.windows.get().block, None
-        queries = [
-            Target(records.first + index, (one := records.record(index)).name, one.description, length)
-            for index, length in enumerate(records.lengths.tolist())
-        ]
-        yield from tally.reports(queries, thresholds)
+        yield from tally.reports([*map(records.target, range(len(records.lengths)))], thresholds)
 
 
 def _open_library(profiles: ProfilesLike, thresholds: Thresholds) -> Library | None:

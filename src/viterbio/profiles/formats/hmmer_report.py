@@ -4,6 +4,7 @@ from collections.abc import Container, Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
+from viterbio.errors import FormatError
 from viterbio.profiles.formats.hit_reports import alignment_tracks
 from viterbio.profiles.formats.hmmer_banner import RULE, banner
 from viterbio.profiles.hits import Domain, Family, Hit, Target
@@ -205,7 +206,11 @@ class TextReport(NamedTuple):
 def format_report(hits: Iterable[Hit], *, scan: bool, wrap: bool = True) -> Iterator[bytes]:
     """Yield a whole report from hits alone, which tell nothing of other queries or of what was searched."""
     hits = list(hits)
-    program = "hmmscan" if scan else "nhmmer" if hits and hits[0].strand != "." else "hmmsearch"
+    if hits and hits[0].strand != "." and (scan or not hits[0].is_locus):
+        raise FormatError(
+            "HMMER's report cannot show a scan of DNA or a translated search: choose another format"
+        )
+    program = "hmmscan" if scan else "nhmmer" if hits and hits[0].is_locus else "hmmsearch"
     text = TextReport(program, width=120 if wrap else None)
     yield text.opening([]).encode()
     for _, group in groupby(hits, lambda hit: (hit.target if scan else hit.profile).number):

@@ -10,7 +10,7 @@ from viterbio.errors import ViterbioError, ViterbioWarning
 from viterbio.formats.file_names import HIT_FORMATS, choose_format
 from viterbio.formats.output import write_file
 from viterbio.formats.text import PathLike
-from viterbio.profiles.formats import hit_reports, hmmer_tables
+from viterbio.profiles.formats import hit_reports, hmmer_report, hmmer_tables
 from viterbio.profiles.hits import Domain, Family, Hit, Target
 from viterbio.profiles.scan import Architecture
 from viterbio.runtime.type_checks import require_type
@@ -31,8 +31,8 @@ def write_hits(
     Parameters
     ----------
     format
-        "tsv", "gff3", "bed", "alignments", "tblout" or "domtblout": by default what the name suggests, or
-        else TSV.
+        "tsv", "gff3", "bed", "alignments", "hmmer" (HMMER's text report), "tblout" or "domtblout": by default
+        what the name suggests, or else TSV.
     wrap
         Whether long alignments go on below.
     scan
@@ -62,6 +62,8 @@ class HitWriter:
             return hmmer_tables.format_hit_table(self._hits, scan=self._scan)
         if format == "domtblout":
             return hmmer_tables.format_domain_table(self._hits, scan=self._scan)
+        if format == "hmmer":
+            return hmmer_report.format_report(self._hits, scan=self._scan, wrap=wrap)
         rows = self._resolved_rows() if self._scan else self._reported_rows()
         if format == "alignments":
             return hit_reports.format_alignments(rows, wrap=wrap)

@@ -8,10 +8,11 @@ from viterbio.cli.commands.hmmer.outputs import open_outputs
 from viterbio.cli.commands.hmmer.reporting import Reporter, reporting
 from viterbio.cli.commands.hmmer.searching import check_formats, choose_stages, choose_threads
 from viterbio.formats.alignments.stockholm import format_stockholm
+from viterbio.profiles.bundle import family_of
 from viterbio.profiles.formats.hmmer3 import format_profile
 from viterbio.profiles.formats.hmmer_report import END_OF_QUERY
 from viterbio.profiles.iteration import ITERATION_DEFAULTS, Round, iterate_search
-from viterbio.profiles.reports import Report, Searched, family_of
+from viterbio.profiles.reports import Report, Searched
 from viterbio.profiles.targets import EncodedTargets
 from viterbio.sequences.alphabet import PROTEIN
 

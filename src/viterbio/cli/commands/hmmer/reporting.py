@@ -7,7 +7,8 @@ from pathlib import Path
 
 from viterbio.cli.commands.hmmer.grammar import Call
 from viterbio.cli.commands.hmmer.outputs import Write, open_outputs
-from viterbio.profiles.formats import hmmer_tables, locus_tables
+from viterbio.profiles.formats import hmmer_tables
+from viterbio.profiles.formats.dfam_table import dfam_lines
 from viterbio.profiles.formats.hmmer_banner import FOLLOWED_DATE, FOLLOWED_VERSION
 from viterbio.profiles.formats.hmmer_report import END, END_OF_QUERY, TextReport
 from viterbio.profiles.formats.pfam_table import pfam_lines
@@ -60,12 +61,12 @@ class Reporter:
         return self.text.statistics(report, *self._limits)
 
     def add_rows(self, hits: list[Hit]) -> None:
-        scan, loci = self._program == "hmmscan", self._program == "nhmmer"
+        scan = self._program == "hmmscan"
         for option, lines in (
-            ("--tblout", locus_tables.locus_lines(hits) if loci else hmmer_tables.hit_lines(hits, scan=scan)),
+            ("--tblout", hmmer_tables.hit_lines(hits, scan=scan)),
             ("--domtblout", hmmer_tables.domain_lines(hits, scan=scan)),
             ("--pfamtblout", pfam_lines(hits, scan=scan)),
-            ("--dfamtblout", locus_tables.dfam_lines(hits)),
+            ("--dfamtblout", dfam_lines(hits)),
         ):
             if self.wants(option):
                 self.write(option, "".join(lines))
@@ -106,7 +107,7 @@ class Reporter:
         settings += [option.echo.format(call.get(option.name)) for option in call.options if option.echo]
         self.write("-o", self.text.opening(map(_one_line, settings)))
         self.write(
-            "--tblout", locus_tables.LOCUS_HEADER if self._program == "nhmmer" else hmmer_tables.HIT_HEADER
+            "--tblout", hmmer_tables.LOCUS_HEADER if self._program == "nhmmer" else hmmer_tables.HIT_HEADER
         )
         self.write("--domtblout", hmmer_tables.DOMAIN_HEADER)
 

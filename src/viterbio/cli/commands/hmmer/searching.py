@@ -11,8 +11,9 @@ from viterbio.cli.commands.hmmer.grammar import Call
 from viterbio.cli.commands.hmmer.reporting import reporting
 from viterbio.cli.commands.hmmer.table import ALIGNED_FORMATS, SEQUENCE_FORMATS
 from viterbio.errors import FormatError, ViterbioError
+from viterbio.profiles.bundle import family_of
 from viterbio.profiles.queries import ProfilesLike, open_profiles
-from viterbio.profiles.reports import Report, Searched, family_of, scan_reports, search_reports
+from viterbio.profiles.reports import Report, Searched, scan_reports, search_reports
 from viterbio.profiles.stages import EXACT, UNFILTERED, Stages
 from viterbio.profiles.thresholds import Thresholds
 from viterbio.profiles.tuning import USUAL, Tuning

@@ -1,17 +1,11 @@
-"""nhmmer's --tblout and --dfamtblout. On the minus strand, a locus runs from its higher position down."""
+"""nhmmer's --dfamtblout. On the minus strand, a locus runs from its higher position down."""
 
 from collections.abc import Iterable, Iterator
 
 from viterbio.profiles.formats.hmmer_report import ends
 from viterbio.profiles.hits import Hit
 
-LOCUS_HEADER = (
-    "# target name        accession  query name           accession  hmmfrom hmm to alifrom  ali to envfrom"
-    "  env to  sq len strand   E-value  score  bias  description of target\n"
-    "#------------------- ---------- -------------------- ---------- ------- ------- ------- ------- -------"
-    " ------- ------- ------ --------- ------ ----- ---------------------\n"
-)
-_DFAM_HEADER = (
+_HEADER = (
     "# hit scores\n# ----------\n#\n"
     "# target name         acc                  query name             bits   e-value  bias  hmm-st  hmm-en"
     " strand  ali-st  ali-en  env-st  env-en  sq-len   description of target\n"
@@ -20,18 +14,9 @@ _DFAM_HEADER = (
 )
 
 
-def locus_lines(hits: Iterable[Hit]) -> Iterator[str]:
-    for hit in hits:
-        yield (
-            f"{hit.target.name:20} {'-':10} {hit.profile.name:20} {hit.profile.accession or '-':10} "
-            f"{_nodes(hit)} {_places(hit)} {hit.strand:>4}   {hit.evalue:9.2g} {hit.score_bits:6.1f} "
-            f"{hit.bias_bits:5.1f}  {hit.target.description or '-'}\n"
-        )
-
-
 def dfam_lines(hits: Iterable[Hit]) -> Iterator[str]:
     """Yield one query's loci, under a header of their own."""
-    yield _DFAM_HEADER
+    yield _HEADER
     for hit in hits:
         yield (
             f"{hit.target.name:20}  {hit.profile.accession or '-':20} {hit.profile.name:20} "

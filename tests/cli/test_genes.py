@@ -273,7 +273,7 @@ def test_prediction_imports_neither_pydantic_nor_biopython(tmp_path):
     imported = {line.split()[-1] for line in result.stderr.splitlines()}
     assert result.returncode == 0
     assert "numba" in imported
-    assert imported.isdisjoint({"pydantic", "Bio"})
+    assert imported.isdisjoint({"pydantic_core", "Bio"})
 
 
 def ciliate_genome(count, seed):

@@ -61,7 +61,7 @@ def test_help_has_an_example(cli, name):
 
 @pytest.mark.parametrize(
     ("args", "unwanted"),
-    [(["profile", "--help"], {"numpy"}), ([*SCAN, "toy.hmm", "s.fa"], {"pydantic", "rich", "Bio"})],
+    [(["profile", "--help"], {"numpy"}), ([*SCAN, "toy.hmm", "s.fa"], {"pydantic_core", "rich", "Bio"})],
 )
 def test_start_up_is_light(args, unwanted):
     command = [sys.executable, "-X", "importtime", "-m", "viterbio", *args]

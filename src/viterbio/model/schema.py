@@ -1,47 +1,67 @@
 """The keys of a model file, the values that each may hold, and what to say when one is wrong."""
 
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, TypeAlias
+from types import SimpleNamespace
+from typing import Any, TypeAlias
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+# Pydantic's own classes would add a fifth to the start of every command that reads a model.
+from pydantic_core import SchemaValidator, ValidationError, core_schema
 
 from viterbio.errors import ModelError, suggest
 from viterbio.model.checks import MAX_PROBABILITY
-from viterbio.model.hmm import Method
+from viterbio.model.hmm import METHODS
 from viterbio.model.toml_text import toml_key
 
 FORMAT = 1
 
-Probability: TypeAlias = Annotated[float, Field(ge=0, le=MAX_PROBABILITY, allow_inf_nan=False)]
-Row: TypeAlias = dict[str, Probability]
+Row: TypeAlias = dict[str, float]
+StateTable: TypeAlias = SimpleNamespace  # It has an attribute for each of `_STATE_KEYS`.
+ModelDocument: TypeAlias = SimpleNamespace  # And this for each of `_MODEL_KEYS`.
 
 
-class StateTable(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, defer_build=True)
-
-    label: str | None = None
-    start: Probability = 0.0
-    emit: Row | None = None
-    emit_after: dict[str, Row] = Field(default_factory=dict)
-    next: Row = Field(default_factory=dict)
-    end: Probability = 0.0
+def _table(values: Any) -> Any:
+    return core_schema.dict_schema(_TEXT, values, strict=True)
 
 
-class ModelDocument(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True)
+def _optional(schema: Any, default: object = None) -> Any:
+    return core_schema.with_default_schema(schema, default=default)
 
-    format: Annotated[int, Field(ge=1)]
-    name: str | None = None
-    description: str = ""
-    alphabet: str | list[str]
-    missing: str | None = None
-    method: Method | None = None
-    normalize: bool = True
-    training: dict[str, bool | int | float | str] = Field(default_factory=dict)
-    tied: dict[str, list[list[str]]] = Field(default_factory=dict)
-    frozen: dict[str, list[str]] = Field(default_factory=dict)
-    states: dict[str, StateTable]
 
+def _keys(schemas: Mapping[str, Any]) -> Any:
+    fields = {
+        key: core_schema.typed_dict_field(one, required=one["type"] != "default")
+        for key, one in schemas.items()
+    }
+    table = core_schema.typed_dict_schema(fields, extra_behavior="forbid", strict=True)
+    return core_schema.no_info_after_validator_function(lambda values: SimpleNamespace(**values), table)
+
+
+_TEXT, _FLAG = core_schema.str_schema(strict=True), core_schema.bool_schema(strict=True)
+_NAMES = core_schema.list_schema(_TEXT, strict=True)
+_NUMBERS = core_schema.int_schema(strict=True), core_schema.float_schema(strict=True)
+_PROBABILITY = core_schema.float_schema(ge=0, le=MAX_PROBABILITY, allow_inf_nan=False, strict=True)
+_STATE_KEYS = {
+    "label": _optional(_TEXT),
+    "start": _optional(_PROBABILITY, 0.0),
+    "emit": _optional(_table(_PROBABILITY)),
+    "emit_after": _optional(_table(_table(_PROBABILITY)), {}),
+    "next": _optional(_table(_PROBABILITY), {}),
+    "end": _optional(_PROBABILITY, 0.0),
+}
+_MODEL_KEYS = {
+    "format": core_schema.int_schema(ge=1, strict=True),
+    "name": _optional(_TEXT),
+    "description": _optional(_TEXT, ""),
+    "alphabet": core_schema.union_schema([_TEXT, _NAMES]),
+    "missing": _optional(_TEXT),
+    "method": _optional(core_schema.literal_schema([*METHODS])),
+    "normalize": _optional(_FLAG, True),
+    "training": _optional(_table(core_schema.union_schema([_FLAG, *_NUMBERS, _TEXT])), {}),
+    "tied": _optional(_table(core_schema.list_schema(_NAMES, strict=True)), {}),
+    "frozen": _optional(_table(_NAMES), {}),
+    "states": _table(_keys(_STATE_KEYS)),
+}
+_VALIDATOR = SchemaValidator(_keys(_MODEL_KEYS))
 
 _REQUIRED = {
     "format": f"format = {FORMAT}",
@@ -64,10 +84,11 @@ def validate(values: Mapping[str, Any]) -> ModelDocument:
             f"the file has format {version}, and this viterbio reads format {FORMAT}: upgrade viterbio"
         )
     try:
-        return ModelDocument.model_validate(values)
+        document: ModelDocument = _VALIDATOR.validate_python(values)
     except ValidationError as error:
         # A misspelt key is also a missing one, and the spelling is the more useful to hear about.
         raise _explain(min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")) from None
+    return document
 
 
 def fault_at(keys: Iterable[str], reason: str) -> ModelError:
@@ -80,9 +101,9 @@ def _explain(fault: Mapping[str, Any]) -> ModelError:
     if kind == "missing":
         return fault_at(keys, f"this key is required: add {_REQUIRED[keys[0]]}")
     if kind == "extra_forbidden":
-        if len(keys) > 1 and keys[-1] in ModelDocument.model_fields:
+        if len(keys) > 1 and keys[-1] in _MODEL_KEYS:
             return fault_at(keys, "this key belongs at the top of the file, above the first table")
-        known = (ModelDocument if len(keys) == 1 else StateTable).model_fields
+        known = _MODEL_KEYS if len(keys) == 1 else _STATE_KEYS
         return fault_at(keys, f"unknown key. {suggest(keys[-1], known)}")
     if keys[0] in _EXPECTED and kind != "dict_type":
         # The rest of the location names the members of a union.
@@ -92,6 +113,6 @@ def _explain(fault: Mapping[str, Any]) -> ModelError:
     if kind in ("float_type", "greater_than_equal", "less_than_equal", "finite_number"):
         hint = ". Put a name with a dot in quotes" if isinstance(value, dict) else ""
         return fault_at(keys, f"must be a number from 0 to 1, not {value!r}{hint}")
-    if kind in ("dict_type", "model_type"):
+    if kind == "dict_type":
         return fault_at(keys, "must be a table of names and values")
     return fault_at(keys, f"{fault['msg'].replace('Input should', 'must')}, not {value!r}")

@@ -1,6 +1,5 @@
 """Building a profile from an alignment, as hmmbuild does, or from one sequence, as phmmer does."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -152,4 +151,5 @@ def _finish(coding: residues.Coding, seed: int, **values: Any) -> Profile:
         raise ViterbioError(f"the seed must be a whole number, not {seed!r}")
     profile = Profile(alphabet=coding.alphabet, rna=coding.name == "rna", **values)
     max_length = None if coding.alphabet == PROTEIN else find_max_length(profile.transitions)
-    return replace(profile, calibration=calibrate(profile, int(seed)), max_length=max_length)
+    fitted = {"calibration": calibrate(profile, int(seed)), "max_length": max_length}
+    return Profile.unchecked(vars(profile) | fitted)

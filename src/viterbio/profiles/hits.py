@@ -36,6 +36,14 @@ class Target(NamedTuple):
     length: int
 
 
+class ReadingFrame(NamedTuple):
+    """The bases of a stop-to-stop frame, without the stops, and how many frames its record has."""
+
+    start: int
+    end: int
+    n_in_record: int
+
+
 class Trace(NamedTuple):
     """An alignment, in the profile's direction. The arrays have an entry for each step."""
 
@@ -90,6 +98,7 @@ class Hit:
 
     The hit of a nucleotide profile `is_locus`: it has one domain, whose scores are its own, and its `log_p`
     is the log of the number of such hits that a megabase gives by chance.
+    In a translated search, the hit lies in one `frame` of its target, and all positions count bases.
     """
 
     profile: Family
@@ -103,6 +112,7 @@ class Hit:
     evalue: float = math.nan
     included: bool = False
     is_locus: bool = False
+    frame: ReadingFrame | None = None
 
     def __repr__(self) -> str:
         spans = ", ".join(f"{domain.start}:{domain.end}" for domain in self.domains)

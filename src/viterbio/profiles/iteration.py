@@ -17,6 +17,7 @@ from viterbio.profiles.formats.hmmer3 import ProfileText, split_profiles
 from viterbio.profiles.hit_alignment import align_family
 from viterbio.profiles.hits import Family, Hit
 from viterbio.profiles.profile import Profile
+from viterbio.profiles.queries import open_targets
 from viterbio.profiles.query import Query
 from viterbio.profiles.query_reading import QueriesLike, QueryType, read_queries
 from viterbio.profiles.search import search_profiles
@@ -71,6 +72,8 @@ def iterate_search(
     rounds: int = 5,
     *,
     thresholds: Thresholds = ITERATION_DEFAULTS,
+    translate: bool = False,
+    genetic_code: int = 1,
     query_type: QueryType | None = None,
     alphabet: str | None = None,
     popen: float | None = None,
@@ -95,6 +98,7 @@ def iterate_search(
     rest = iter(split_profiles(given) if isinstance(given, str | os.PathLike) else given)
     if (first := next(rest, None)) is None:
         return
+    targets = open_targets(targets, translate, genetic_code, keep=True)
     if not isinstance(targets, EncodedTargets):
         targets = EncodedTargets(targets, first.alphabet)
     workers: dict[str, Any] = {"threads": threads, "executor": executor}
@@ -154,7 +158,7 @@ def _built(query: Profile | ProfileText | Query) -> Profile:
 
 
 def _identity(hit: Hit) -> object:
-    return hit.target.number, hit.strand
+    return hit.target.number, hit.strand, hit.frame
 
 
 def _rows_of(query: Profile | ProfileText | Query, profile: Profile) -> Alignment | None:

@@ -1,7 +1,7 @@
 """Comparing profiles with targets: filters, then domains."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain, groupby, islice
 
@@ -37,15 +37,20 @@ def compare(
     strand: str = "both",
     threads: int | None = None,
     executor: Executor = None,
+    keeps: Callable[[Hit, int], bool] = lambda _hit, _n_targets: True,
 ) -> Comparison:
     """Compare each profile with each target. The larger side streams, unless both are large.
 
     Of `stages`, nucleotide profiles take only the tuning. If it was left as it is, they get nhmmer's.
+    `keeps` is asked of each hit in a protein, with the number of targets so far.
     """
     library = profiles if isinstance(profiles, Library) else as_library(profiles)
+    translated = isinstance(targets, EncodedTargets) and targets.translated
     if strand not in ("both", "+", "-"):
         raise ViterbioError(f"strand must be 'both', '+' or '-', not {strand!r}")
     if library and library.alphabet != PROTEIN:
+        if translated:
+            raise ViterbioError("--translate is for protein queries, and these are nucleotide")
         from viterbio.profiles.nucleotide.pipeline import compare_loci
 
         usual = NUCLEOTIDE_MAX if stages is UNFILTERED else NUCLEOTIDE_USUAL
@@ -57,7 +62,12 @@ def compare(
     for part in parallel.spread(
         partial(run_task, stages), pair_up(library or (), targets, stages, threads, sizes), threads, executor
     ):
+        part.hits = [hit for hit in part.hits if keeps(hit, sizes["targets"])]
         total.add(part)
+    if translated:
+        from viterbio.profiles.translation import locate_hits
+
+        locate_hits(total.hits)
     total.hits.sort(key=lambda hit: (hit.profile.number, hit.target.number))
     return Comparison(
         total.hits, sizes["profiles"], sizes["targets"], dict(total.seconds), dict(total.counts)
@@ -118,8 +128,9 @@ def pair_up(
         bundles = (Shared(_join, parts) for parts in parallel.gather(bundles, lambda _: 1, joined))
     encoded = map(count_block, chain(head, blocks))
     if len(head) == _FEW_BLOCKS:
-        few = list(islice(bundles, _FEW_NODES // max(nodes, 1000)))
-        if len(few) < _FEW_NODES // max(nodes, 1000):
+        streams = isinstance(targets, EncodedTargets) and targets.streams
+        few = list(islice(bundles, None if streams else _FEW_NODES // max(nodes, 1000)))
+        if streams or len(few) < _FEW_NODES // max(nodes, 1000):
             yield from ((bundle, block) for block in encoded for bundle in few)
             return
         bundles = chain(few, bundles)

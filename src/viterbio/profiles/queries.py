@@ -1,4 +1,4 @@
-"""The profiles of a search, however they are given, checked before any work is done."""
+"""The two sides of a search, however they are given, checked before any work is done."""
 
 import os
 import pickle
@@ -7,7 +7,8 @@ from itertools import chain, islice
 from tempfile import SpooledTemporaryFile
 from typing import TypeAlias
 
-from viterbio.errors import ModelError
+from viterbio.errors import ModelError, ViterbioError
+from viterbio.formats.sequences.given import SequencesLike
 from viterbio.formats.text import PathLike
 from viterbio.profiles.copies import CachedCopy, stamps_of
 from viterbio.profiles.formats.folders import profile_files
@@ -15,6 +16,7 @@ from viterbio.profiles.formats.hmmer3 import ProfileText, split_files
 from viterbio.profiles.library import Library, Profiles, copied_library, place_of
 from viterbio.profiles.profile import Profile
 from viterbio.profiles.query import Query
+from viterbio.profiles.targets import EncodedTargets
 from viterbio.profiles.thresholds import Thresholds
 from viterbio.runtime.type_checks import require_type
 
@@ -54,6 +56,19 @@ def open_profiles(profiles: ProfilesLike, thresholds: Thresholds) -> Profiles | 
 
     copy = CachedCopy.of(profiles, files)
     return copied_library(copy, thresholds.cutoff, stream, checked_ahead) if copy else checked_ahead()
+
+
+def open_targets(
+    targets: SequencesLike | EncodedTargets, translate: bool, genetic_code: int, *, keep: bool = False
+) -> SequencesLike | EncodedTargets:
+    """Return the targets as they are, or their six frames."""
+    if not translate:
+        if genetic_code != 1:
+            raise ViterbioError("genetic_code needs translate=True")
+        return targets
+    from viterbio.profiles.translation import TranslatedTargets
+
+    return TranslatedTargets(targets, genetic_code, keep=keep)
 
 
 def _checked(profiles: Profiles, thresholds: Thresholds) -> Iterator[Profile | ProfileText | Query]:

@@ -10,7 +10,7 @@ from viterbio.formats.sequences.given import SequencesLike
 from viterbio.profiles.fast import choose_stages
 from viterbio.profiles.hits import Domain, Hit, Target
 from viterbio.profiles.pipeline import compare
-from viterbio.profiles.queries import ProfilesLike, open_profiles
+from viterbio.profiles.queries import ProfilesLike, open_profiles, open_targets
 from viterbio.profiles.targets import EncodedTargets
 from viterbio.profiles.thresholds import DEFAULTS, Thresholds, report
 from viterbio.runtime.parallel import Executor
@@ -35,6 +35,8 @@ def scan_profiles(
     max_overlap: int = 0,
     filters: bool = True,
     fast: bool = False,
+    translate: bool = False,
+    genetic_code: int = 1,
     threads: int | None = None,
     executor: Executor = None,
 ) -> list[Architecture]:
@@ -47,7 +49,7 @@ def scan_profiles(
         raise ViterbioError(f"max_overlap must be at least 0, not {max_overlap}")
     comparison = compare(
         open_profiles(profiles, thresholds),
-        targets,
+        open_targets(targets, translate, genetic_code),
         stages=choose_stages(filters, fast, thresholds),
         threads=threads,
         executor=executor,
@@ -62,7 +64,9 @@ def scan_profiles(
 
 
 def _count_tries(hit: Hit) -> float:
-    """Return how often each profile met the hit's sequence: once, or for nucleotides once a megabase."""
+    """Return how often each profile met the hit's sequence: once, once a frame, or once a megabase."""
+    if hit.frame:
+        return hit.frame.n_in_record
     return hit.target.length / 1e6 if hit.is_locus else 1
 
 

@@ -10,7 +10,7 @@ from viterbio.profiles.bundle import Bundle, code_means
 from viterbio.profiles.kernels.diagonals import msv_scores
 from viterbio.profiles.kernels.filters import path_scores
 from viterbio.profiles.kernels.layout import BESTS, BYTES, N_CODES, STOP, SUMS
-from viterbio.profiles.kernels.tables import UNITS, Targets, sum_weights
+from viterbio.profiles.kernels.tables import UNITS, ProfileTables, Targets, sum_weights
 from viterbio.profiles.profile import Profile
 from viterbio.profiles.stages import every_pair
 from viterbio.runtime.arrays import Bytes, Floats, Longs, Singles
@@ -63,8 +63,16 @@ def raw_scores(profile: Profile, codes: Bytes, kind: Literal["msv", "viterbi", "
     codes = np.array(codes, np.uint8, order="C", ndmin=2)
     if codes.ndim != 2 or not codes.size or codes.max() >= len(profile.alphabet.letters):
         raise ViterbioError("codes must be a matrix of the alphabet's codes, with a row for each sequence")
-    lengths, tables = np.full(len(codes), codes.shape[1]), Bundle.of([profile]).tables
-    targets = as_targets(codes.ravel(), lengths.cumsum() - lengths, lengths)
+    return scores_of(Bundle.of([profile]).tables, rows_as_targets(codes), kind)
+
+
+def rows_as_targets(codes: Bytes) -> Targets:
+    lengths = np.full(len(codes), codes.shape[1])
+    return as_targets(codes.ravel(), lengths.cumsum() - lengths, lengths)
+
+
+def scores_of(tables: ProfileTables, targets: Targets, kind: Literal["msv", "viterbi", "forward"]) -> Floats:
+    """Return what `raw_scores` does, for a profile that is set up already."""
     if kind == "msv":
         scores = msv_scores(BYTES, tables, 0, targets)
     else:

@@ -1,5 +1,6 @@
 """For each profile, the sequences that resemble it: what `hmmsearch` finds."""
 
+from functools import partial
 from itertools import groupby
 from typing import Literal
 
@@ -7,10 +8,10 @@ from viterbio.formats.sequences.given import SequencesLike
 from viterbio.profiles.fast import choose_stages
 from viterbio.profiles.hits import Hit
 from viterbio.profiles.pipeline import compare
-from viterbio.profiles.queries import open_profiles
+from viterbio.profiles.queries import open_profiles, open_targets
 from viterbio.profiles.query_reading import QueriesLike, QueryType, read_queries
 from viterbio.profiles.targets import EncodedTargets
-from viterbio.profiles.thresholds import DEFAULTS, Thresholds, report
+from viterbio.profiles.thresholds import DEFAULTS, Thresholds, may_be_reported, report
 from viterbio.runtime.parallel import Executor
 
 
@@ -21,6 +22,8 @@ def search_profiles(
     thresholds: Thresholds = DEFAULTS,
     filters: bool = True,
     fast: bool = False,
+    translate: bool = False,
+    genetic_code: int = 1,
     query_type: QueryType | None = None,
     alphabet: str | None = None,
     popen: float | None = None,
@@ -42,6 +45,8 @@ def search_profiles(
         E-values count the sequences, unless this says otherwise.
     filters
         False scores every pair in full, which is slow and finds a few more weak hits.
+    translate, genetic_code
+        Search the stop-to-stop frames of DNA, by this one of NCBI's codes. E-values then count the frames.
     query_type
         "sequences" or "alignment", for FASTA that could be either.
     alphabet, popen, pextend
@@ -54,11 +59,12 @@ def search_profiles(
     queries = read_queries(profiles, query_type, alphabet=alphabet, popen=popen, pextend=pextend)
     comparison = compare(
         open_profiles(queries, thresholds),
-        targets,
+        open_targets(targets, translate, genetic_code),
         stages=choose_stages(filters, fast, thresholds),
         strand=strand,
         threads=threads,
         executor=executor,
+        keeps=partial(may_be_reported, thresholds),
     )
     return [
         hit

@@ -92,6 +92,9 @@ class EncodedBlock(NamedTuple):
 class EncodedTargets:
     """Targets that are read and encoded once, for any number of searches with profiles of their alphabet."""
 
+    blocks: Iterable[EncodedBlock]
+    translated = streams = False
+
     def __init__(self, targets: SequencesLike, alphabet: Alphabet) -> None:
         self.alphabet, self.blocks = alphabet, list(encode_blocks(targets, alphabet))
 

@@ -101,6 +101,12 @@ def report(hits: Iterable[Hit], comparisons: float, thresholds: Thresholds) -> l
     )
 
 
+def may_be_reported(thresholds: Thresholds, hit: Hit, comparisons: float) -> bool:
+    """Return whether a protein passes after so many comparisons. More can only count against it."""
+    hit.evalue = math.exp(hit.log_p) * (thresholds.comparisons or comparisons)
+    return _judge_hit(hit, thresholds)[0]
+
+
 def _judge_hit(hit: Hit, limits: Thresholds) -> tuple[bool, bool]:
     if limits.cutoff:
         passes = hit.score_bits >= limits.least_scores(hit.profile.name, hit.profile.cutoffs)[0]

@@ -38,6 +38,8 @@ WORKLOADS = {
         "profile search library.hmm proteins.fa",
         "profile scan library.hmm proteins.fa",
         "profile search library.hmm metagenome.fa --fast",
+        "profile search protein.afa proteins.fa --query-type alignment --iterate 2",
+        "profile search protein.hmm long.fa --translate",
         "profile search dna.hmm dna.fa",
         "profile align protein.hmm proteins.fa",
     ],

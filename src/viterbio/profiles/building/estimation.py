@@ -57,13 +57,24 @@ def _match_means(counts: NDArray[np.float64], prior: Prior) -> NDArray[np.float6
 def _log_evidence(counts: Any, alphas: Any) -> NDArray[np.float64]:
     """Return (nodes, components): the log chance of the counts, but for a term that components share."""
     evidence = np.zeros((len(counts), alphas.shape[1]))
-    for node in range(len(counts)):
-        for component in range(alphas.shape[1]):
-            seen = strength = 0.0
-            for symbol in range(len(alphas)):
-                count, alpha = counts[node, symbol], alphas[symbol, component]
-                seen, strength = seen + count, strength + alpha
+    seen = np.zeros(len(counts))
+    for component in range(alphas.shape[1]):
+        seen[:], strength = 0.0, 0.0
+        for symbol in range(len(alphas)):
+            alpha = alphas[symbol, component]
+            strength, unseen = strength + alpha, math.lgamma(alpha)
+            # In a shallow alignment, few counts differ from the one before.
+            last = term = 0.0
+            for node in range(len(counts)):
+                count = counts[node, symbol]
                 if count:
-                    evidence[node, component] += math.lgamma(count + alpha) - math.lgamma(alpha)
-            evidence[node, component] += math.lgamma(strength) - math.lgamma(strength + seen)
+                    if count != last:
+                        last, term = count, math.lgamma(count + alpha) - unseen
+                    evidence[node, component] += term
+                    seen[node] += count
+        unseen, last, term = math.lgamma(strength), 0.0, 0.0
+        for node in range(len(counts)):
+            if seen[node] != last:
+                last, term = seen[node], unseen - math.lgamma(strength + seen[node])
+            evidence[node, component] += term
     return evidence

@@ -55,7 +55,7 @@ def format_gff3(rows: Rows) -> Iterator[bytes]:
     features = (
         gff3.format_feature(
             hit.target.name,
-            "protein_hmm_match" if hit.strand == "." else "nucleotide_match",
+            _feature_type(hit),
             *(domain.start, domain.end, f"{domain.evalue:.2g}", hit.strand),
             {
                 "ID": f"domain{number}",
@@ -89,6 +89,12 @@ def format_bed(rows: Rows) -> Iterator[bytes]:
     return bed.format_stranded(Intervals(records, starts, ends), names, scores.clip(0, 1000), strands)
 
 
+def _feature_type(hit: Hit) -> str:
+    if hit.frame:
+        return "translated_nucleotide_match"
+    return "protein_hmm_match" if hit.strand == "." else "nucleotide_match"
+
+
 def format_alignments(rows: Rows, *, wrap: bool = True) -> Iterator[bytes]:
     """Yield each domain as consensus, likeness, sequence and confidence, in the notation of HMMER."""
     return encode_lines(line + "\n" for hit, domain in rows for line in _paragraph(hit, domain, wrap))
@@ -107,6 +113,7 @@ def _paragraph(hit: Hit, domain: Domain | None, wrap: bool) -> Iterator[str]:
     margin = " " * (name_width + number_width + 4)
     node = domain.node_start + 1
     place, direction = (domain.end, -1) if hit.strand == "-" else (domain.start + 1, 1)
+    bases = 3 if hit.frame else 1
 
     def numbered(name: str, first: int, text: str, count: int, step: int) -> str:
         ends = (first, first + step * (count - 1)) if count else ("-", "-")
@@ -119,9 +126,9 @@ def _paragraph(hit: Hit, domain: Domain | None, wrap: bool) -> Iterator[str]:
         n_nodes, n_residues = int((steps != INSERT).sum()), int((steps != DELETE).sum())
         yield numbered(hit.profile.name, node, consensus, n_nodes, 1)
         yield (margin + likeness).rstrip()
-        yield numbered(hit.target.name, place, residues, n_residues, direction)
+        yield numbered(hit.target.name, place, residues, bases * n_residues, direction)
         yield margin + confidence + "\n"
-        node, place = node + n_nodes, place + direction * n_residues
+        node, place = node + n_nodes, place + direction * bases * n_residues
 
 
 def alignment_tracks(hit: Hit, domain: Domain) -> list[str]:

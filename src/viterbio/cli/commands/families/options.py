@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -70,6 +71,8 @@ def searching(command: Command) -> Command:
         number("--domZ", "domain_comparisons", "N", "The same for domains' conditional E-values."),
         click.option("--max", "exhaustive", is_flag=True, help="Turn the filters off: slow, and finds more."),
         click.option("--fast", is_flag=True, help="Start from seeds: faster, and misses some weak hits."),
+        click.option("--translate", is_flag=True, help="Search the six frames of DNA with protein profiles."),
+        options.setting("--genetic-code", int, "N", "NCBI's number for it, with --translate.  [default: 1]"),
         options.output,
         click.option("--tblout", metavar="FILE", help="Also write HMMER's table of hits."),
         click.option("--domtblout", metavar="FILE", help="Also write HMMER's table of domains."),
@@ -99,6 +102,7 @@ class SearchOptions:
     thresholds: "Thresholds"
     filters: bool
     fast: bool
+    translation: dict[str, Any]
     threads: int | None
     executor: Executor
     outputs: dict[str, str]
@@ -111,9 +115,12 @@ class SearchOptions:
             raise _misuse("--noali cannot go with --format alignments")
         if given["fast"] and given["exhaustive"]:
             raise _misuse("--fast cannot go with --max")
+        if (code := given["genetic_code"]) is not None and not given["translate"]:
+            raise _misuse("--genetic-code needs --translate")
         profiles, seqs = given["profiles"], given["seqs"]
         targets, thresholds = choose_targets(profiles, seqs, given["sequence"]), _choose_thresholds(given)
         named = {"-o": given["output"], "--tblout": given["tblout"], "--domtblout": given["domtblout"]}
+        named |= {"-A": given.get("alignment_out"), "--profile-out": given.get("profile_out")}
         outputs = {option: output for option, output in named.items() if output is not None}
         check_outputs(given["output"], *_files_at_risk(profiles, outputs), seqs, others=outputs)
         format_name = choose_format(format_name, given["output"], HIT_FORMATS)
@@ -126,6 +133,7 @@ class SearchOptions:
             thresholds,
             filters,
             given["fast"],
+            {"translate": given["translate"], "genetic_code": 1 if code is None else code},
             given["threads"],
             given["executor"],
             outputs,
@@ -133,14 +141,28 @@ class SearchOptions:
             wrap,
         )
 
-    def write(self, found: "list[Hit] | list[Architecture]", *, scan: bool) -> None:
-        """Do as `write_hits` does for each output, so that none appears before all are complete."""
+    def write(
+        self,
+        found: "list[Hit] | list[Architecture]",
+        *,
+        scan: bool,
+        others: Mapping[str, Iterable[bytes]] | None = None,
+    ) -> None:
+        """Do as `write_hits` does for each output, so that none appears before all are complete.
+
+        `others` has the text of the outputs that are not hits, by option.
+        """
         from viterbio.profiles.formats.writing import HitWriter
 
         writer = HitWriter(found, scan)
         formats = {"-o": self.format_name, "--tblout": "tblout", "--domtblout": "domtblout"}
         write_all_results(
-            (output, writer.format(formats[option], wrap=self.wrap))
+            (
+                output,
+                others[option]
+                if others and option in others
+                else writer.format(formats[option], wrap=self.wrap),
+            )
             for option, output in self.outputs.items()
             if output != os.devnull
         )

@@ -26,6 +26,7 @@ def scan(format_name: str | None, max_overlap: int, **given: Any) -> None:
       viterbio profile scan Pfam-A.hmm.gz proteins.fa --cut_ga
       viterbio profile scan Pfam-A.hmm.gz proteins.fa --cut_ga -o domains.gff3
       viterbio profile scan folder_of_profiles/ proteins.fa
+      viterbio profile scan Pfam-A.hmm.gz contigs.fa --translate --genetic-code 11 --cut_ga
     """
     job = SearchOptions.of(format_name, given)
 
@@ -39,6 +40,7 @@ def scan(format_name: str | None, max_overlap: int, **given: Any) -> None:
             max_overlap=max_overlap,
             filters=job.filters,
             fast=job.fast,
+            **job.translation,
             threads=job.threads,
             executor=job.executor,
         )

@@ -1,9 +1,11 @@
 """How many of a SCOP domain's relatives a search with that one sequence ranks above its first false hit.
 
 A hit in the query's superfamily is true, one in another fold is false, and the rest are ignored. Every tenth
-record is a query. Both programs run on one thread, with their default thresholds.
+record is a query. Both programs run on one thread, with their default thresholds. With --rounds, the last
+round counts.
 """
 
+import argparse
 import time
 from collections import Counter
 
@@ -30,38 +32,59 @@ def share_found(query, ranked, sizes):
     return found / (sizes[lineage(query, 3)] - 1)
 
 
-def rank_with_viterbio(queries, records):
-    profiles = [vb.build_profile_from_sequence(query, alphabet="protein") for query in queries]
-    rankings = [[] for _ in queries]
-    for hit in vb.search_profiles(profiles, records, threads=1):
-        rankings[hit.profile.number].append(hit.target.name)
+def search_with_viterbio(queries, records, rounds):
+    """Return each query's reported hits, best first, as a mapping from name to significance."""
+    settings = {"alphabet": "protein", "threads": 1}
+    if rounds > 1:
+        hits = [
+            hit for *_, last in vb.iterate_search(queries, records, rounds, **settings) for hit in last.hits
+        ]
+    else:
+        hits = vb.search_profiles(queries, records, **settings)
+    rankings = [{} for _ in queries]
+    for hit in hits:
+        rankings[hit.profile.number][hit.target.name] = hit.included
     return rankings
 
 
-def rank_with_pyhmmer(queries, records):
+def search_with_pyhmmer(queries, records, rounds):
     amino = pyhmmer.easel.Alphabet.amino()
 
     def digitize(record):
         return pyhmmer.easel.TextSequence(name=record.name, sequence=record.sequence.decode()).digitize(amino)
 
-    results = pyhmmer.phmmer(list(map(digitize, queries)), list(map(digitize, records)), cpus=1)
-    return [[hit.name for hit in hits.reported] for hits in results]
+    sides = list(map(digitize, queries)), list(map(digitize, records))
+    if rounds > 1:
+        lasts = pyhmmer.hmmer.jackhmmer(*sides, max_iterations=rounds, cpus=1, incE=1e-3, incdomE=1e-3)
+        results = (last.hits for last in lasts)
+    else:
+        results = pyhmmer.phmmer(*sides, cpus=1)
+    return [{hit.name: hit.included for hit in hits.reported} for hits in results]
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=1, help="5 compares --iterate with jackhmmer")
+    parser.add_argument("--every", type=int, default=10, help="one record in so many is a query")
+    arguments = parser.parse_args()
     records = list(vb.read_sequences(SCOP))
     sizes = Counter(lineage(record.name, 3) for record in records)
-    queries = [record for record in records[::10] if sizes[lineage(record.name, 3)] > 1]
-    print_header("Program", "Queries", "Relatives before the first false hit", "CPU seconds")
-    for program, rank in (("viterbio", rank_with_viterbio), ("pyhmmer", rank_with_pyhmmer)):
-        rank(queries[:1], records)  # Loads the kernels.
+    queries = [record for record in records[:: arguments.every] if sizes[lineage(record.name, 3)] > 1]
+    print_header(
+        "Program", "Queries", "Relatives before the first false hit", "Significant hits", "CPU seconds"
+    )
+    significant = []
+    for program, search in (("viterbio", search_with_viterbio), ("pyhmmer", search_with_pyhmmer)):
+        search(queries[:1], records, arguments.rounds)  # Loads the kernels.
         started = time.process_time()
-        rankings = rank(queries, records)
+        rankings = search(queries, records, arguments.rounds)
         seconds = time.process_time() - started
-        shares = [
-            share_found(query.name, ranked, sizes) for query, ranked in zip(queries, rankings, strict=True)
-        ]
-        print_row(program, len(queries), f"{np.mean(shares):.2%}", f"{seconds:.1f}")
+        pairs = list(zip((query.name for query in queries), rankings, strict=True))
+        share = np.mean([share_found(query, ranked, sizes) for query, ranked in pairs])
+        significant.append({(query, name) for query, ranked in pairs for name in ranked if ranked[name]})
+        print_row(program, len(queries), f"{share:.2%}", len(significant[-1]), f"{seconds:.1f}")
+    ours, theirs = significant
+    print(f"\nviterbio has {len(ours & theirs) / len(theirs):.2%} of pyhmmer's significant hits.")
 
 
 if __name__ == "__main__":

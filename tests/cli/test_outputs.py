@@ -44,6 +44,7 @@ COMMANDS = [
     "genes evaluate genes.gff3 genes.gtf -o out.tsv",
     "splice human.fa --species species.json -o out.bed",
     "profile search toy.hmm dna.fa --max -o out.tsv --tblout out.tbl --domtblout out.dom",
+    "profile search family.sto proteins.fa --iterate 2 -o out.tsv -A out.sto --save-profile out.hmm",
     "profile scan toy.hmm dna.fa --max -o out.tsv --tblout out.tbl --domtblout out.dom",
     "profile align toy.hmm dna.fa -o out.sto",
     "profile build family.sto -o out.hmm",

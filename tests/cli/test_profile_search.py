@@ -285,7 +285,7 @@ def test_alignments_show_insertions_and_deletions(cli):
         ("search toy.hmm unread.fa --tblout .", 1, "Is a directory"),
         ("search toy.hmm absent.fa --tblout t", 1, "absent.fa: No such file"),
         ("search toy.hmm s.fa --tblout t --domtblout /dev/full", 1, "/dev/full: No space"),
-        ("search s.fa s.fa", 1, "s.fa, line 1"),
+        ("scan s.fa s.fa", 1, "s.fa, line 1"),
         ("search toy.hmm -s MKW?CH -o t", 1, "position 4"),
         ("align two.hmm s.fa", 1, "--name toy"),
         ("align two.hmm s.fa --name cpy", 1, "'copy'"),

@@ -75,3 +75,27 @@ def test_aligning(cli, family):
     vb.write_column_confidence(result, "b.tsv")
     assert same("a.sto", "b.sto")
     assert same("a.tsv", "b.tsv")
+
+
+def test_iterating(cli, family):
+    Path("query.fa").write_text(f">query\n{FAMILY['one']}\n")
+    saved = "-o", "hits.tsv", "-A", "last.sto", "--save-profile", "last.hmm"
+    assert cli("profile", "search", "query.fa", family, "--iterate", "5", *saved).status == 0
+    ((*_, last),) = vb.iterate_search("query.fa", family)
+    assert (last.number, len(last.alignment)) == (2, 4)
+    vb.write_hits(last.hits, "mine.tsv")
+    vb.write_alignment(last.alignment, "mine.sto")
+    vb.write_profiles(last.profile, "mine.hmm")
+    assert all(map(same, saved[1::2], ("mine.tsv", "mine.sto", "mine.hmm")))
+
+
+def test_aligning_hits(cli, family):
+    search = "profile", "search", family, family, "--query-type"
+    assert cli(*search, "alignment", "-A", "hits.afa").status == 0
+    (alignment,) = vb.align_hits(vb.search_profiles(family, family, query_type="alignment"))
+    vb.write_alignment(alignment, "mine.afa")
+    assert same("hits.afa", "mine.afa")
+    assert cli(*search, "sequences", "-A", "several.afa").status == 1
+    assert not Path("several.afa").exists()
+    assert cli(*search, "sequences", "-A", "several.sto").status == 0
+    assert [one.name for one in vb.read_alignments("several.sto")] == list(FAMILY)

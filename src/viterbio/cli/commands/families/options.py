@@ -120,7 +120,7 @@ class SearchOptions:
         profiles, seqs = given["profiles"], given["seqs"]
         targets, thresholds = choose_targets(profiles, seqs, given["sequence"]), _choose_thresholds(given)
         named = {"-o": given["output"], "--tblout": given["tblout"], "--domtblout": given["domtblout"]}
-        named |= {"-A": given.get("alignment_out"), "--profile-out": given.get("profile_out")}
+        named |= {"-A": given.get("save_alignment"), "--save-profile": given.get("save_profile")}
         outputs = {option: output for option, output in named.items() if output is not None}
         check_outputs(given["output"], *_files_at_risk(profiles, outputs), seqs, others=outputs)
         format_name = choose_format(format_name, given["output"], HIT_FORMATS)

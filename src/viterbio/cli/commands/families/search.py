@@ -25,8 +25,8 @@ _FOR_BUILDING = ("query_type", "alphabet", "popen", "pextend")
 @options.setting(
     "--iterate", click.IntRange(1), "N", "Rebuild from the hits and search again: N rounds at most."
 )
-@click.option("-A", "--alignment-out", metavar="FILE", help="Also write the significant domains, aligned.")
-@click.option("--profile-out", metavar="FILE", help="With --iterate, also write the last round's profiles.")
+@click.option("-A", "--save-alignment", metavar="FILE", help="Also write the significant domains, aligned.")
+@click.option("--save-profile", metavar="FILE", help="With --iterate, also write the last round's profiles.")
 @click.option(
     "--query-type", type=options.choice("sequences", "alignment"), help="For FASTA that could be either."
 )
@@ -45,16 +45,16 @@ def search(format_name: str | None, iterate: int | None, **given: Any) -> None:
     Examples:
       viterbio profile search family.hmm proteins.fa.gz -E 1e-5
       viterbio profile search family.hmm proteins.fa.gz --format alignments
-      viterbio profile search query.fa proteins.fa.gz --iterate 5 -A family.sto --profile-out family.hmm
+      viterbio profile search query.fa proteins.fa.gz --iterate 5 -A family.sto --save-profile family.hmm
       viterbio profile search family.hmm reads.fq.gz --translate
       viterbio profile search repeats.hmm genome.fa.gz -o repeats.gff3
       viterbio profile search Pfam-A.hmm.gz proteins.fa --cut_ga --domtblout hits.txt -o hits.tsv
     """
-    if given["profile_out"] is not None and not iterate:
-        raise click.UsageError("--profile-out needs --iterate. For the query's own, use `profile build`")
+    if given["save_profile"] is not None and not iterate:
+        raise click.UsageError("--save-profile needs --iterate. For the query's own, use `profile build`")
     job = SearchOptions.of(format_name, given)
-    check_ending(given["profile_out"], "hmmer3")
-    aligned_format = _alignment_format(given["alignment_out"])
+    check_ending(given["save_profile"], "hmmer3")
+    aligned_format = _alignment_format(given["save_alignment"])
     settings = {"filters": job.filters, "fast": job.fast, "threads": job.threads, "executor": job.executor}
     arguments: dict[str, Any] = settings | job.translation | {name: given[name] for name in _FOR_BUILDING}
 
@@ -67,7 +67,7 @@ def search(format_name: str | None, iterate: int | None, **given: Any) -> None:
             last = list(_last_rounds(job, iterate, given, arguments, keep_alignments=bool(aligned_format)))
             hits = [hit for one in last for hit in one.hits]
             alignments = [one.alignment for one in last if one.alignment]
-            others["--profile-out"] = (format_profile(one.profile) for one in last)
+            others["--save-profile"] = (format_profile(one.profile) for one in last)
         else:
             hits = viterbio.search_profiles(job.profiles, job.targets, thresholds=job.thresholds, **arguments)
             alignments = viterbio.align_hits(hits) if aligned_format else []

@@ -25,7 +25,7 @@ def timed_domains(profiles, targets, **settings):
 
 def compare(profiles, name, code):
     (record,) = vb.read_sequences(GENOMES / f"{name}.fa.gz")
-    (genes,) = vb.read_genes(GENOMES / f"{name}.gff3.gz").values()
+    genes = vb.read_genes(GENOMES / f"{name}.gff3.gz")
     letters = amino_acids(code)
     in_proteins, protein_seconds = timed_domains(
         profiles, [vb.translate(gene, record, letters) for gene in genes]

@@ -186,3 +186,13 @@ def test_where_the_work_runs_changes_nothing(drifting, monkeypatch):
     assert found(threads=3) == expected
     with ProcessPoolExecutor(1, get_context("spawn")) as executor:
         assert found(executor=executor) == expected
+
+
+def test_each_locus_of_a_chromosome_is_new_once():
+    draw = random.Random(2)
+    repeat, *spacers = ("".join(draw.choices("ACGT", k=length)) for length in (150, 900, 900, 900, 900))
+    copies = [
+        "".join(draw.choice("ACGT") if draw.random() < 0.15 else base for base in repeat) for _ in spacers
+    ]
+    (rounds,) = vb.iterate_search([repeat], ["".join(map(str.__add__, spacers, copies))])
+    assert [(len(one.new), len(one.alignment)) for one in rounds] == [(4, 5), (0, 5)]

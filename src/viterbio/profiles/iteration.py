@@ -1,6 +1,7 @@
 """From one sequence to a family: search, align the significant hits, rebuild and repeat, as in jackhmmer."""
 
 import os
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -123,7 +124,7 @@ class _Iteration:
         self.rounds: list[Round] = []
         self._number, self._settings = number, settings
         self._query_rows: Alignment | None = None
-        self._members: set[object] = set()
+        self._members = _Members([])
         self._n_rows = 0
 
     def add_round(self, profile: Profile, hits: list[Hit]) -> None:
@@ -135,11 +136,11 @@ class _Iteration:
         for hit in hits:
             hit.profile = family
         alignment = align_family(family, hits, self._query_rows)
-        new = [hit for hit in hits if hit.included and _identity(hit) not in self._members]
-        dropped = [hit for hit in hits if not hit.included and _identity(hit) in self._members]
+        new = [hit for hit in hits if hit.included and hit not in self._members]
+        dropped = [hit for hit in hits if not hit.included and hit in self._members]
         converged = alignment is None or (not new and len(alignment) <= self._n_rows)
         self.rounds.append(Round(len(self.rounds) + 1, profile, hits, alignment, new, dropped, converged))
-        self._members = {_identity(hit) for hit in hits if hit.included}
+        self._members = _Members([hit for hit in hits if hit.included])
         if alignment is not None:
             settings = self._settings | {"alphabet": "rna" if profile.rna else profile.alphabet.name}
             self.next, self._n_rows = Query(alignment, profile.name, None, settings), len(alignment)
@@ -157,8 +158,21 @@ def _built(query: Profile | ProfileText | Query) -> Profile:
     return query if isinstance(query, Profile) else query.parse()
 
 
-def _identity(hit: Hit) -> object:
-    return hit.target.number, hit.strand, hit.frame
+class _Members:
+    """The significant hits of a round. A locus is one of them if it overlaps one, since its ends may move."""
+
+    def __init__(self, hits: list[Hit]) -> None:
+        self._places = sorted(map(_place, hits))
+
+    def __contains__(self, hit: Hit) -> bool:
+        strand, start, end = _place(hit)
+        after = bisect_left(self._places, (strand, end))
+        return after > 0 and self._places[after - 1][0] == strand and self._places[after - 1][2] > start
+
+
+def _place(hit: Hit) -> tuple[tuple[object, ...], int, int]:
+    start, end = (hit.domains[0].start, hit.domains[0].end) if hit.is_locus else (0, 1)
+    return (hit.target.number, hit.strand, hit.frame or ()), start, end
 
 
 def _rows_of(query: Profile | ProfileText | Query, profile: Profile) -> Alignment | None:

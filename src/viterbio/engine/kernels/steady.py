@@ -2,7 +2,7 @@
 
 It leaves out the boundary, labels and rescaling, and weighs each block of targets while it is in registers.
 Values then sink, and once one has sunk a third of the semiring's range, the caller takes a full step. Since
-rescaling is exact, the results are those of full steps to the last bit.
+rescaling is exact, paths and sums are those of full steps to the last bit.
 
 With only one window to run, a vector holds neighbouring states instead, and a "slot" is that many states.
 """

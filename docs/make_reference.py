@@ -16,7 +16,10 @@ SECTIONS = {
     "inference": ("Scoring, decoding and sampling", "[Python](python.md) and [decoding](decoding.md)"),
     "training": ("Training", "[training](training.md) and [labels](labels.md)"),
     "annotate": ("Ready tools", "[ready tools](tools.md)"),
-    "profiles": ("Profiles", "[protein families](profiles.md) and [building profiles](building-profiles.md)"),
+    "profiles": (
+        "Profiles",
+        "[protein families](profiles.md), [iterated search](iterated-search.md) and [building profiles](building-profiles.md)",
+    ),
     "msa": ("Multiple alignment", "[multiple alignment](alignment.md)"),
     "genes": ("Genes", "[genes](genes.md)"),
     "formats": ("Sequences and their files", "[input files](input.md)"),

@@ -13,6 +13,7 @@ import pytest
 import viterbio as vb
 from viterbio.profiles.building import calibration
 from viterbio.profiles.bundle import Bundle
+from viterbio.profiles.query_reading import read_queries
 from viterbio.profiles.scoring import scores_of
 
 AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"
@@ -196,3 +197,9 @@ def test_each_locus_of_a_chromosome_is_new_once():
     ]
     (rounds,) = vb.iterate_search([repeat], ["".join(map(str.__add__, spacers, copies))])
     assert [(len(one.new), len(one.alignment)) for one in rounds] == [(4, 5), (0, 5)]
+
+
+def test_only_the_start_of_a_library_is_read_to_recognise_it(tmp_path):
+    profiles = (Path(__file__).parents[2] / "examples/pfam.hmm").read_bytes()
+    (path := tmp_path / "cut.hmm.gz").write_bytes(gzip.compress(profiles * 100, 1)[:-100])
+    assert read_queries(path, None) == path

@@ -3,7 +3,8 @@
 import io
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from itertools import chain
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
@@ -49,8 +50,14 @@ def _is_library(path: PathLike) -> bool:
     """A library goes by its path, which has a copy in the cache. So does a missing file, for its message."""
     if not Path(path).is_file():
         return Path(path).is_dir() or not Path(path).exists()
-    with open_bytes(path, refuse_binary=False) as stream:
-        return _format_of(stream) is None
+
+    def peek() -> Generator[str | None, None, None]:
+        with open_bytes(path, refuse_binary=False) as stream:
+            yield _format_of(stream)
+
+    # To leave that block at its end would unpack all of a compressed library, for its checksum.
+    with closing(peek()) as peeking:
+        return next(peeking) is None
 
 
 def _format_of(stream: io.BufferedReader) -> str | None:

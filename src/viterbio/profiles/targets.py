@@ -117,7 +117,8 @@ def read_blocks(targets: SequencesLike, alphabet: Alphabet) -> Iterator[TargetBl
     for block in blocks:
         if block.first == 0 and alphabet == PROTEIN:
             letters = block.codes.tobytes().translate("".join(PROTEIN.letters).encode().ljust(256, b"*"))
-            refuse_nucleotides(letters, f"{block.source}: " * bool(block.source))
+            how = " (`search` and `scan` have --translate)"
+            refuse_nucleotides(letters, f"{block.source}: " * bool(block.source), how)
         yield block
 
 

@@ -190,10 +190,10 @@ def is_nucleotide(lines: bytes, fewest: int = _FEWEST_NUCLEOTIDES) -> bool:
     return not others or len(others) < min(map(lines.upper().replace(b"U", b"T").count, b"ACGT"))
 
 
-def refuse_nucleotides(lines: bytes, place: str = "") -> None:
+def refuse_nucleotides(lines: bytes, place: str = "", how: str = "") -> None:
     """Refuse sequences, a line each, that were meant to be protein."""
     if is_nucleotide(lines):
         raise ViterbioError(
             f"{place}this is nucleotide sequence throughout, and the model reads protein. "
-            "Translate it, or use a DNA model"
+            f"Translate it{how}, or use a DNA model"
         )

@@ -143,7 +143,7 @@ class TextReport(NamedTuple):
         for above, hit in _with_threshold(hits):
             first, last = ends(hit, hit.domains[0].start, hit.domains[0].end)
             yield (
-                f"{above}  {_scores(hit)}  {hit.target.name:{width}} {first:{digits}} {last:{digits}}  "
+                f"{above}  {_scores(hit)}  {hit.target.name:{width}} {first:{digits}} {last:{digits}} "
                 f"{self._description(hit, width + 2 * digits + 32)}\n"
             )
 
@@ -207,9 +207,7 @@ def format_report(hits: Iterable[Hit], *, scan: bool, wrap: bool = True) -> Iter
     """Yield a whole report from hits alone, which tell nothing of other queries or of what was searched."""
     hits = list(hits)
     if hits and hits[0].strand != "." and (scan or not hits[0].is_locus):
-        raise FormatError(
-            "HMMER's report cannot show a scan of DNA or a translated search: choose another format"
-        )
+        raise FormatError("HMMER's report cannot show a scan of DNA or a translated search")
     program = "hmmscan" if scan else "nhmmer" if hits and hits[0].is_locus else "hmmsearch"
     text = TextReport(program, width=120 if wrap else None)
     yield text.opening([]).encode()

@@ -15,8 +15,9 @@ _KEPT_BYTES = 256 << 20
 _kept = threading.local()  # Fresh memory costs more to touch than to fill.
 
 
-def matrix_for(scorer: Scorer, n_residues: int, place: str) -> Singles:
-    cells = (n_residues + 1) * scorer.weights.emissions.shape[1]
+def matrix_for(scorer: Scorer, n_residues: int, place: str, n_nodes: int = 0) -> Singles:
+    """`n_nodes` is for a part of the profile, in whole vectors."""
+    cells = (n_residues + 1) * (n_nodes or scorer.weights.emissions.shape[1])
     if cells > MAX_CELLS:
         raise ViterbioError(
             f"{place}: aligning {n_residues:,} residues to the {scorer.n_nodes:,} nodes of "

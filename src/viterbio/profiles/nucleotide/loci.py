@@ -5,15 +5,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from viterbio.profiles.bundle import code_means
+from viterbio.profiles.bundle import Bundle, code_means
 from viterbio.profiles.domains import Analyser
 from viterbio.profiles.hits import Domain, Trace
-from viterbio.profiles.kernels.accuracy import align_domain
 from viterbio.profiles.kernels.layout import SUMS, NodeWeights
 from viterbio.profiles.kernels.regions import find_regions
 from viterbio.profiles.kernels.traces import trace_steps
-from viterbio.profiles.matrix import matrix_for
-from viterbio.profiles.nucleotide.background import envelope_score, local_emissions
+from viterbio.profiles.nucleotide.envelope_kernels import local_emissions
+from viterbio.profiles.nucleotide.envelopes import align_envelope
 from viterbio.profiles.scoring import Scorer
 from viterbio.profiles.tuning import Tuning
 from viterbio.runtime.arrays import Bytes
@@ -26,11 +25,13 @@ _SHORTEST = 8
 
 
 class LocusFinder:
-    """For one profile. `place` is what a message calls the sequences."""
+    """For the one profile of a bundle. `place` is what a message calls the sequences."""
 
-    def __init__(self, scorer: Scorer, max_length: int, n_strands: int, tuning: Tuning, place: str) -> None:
-        self._scorer, self._max_length, self._tuning, self._place = scorer, max_length, tuning, place
-        self._members = np.ascontiguousarray(code_means(scorer.alphabet)[2])
+    def __init__(self, bundle: Bundle, n_strands: int, tuning: Tuning, place: str) -> None:
+        self._scorer, self._tuning, self._place = Scorer(bundle, 0), tuning, place
+        self._max_length = max_length = bundle.members[0].max_length
+        self._units = bundle.tables.units.reshape(-1, self._scorer.n_nodes)
+        self._members = np.ascontiguousarray(code_means(bundle.alphabet)[2])
         self._log_tries = math.log(n_strands * MEGABASE / max_length)
 
     def find(self, window: Bytes) -> Iterator[Domain]:
@@ -49,15 +50,14 @@ class LocusFinder:
         if corrects:  # A short window says less about its composition.
             prior = 25 / min(max(len(window), 50), 100)
             weights = NodeWeights(local_emissions(weights, codes, self._members, prior), weights.moves)
-        aligned = align_domain(SUMS, weights, codes, len(codes), matrix_for(scorer, len(codes), self._place))
+        aligned = align_envelope(scorer, self._units, weights, codes, self._place)
         (first, last, *nodes), *steps = trace_steps(aligned.places, aligned.posteriors, codes, scorer.odds)
         if may_trim and first < last and max(first, len(codes) - last) > _MOST_SLACK:
             trimmed = start + max(first - _MOST_SLACK, 0), min(start + last + _MOST_SLACK, end)
             yield from self._align(window, *trimmed, may_trim=False)
         elif last - first >= _SHORTEST:
-            plain = envelope_score(SUMS, scorer.weights, codes) if corrects else aligned.log_odds
-            bias = max(plain - aligned.log_odds, 0.0)
-            score = self._in_bits(plain - bias, len(codes), last - first)
+            bias = max(aligned.plain_log_odds - aligned.log_odds, 0.0)
+            score = self._in_bits(aligned.plain_log_odds - bias, len(codes), last - first)
             trace = Trace(codes[first:last].tobytes().translate(scorer.letters).decode(), *steps)
             yield Domain(
                 *(start + first, start + last, nodes[0], nodes[1], start, end, score, bias / _BIT),

@@ -14,7 +14,7 @@ from viterbio.runtime.arrays import Bytes, Longs
 from viterbio.sequences.alphabet import COMPLEMENTS
 from viterbio.sequences.kernels.translate import translate
 
-PIECE = 1 << 19
+PIECE = 1 << 20
 
 _COMPLEMENTS = np.array([*COMPLEMENTS, *[PADDING] * 256], np.uint8)
 
@@ -45,7 +45,7 @@ class Strands:
     """A piece's codes on each strand that is searched, end to end. A `span` is one strand of a record."""
 
     def __init__(self, piece: Piece, strands: str) -> None:
-        self._piece, self._strands, size = piece, strands, len(piece.codes)
+        self.piece, self._strands, size = piece, strands, len(piece.codes)
         self.codes, lengths, cores = np.empty(len(strands) * size, np.uint8), [], []
         for strand, codes, origin in zip(strands, self.codes.reshape(-1, size), (0, size), strict=False):
             codes[:] = piece.codes if strand == "+" else piece.codes[::-1]
@@ -59,17 +59,17 @@ class Strands:
 
     def in_core(self, starts: Longs, ends: Longs) -> NDArray[np.bool_]:
         """Return which stretches reach the core."""
-        cores = self._cores[starts // len(self._piece.codes)]
+        cores = self._cores[starts // len(self.piece.codes)]
         return (starts < cores[:, 1]) & (ends > cores[:, 0])  # type: ignore[no-any-return]
 
     def locate(self, position: int) -> tuple[int, str, int]:
         """Return a position's record in the piece, its strand, and the bases before it along the record."""
         span = int(self.edges.searchsorted(position, "right")) - 1
-        side, record = divmod(span, len(self._piece.lengths))
+        side, record = divmod(span, len(self.piece.lengths))
         if self._strands[side] == "+":
-            return record, "+", self._piece.offset + position - int(self.edges[span])
-        before = self._piece.offset + int(self.edges[span + 1]) - position
-        return len(self._piece.lengths) - 1 - record, "-", before
+            return record, "+", self.piece.offset + position - int(self.edges[span])
+        before = self.piece.offset + int(self.edges[span + 1]) - position
+        return len(self.piece.lengths) - 1 - record, "-", before
 
 
 def cut(block: TargetBlock, margin: int) -> Iterator[tuple[Piece, Callable[[int], Target]]]:

@@ -2,7 +2,7 @@
 
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from functools import cache, partial
 
 from viterbio.formats.sequences.given import SequencesLike
 from viterbio.profiles.bundle import Bundle, BundledProfile
@@ -12,7 +12,6 @@ from viterbio.profiles.library import Library
 from viterbio.profiles.nucleotide.loci import MEGABASE, LocusFinder
 from viterbio.profiles.nucleotide.pieces import Piece, Strands, cut
 from viterbio.profiles.nucleotide.windows import WindowFinder
-from viterbio.profiles.scoring import Scorer
 from viterbio.profiles.targets import EncodedTargets, encode_blocks
 from viterbio.profiles.tuning import Tuning
 from viterbio.runtime import parallel
@@ -63,22 +62,24 @@ def compare_loci(
 
 
 def _margin(member: BundledProfile) -> int:
-    """Return how far a piece reaches beyond its core: any hit that touches the core is then whole."""
-    return 2 * max(member.max_length, member.family.length)
+    """Return how far a piece reaches beyond its core: any hit that touches the core is then whole.
+
+    It is rounded up, so that most profiles share their strands.
+    """
+    return 2 << max(member.max_length, member.family.length, 2000).bit_length()
 
 
 def _run(searched: str, tuning: Tuning, task: _Task) -> Ledger:
     """The hits' targets are no more than numbers within the piece."""
     ledger, bundle = Ledger(), task[0].get()
+    strands_within = cache(lambda margin: Strands(task[1].trimmed(margin), searched))
     for index, member in enumerate(bundle.members):
-        piece, alone = task[1].trimmed(_margin(member)), bundle.part(index, index + 1)
-        strands = Strands(piece, searched)
+        strands, alone = strands_within(_margin(member)), bundle.part(index, index + 1)
+        piece = strands.piece
         ledger.finish("encode targets")
         if not (windows := WindowFinder(alone, tuning).find(strands, ledger.finish)):
             continue
-        finder = LocusFinder(
-            Scorer(alone, 0), member.max_length, len(searched), tuning, piece.source or "a sequence"
-        )
+        finder = LocusFinder(alone, len(searched), tuning, piece.source or "a sequence")
         core_start, core_end = (piece.offset + edge for edge in piece.core)
         for start, end in windows:
             record, strand, origin = strands.locate(start)

@@ -88,15 +88,17 @@ class WindowFinder:
         # Viterbi treats a window as no longer than a hit may be. Entering and leaving then cost less.
         shortened = np.minimum(lengths, self._max_length)
         viterbi_nulls = null_score(shortened) + viterbi_bias - 2 * np.log((lengths + 3) / (shortened + 3))
-        for stage in (gapped, viterbi) if self._tuning.viterbi_p < 1 else ():
-            pairs["null"] = viterbi_nulls[pairs["target"]]
-            pairs = stage(tables, windows, pairs) if len(pairs) else pairs
-        passed("viterbi", sure, pairs)
-
-        if self._tuning.forward_p < 1 and len(pairs):
-            pairs["null"] = (windows.nulls + forward_bias)[pairs["target"]]
-            pairs = forward(tables, windows, pairs)
-        passed("forward", sure, pairs)
+        forward_nulls = windows.nulls + forward_bias
+        # As for proteins, the exact Viterbi test comes last, when few are left.
+        for name, stage, nulls, p_value in (
+            ("gapped", gapped, viterbi_nulls, self._tuning.viterbi_p),
+            ("forward", forward, forward_nulls, self._tuning.forward_p),
+            ("viterbi", viterbi, viterbi_nulls, self._tuning.viterbi_p),
+        ):
+            if p_value < 1 and len(pairs):
+                pairs["null"] = nulls[pairs["target"]]
+                pairs = stage(tables, windows, pairs)
+            passed(name, sure, pairs)
         return sorted([*sure["target"].tolist(), *pairs["target"].tolist()])
 
     def _bias(self, windows: Targets, pairs: Pairs) -> Floats:

@@ -32,6 +32,7 @@ def input_files() -> dict[str, str]:
         "many.toml": _ring(300, 0.5),
         "many-apart.toml": _ring(300, 0),
         "silent.toml": f"{_ring(2, 0.5, 'hub')}[states.hub]\nnext = {{ s0 = 0.5, s1 = 0.5 }}\n",
+        "gene.fa": _fasta([letters(700)]),
     }
 
 

@@ -41,6 +41,7 @@ WORKLOADS = {
         "profile search protein.afa proteins.fa --query-type alignment --iterate 2",
         "profile search protein.hmm long.fa --translate",
         "profile search dna.hmm dna.fa",
+        "profile search gene.fa gene.fa",  # Long enough for tiles.
         "profile align protein.hmm proteins.fa",
     ],
     "best paths": _engine(_MODELS, *_BEST_PATHS),

@@ -24,7 +24,7 @@ _PATIENCE = 5  # A seed grows until so many residues in a row have not raised it
 def seed_windows(
     lanes: Lanes, tables: ProfileTables, codes: Bytes, edges: Longs, least_units: int, reach: Floats
 ) -> Longs:
-    """Return the start and end of each window of the first profile. None overlap, or cross one of `edges`.
+    """Return the start and end of each window of the first profile. None crosses one of `edges`.
 
     A seed scores `least_units` more than it costs to enter. `reach` (2, nodes) is how far a window runs
     before a seed that starts at each node, and after one that ends there.

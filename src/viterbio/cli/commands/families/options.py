@@ -67,7 +67,9 @@ def searching(command: Command) -> Command:
         for key, word in _CUTOFFS.items()
     ]
     added += [
-        number("-Z", "comparisons", "N", "Give E-values as if for this many comparisons."),
+        number(
+            "-Z", "comparisons", "N", "Give E-values as if for this many comparisons, or megabases of DNA."
+        ),
         number("--domZ", "domain_comparisons", "N", "The same for domains' conditional E-values."),
         click.option("--max", "exhaustive", is_flag=True, help="Turn the filters off: slow, and finds more."),
         click.option("--fast", is_flag=True, help="Start from seeds: faster, and misses some weak hits."),

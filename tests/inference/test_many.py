@@ -6,6 +6,9 @@ import pytest
 import viterbio as vb
 from tests.problems import W
 from viterbio.engine.batch import Batch
+from viterbio.errors import SymbolError
+from viterbio.sequences.alphabet import DNA
+from viterbio.sequences.encoding import symbol_encoder
 
 TEXTS = ["ab", "", "bba", "a" * 7]
 
@@ -30,3 +33,17 @@ def test_encoding_in_pieces_changes_nothing(monkeypatch, kind, piece):
     assert np.array_equal(Batch(W, list(map(kind, TEXTS))).observations, whole)
     with pytest.raises(vb.SymbolError, match="sequence 5, position 6: 'c'"):
         Batch(W, list(map(kind, [*TEXTS, "aaaaacb"])))
+
+
+@pytest.mark.parametrize("place", [0, 15, 16, 40, 47, 48, 49])
+def test_every_byte_is_read_or_refused_wherever_it_lies(place):
+    encoder = symbol_encoder(DNA)
+    for byte in range(256):
+        text = bytearray(b"GATtaca" * 8)[:50]
+        text[place] = byte
+        if byte < 128 and chr(byte).lower() in DNA.codes:
+            expected = [DNA.codes[chr(one).lower()] for one in text]
+            assert encoder.encode([bytes(text)], 1)[0][:-1].tolist() == expected
+        else:
+            with pytest.raises(SymbolError, match=f"position {place + 1}:"):
+                encoder.encode([bytes(text)], 1)

@@ -71,7 +71,9 @@ def spread(
 
 def run_all(work: Callable[[_Task], object], tasks: Sequence[_Task], threads: int | None) -> None:
     """Call `work` on each task for what it writes."""
-    if len(tasks) == 1 and threads is None:  # Spares a tiny call the generator.
+    if len(tasks) == 1 and (
+        threads is None or (type(threads) is int and threads > 0)
+    ):  # Spares a tiny call the generator.
         work(tasks[0])
         return
     for _ in spread(work, tasks, threads):

@@ -12,8 +12,10 @@ from viterbio.errors import SequenceError, SymbolError
 from viterbio.runtime import parallel
 from viterbio.runtime.arguments import has_masked
 from viterbio.runtime.arrays import Codes
+from viterbio.runtime.vector_text import TEXT
 from viterbio.sequences.alphabet import DNA, PROTEIN, Alphabet
 from viterbio.sequences.containers import is_pandas
+from viterbio.sequences.kernels.letters import translate_letters
 from viterbio.sequences.kernels.translate import translate
 from viterbio.sequences.record import unwrap
 
@@ -95,7 +97,9 @@ class Encoder:
         if isinstance(symbols, str):
             symbols = symbols.encode("latin-1", "replace") if "?" not in self.codes else _bytes_of(symbols)
         if isinstance(symbols, bytes):
-            return translate(np.frombuffer(symbols, np.uint8), self._code_of_byte, codes)
+            text = np.frombuffer(symbols, np.uint8)
+            done = translate_letters(TEXT, text, self._code_of_byte, codes) if self._ignores_case else 0
+            return translate(text[done:], self._code_of_byte, codes[done:])
         return translate(symbols, self._code_of_integer, codes)
 
     def _encode_short(self, text: SequenceLike) -> Codes | None:
@@ -110,6 +114,13 @@ class Encoder:
     @cached_property
     def _code_of_byte(self) -> Codes:
         return np.array([self.code_of(chr(byte)) for byte in range(128)] + [self.invalid] * 129, self.dtype)
+
+    @cached_property
+    def _ignores_case(self) -> bool:
+        """Also of the signs among the letters, such as [ and {."""
+        return self.dtype == np.uint8 and np.array_equal(
+            self._code_of_byte[64:96], self._code_of_byte[96:128]
+        )
 
     @cached_property
     def _code_of_integer(self) -> Codes:

@@ -9,6 +9,7 @@ import argparse
 import gzip
 import os
 import resource
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -25,20 +26,20 @@ from viterbio.formats.sequences.fasta import format_fasta
 PROTEINS = SHARED / "data" / "proteins"
 
 
-def run(command, path):
-    """Return standard output, wall seconds and CPU seconds."""
+def run(command, path, uses=None):
+    """Return standard output, wall seconds and CPU seconds. The log must show that it `uses` the PATH's."""
     before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
     finished = subprocess.run(
         list(map(str, command)), env=os.environ | {"PATH": path}, capture_output=True, text=True
     )
-    if finished.returncode:
+    if finished.returncode or (uses and shutil.which(uses, path=path) not in finished.stderr):
         sys.exit(finished.stderr[-2000:])
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return finished.stdout, time.perf_counter() - started, sum(after[:2]) - sum(before[:2])
 
 
 def barrnap(genome, _folder, path):
-    text, *seconds = run(["barrnap", "--quiet", "--threads", 1, genome], path)
+    text, *seconds = run(["barrnap", "--threads", 1, genome], path, "nhmmer")
     return text.splitlines()[1:], seconds
 
 
@@ -58,7 +59,7 @@ def prokka(genome, folder, path):
         run(["makeblastdb", "-dbtype", "prot", "-in", proteins], path)
         run(["hmmpress", library], path)
     options = ["--dbdir", folder, "--outdir", folder / "out", "--force", "--prefix", "p", "--locustag", "P"]
-    _, *seconds = run(["prokka", *options, "--cpus", 1, genome], path)
+    _, *seconds = run(["prokka", *options, "--cpus", 1, genome], path, "hmmscan")
     return [line for line in (folder / "out/p.gff").read_text().splitlines() if "\t" in line], seconds
 
 

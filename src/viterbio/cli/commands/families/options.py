@@ -113,8 +113,8 @@ class SearchOptions:
 
     @classmethod
     def of(cls, format_name: str | None, given: dict[str, Any]) -> "SearchOptions":
-        if given["noali"] and format_name == "alignments":
-            raise _misuse("--noali cannot go with --format alignments")
+        if given["noali"] and format_name in ("alignments", "hmmer"):
+            raise _misuse(f"--noali cannot go with --format {format_name}")
         if given["fast"] and given["exhaustive"]:
             raise _misuse("--fast cannot go with --max")
         if (code := given["genetic_code"]) is not None and not given["translate"]:

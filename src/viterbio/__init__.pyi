@@ -121,6 +121,10 @@ from .profiles.build import build_profile_from_sequence as build_profile_from_se
 from .profiles.build_many import build_profiles as build_profiles
 from .profiles.build_many import build_profiles_from_sequences as build_profiles_from_sequences
 from .profiles.conversion import profile_to_hmm as profile_to_hmm
+from .profiles.emit import consensus_sequence as consensus_sequence
+from .profiles.emit import emit_alignment as emit_alignment
+from .profiles.emit import emit_sequences as emit_sequences
+from .profiles.fetch import fetch_profiles as fetch_profiles
 from .profiles.formats.hmmer3 import read_profile as read_profile
 from .profiles.formats.hmmer3 import read_profiles as read_profiles
 from .profiles.formats.hmmer3 import write_profiles as write_profiles
@@ -130,10 +134,14 @@ from .profiles.hits import Domain as Domain
 from .profiles.hits import Hit as Hit
 from .profiles.iteration import Round as Round
 from .profiles.iteration import iterate_search as iterate_search
+from .profiles.press import index_profiles as index_profiles
+from .profiles.press import press_profiles as press_profiles
 from .profiles.profile import Profile as Profile
 from .profiles.scan import Architecture as Architecture
 from .profiles.scan import scan_profiles as scan_profiles
 from .profiles.search import search_profiles as search_profiles
+from .profiles.summary import ProfileSummary as ProfileSummary
+from .profiles.summary import summarize_profile as summarize_profile
 from .profiles.thresholds import Thresholds as Thresholds
 from .sequences.alphabet import Alphabet as Alphabet
 from .sequences.labelling import Labelling as Labelling

@@ -4,12 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.errors import ViterbioError
+from viterbio.errors import SymbolError, ViterbioError
 from viterbio.formats.sequences.given import SequencesLike
+from viterbio.profiles.building import residues
 from viterbio.profiles.domains import Analyser
 from viterbio.profiles.kernels.accuracy import Aligned, align_domain
 from viterbio.profiles.kernels.layout import SUMS
@@ -22,7 +24,8 @@ from viterbio.runtime.arrays import Bytes, Singles
 from viterbio.runtime.parallel import Executor
 from viterbio.runtime.shared import Shared
 from viterbio.runtime.type_checks import require_type
-from viterbio.sequences.alignment import DELETION, GAPS, PADDING, Alignment
+from viterbio.sequences.alignment import DELETION, GAPS, IS_GAP, PADDING, Alignment
+from viterbio.sequences.alphabet import PROTEIN
 from viterbio.sequences.record import Record
 
 # For each residue: 2k + 1 at node k, 2k + 2 after it, and 0 before the first node.
@@ -34,19 +37,30 @@ _TASK_CELLS = 4_000_000
 _POSTERIOR_MARKS = np.frombuffer(b"0123456789*", np.uint8)
 
 
+class Placed(NamedTuple):
+    """A sequence without gaps, and where its residues lie in a profile."""
+
+    record: Record
+    places: Places
+    posteriors: Singles | None = None
+
+
 def align_to_profile(
     profile: Profile,
     targets: SequencesLike,
     *,
     trim: bool = False,
+    include: Alignment | None = None,
     threads: int | None = None,
     executor: Executor = None,
 ) -> Alignment:
     """Return one domain of each target, aligned. The rest lies in the flanks, unless `trim` drops those.
 
     Match columns are marked in the RF line. Inserts are lower case, and PP lines give the posteriors.
+    `include` is the alignment that the profile was built from: its rows come first, in their own columns.
     """
     require_type(profile, Profile, "the profile")
+    included = [] if include is None else _place_own_rows(profile, include)
     records: list[Record] = []
 
     def tasks() -> Iterator[list[tuple[Bytes, str]]]:
@@ -63,24 +77,62 @@ def align_to_profile(
     placed = list(chain.from_iterable(parallel.spread(work, tasks(), threads, executor)))
     if not records:
         raise ViterbioError("there are no sequences to align")
-    places, posteriors = (np.concatenate(parts) for parts in zip(*placed, strict=True))
-    letters = np.frombuffer(b"".join(record.sequence for record in records).upper(), np.uint8)
-    rows = np.repeat(np.arange(len(records)), [len(record.sequence) for record in records])
-    if trim:
-        inside = (places > 0) & (places < 2 * len(profile))
-        places, posteriors, letters, rows = places[inside], posteriors[inside], letters[inside], rows[inside]
-    columns, is_match = lay_out(places, rows, len(profile))
-    text = blank_rows(len(records), np.where(is_match, DELETION, PADDING))
-    marks = blank_rows(len(records), np.full(len(is_match), PADDING))
-    text[rows, columns] = np.where((places % 2 == 0) & (letters >= ord("A")), letters | 0x20, letters)
-    marks[rows, columns] = posterior_marks(posteriors)
-    return Alignment(
-        names=[record.name for record in records],
-        descriptions=[record.description for record in records],
-        rows=text,
-        column_notes={"RF": "".join(np.where(is_match, "x", "."))},
-        residue_notes={"PP": marks},
+    aligned = (Placed(record, *found) for record, found in zip(records, placed, strict=True))
+    return assemble([*included, *aligned], len(profile), trim=trim)
+
+
+def assemble(placed: Sequence[Placed], n_nodes: int, *, trim: bool = False) -> Alignment:
+    """Return the alignment of placed sequences, with PP lines for those that have posteriors."""
+    if not placed:
+        raise ViterbioError("an alignment needs at least one sequence")
+    places = np.concatenate([one.places for one in placed])
+    letters = np.frombuffer(b"".join(one.record.sequence for one in placed).upper(), np.uint8)
+    rows = np.repeat(np.arange(len(placed)), [len(one.places) for one in placed])
+    scored = np.array([one.posteriors is not None for one in placed])
+    posteriors = np.concatenate(
+        [np.zeros(len(one.places), np.float32) if one.posteriors is None else one.posteriors for one in placed]
     )
+    if trim:
+        inside = (places > 0) & (places < 2 * n_nodes)
+        places, posteriors, letters, rows = places[inside], posteriors[inside], letters[inside], rows[inside]
+    columns, is_match = lay_out(places, rows, n_nodes)
+    text = blank_rows(len(placed), np.where(is_match, DELETION, PADDING))
+    text[rows, columns] = np.where((places % 2 == 0) & (letters >= ord("A")), letters | 0x20, letters)
+    column_notes, residue_notes = {}, {}
+    if scored.any():
+        residue_notes["PP"] = marks = blank_rows(len(placed), np.full(len(is_match), PADDING))
+        marks[rows, columns] = posterior_marks(posteriors)
+        marks[~scored] = 0
+        counts = np.bincount(columns[scored[rows]], minlength=len(is_match)) * is_match
+        means = np.bincount(columns, posteriors, len(is_match)) / counts.clip(1)
+        consensus = np.where(counts, posterior_marks(means.astype(np.float32)), PADDING)
+        column_notes["PP_cons"] = consensus.astype(np.uint8).tobytes().decode()
+    return Alignment(
+        names=[one.record.name for one in placed],
+        descriptions=[one.record.description for one in placed],
+        rows=text,
+        column_notes=column_notes | {"RF": "".join(np.where(is_match, "x", "."))},
+        residue_notes=residue_notes,
+    )
+
+
+def _place_own_rows(profile: Profile, alignment: Alignment) -> list[Placed]:
+    require_type(alignment, Alignment, "the alignment to include")
+    if profile.columns is None or profile.checksum is None:
+        raise ViterbioError(f"profile {profile.name!r} has no MAP and CKSUM, which tie it to its alignment")
+    try:
+        codes = residues.coding("protein" if profile.alphabet == PROTEIN else "dna").encode(alignment.rows)
+        is_own = residues.checksum(codes) == profile.checksum and profile.columns.max() < alignment.width
+    except SymbolError:
+        is_own = False
+    if not is_own:
+        raise ViterbioError(f"profile {profile.name!r} was not built from the alignment to include")
+    is_match = np.isin(np.arange(alignment.width), profile.columns)
+    place_of = (2 * is_match.cumsum() - is_match).astype(np.int32)
+    return [
+        Placed(Record(name, description, row[~IS_GAP[row]].tobytes()), place_of[~IS_GAP[row]])
+        for name, description, row in zip(alignment.names, alignment.descriptions, alignment.rows, strict=True)
+    ]
 
 
 def _place_all(scorer: Shared[Scorer], named: Sequence[tuple[Bytes, str]]) -> list[tuple[Places, Singles]]:

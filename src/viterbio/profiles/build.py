@@ -30,6 +30,9 @@ def build_profile(
     hand: bool = False,
     symfrac: float = 0.5,
     fragthresh: float = 0.5,
+    weigh: bool = True,
+    effective_count: float | None = None,
+    least_bits: float | None = None,
     seed: int = 42,
 ) -> Profile:
     """Return a calibrated profile of an alignment's family.
@@ -46,12 +49,18 @@ def build_profile(
         Otherwise, the least weighted share of residues in a match column.
     fragthresh
         A row with residues in at most this share of the columns is a fragment: its end gaps do not count.
+    weigh
+        Give the rows position-based weights, or else equal ones.
+    effective_count, least_bits
+        How many sequences the rows count for. By default, as many as leave `least_bits` in a match state.
     seed
         For the random sequences of the calibration.
     """
     require_type(alignment, Alignment, "the alignment")
     if not (0 <= symfrac <= 1 and 0 <= fragthresh <= 1):
         raise ViterbioError("symfrac and fragthresh must be from 0 to 1")
+    if not all(given is None or 0 < given < np.inf for given in (effective_count, least_bits)):
+        raise ViterbioError("the effective count and the least bits must be above 0")
     is_match = alignment.reference_columns() if hand else None
     if hand and is_match is None:
         raise ViterbioError("--hand needs the match columns marked: by a #=GC RF line, or by case in A2M")
@@ -62,7 +71,7 @@ def build_profile(
         raise ViterbioError(error.describe(f"row {alignment.names[error.index or 0]!r}")) from None
 
     extents = columns.measure_rows(codes, coding)
-    weights = columns.weigh_rows(codes, coding, extents, is_match)
+    weights = columns.weigh_rows(codes, coding, extents, is_match) if weigh else np.ones(len(codes))
     spans = extents.spans(extents.residues <= fragthresh * alignment.width)
     if is_match is None:
         is_match = columns.find_match_columns(codes, coding, weights, spans, symfrac)
@@ -79,9 +88,10 @@ def build_profile(
     masked = np.array(list(alignment.column_notes.get("MM", "." * alignment.width))) == "m"
 
     prior = PROTEIN_PRIOR if coding.alphabet == PROTEIN else NUCLEOTIDE_PRIOR
+    prior = prior._replace(least_bits=least_bits or prior.least_bits)
     null = background(coding.alphabet)
     counts = count_paths(coding.hide(codes, masked), coding, weights, spans, is_match)
-    effective = estimation.find_effective_count(counts, len(codes), prior, null)
+    effective = effective_count or estimation.find_effective_count(counts, len(codes), prior, null)
     arrays = estimation.estimate(counts, effective / len(codes), prior)
     arrays["match"][masked[is_match]] = null
     return _finish(

@@ -89,6 +89,11 @@ def format_aligned_fasta(alignment: Alignment) -> Iterator[bytes]:
     return _format(alignment, (row.tobytes().translate(TO_DASHES) for row in alignment.rows))
 
 
+def format_dotted_fasta(alignment: Alignment) -> Iterator[bytes]:
+    """Yield aligned FASTA with the gaps as they are, and so with dots around inserts, as HMMER writes it."""
+    return _format(alignment, map(bytes, alignment.rows))
+
+
 def format_a2m(alignment: Alignment) -> Iterator[bytes]:
     """Yield A2M without dots, as HMMER writes it.
 

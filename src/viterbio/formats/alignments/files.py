@@ -1,10 +1,11 @@
 """Reading and writing alignments in any of the formats, told apart by content."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import TextIO
 
 from viterbio.errors import FormatError
-from viterbio.formats.alignments import aligned_fasta, clustal, phylogeny_formats, stockholm
+from viterbio.formats.alignments import aligned_fasta, blocks, clustal, phylogeny_formats, stockholm
 from viterbio.formats.file_names import choose_format
 from viterbio.formats.output import write_file
 from viterbio.formats.recognition import Opening, read_opening
@@ -19,6 +20,16 @@ _WRITERS: dict[str, Callable[[Alignment], Iterator[bytes]]] = {
     "a2m": aligned_fasta.format_a2m,
     "fasta": aligned_fasta.format_aligned_fasta,
     "clustal": clustal.format_clustal,
+}
+# By the names that HMMER gives them.
+HMMER_WRITERS: dict[str, Callable[[Alignment], Iterator[bytes]]] = {
+    "stockholm": partial(stockholm.format_stockholm, block_width=200),
+    "pfam": stockholm.format_stockholm,
+    "a2m": aligned_fasta.format_a2m,
+    "afa": aligned_fasta.format_dotted_fasta,
+    "clustal": clustal.format_clustal,
+    "psiblast": blocks.format_psiblast,
+    "selex": blocks.format_selex,
 }
 
 

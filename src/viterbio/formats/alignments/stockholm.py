@@ -105,17 +105,21 @@ def _fields(line: str, expected: str, count: int) -> Sequence[str]:
     return words
 
 
-def format_stockholm(alignment: Alignment) -> Iterator[bytes]:
-    """Yield the text, with each row on one line, as in Pfam."""
+def format_stockholm(
+    alignment: Alignment, block_width: int | None = None, weights: Sequence[float] = ()
+) -> Iterator[bytes]:
+    """Yield the text, with each row on one line, as in Pfam, or in blocks. `weights` are the rows'."""
     names = distinct_names(alignment.names)
     family = {tag: getattr(alignment, field) for tag, field in _FAMILY_FIELDS.items()}
     family |= {tag: f"{first:g} {second:g}" for tag, (first, second) in alignment.cutoffs.items()}
     lines = [f"{MAGIC} 1.0", *(f"#=GF {tag} {text}" for tag, text in family.items() if text), ""]
     widest = max(map(len, names))
+    if weights:
+        lines += [*(f"#=GS {name:<{widest}} WT {weight:.2f}" for name, weight in zip(names, weights, strict=True)), ""]
     described = zip(names, alignment.descriptions, strict=True)
     descriptions = "".join(f"#=GS {name:<{widest}} DE {text}\n" for name, text in described if text)
     # HMMER orders rows by their first mention, so descriptions of only some of them must come last.
-    early = all(alignment.descriptions)
+    early = all(alignment.descriptions) or bool(weights and descriptions)
     yield ("\n".join([*lines, ""]) + (descriptions + "\n" if early else "")).encode()
     margin = max(
         [
@@ -128,11 +132,16 @@ def format_stockholm(alignment: Alignment) -> Iterator[bytes]:
     def line(label: str, marks: bytes) -> bytes:
         return f"{label:<{margin}} ".encode() + marks + b"\n"
 
-    for number, name in enumerate(names):
-        yield line(name, alignment.rows[number].tobytes()) + b"".join(
-            line(f"#=GR {name:<{widest}} {tag}", notes[number].tobytes())
-            for tag, notes in alignment.residue_notes.items()
-            if notes[number].any()
-        )
-    yield b"".join(line(f"#=GC {tag}", marks.encode()) for tag, marks in alignment.column_notes.items())
+    step = block_width or alignment.width or 1
+    for start in range(0, alignment.width or 1, step):
+        block = slice(start, start + step)
+        if start:
+            yield b"\n"
+        for number, name in enumerate(names):
+            yield line(name, alignment.rows[number, block].tobytes()) + b"".join(
+                line(f"#=GR {name:<{widest}} {tag}", notes[number, block].tobytes())
+                for tag, notes in alignment.residue_notes.items()
+                if notes[number, block].any()
+            )
+        yield b"".join(line(f"#=GC {tag}", marks[block].encode()) for tag, marks in alignment.column_notes.items())
     yield ("\n" + descriptions if descriptions and not early else "").encode() + b"//\n"

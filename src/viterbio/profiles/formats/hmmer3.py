@@ -1,7 +1,11 @@
-"""Profiles in HMMER3 text, many to a file. The numbers are negative natural logs, with * for zero."""
+"""Profiles in HMMER3 text, many to a file. The numbers are negative natural logs, with * for zero.
+
+Every file of profiles is opened here, and those in HMMER2 text or in binary are passed on.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from io import BufferedReader
 from itertools import islice
 from typing import NoReturn
 
@@ -12,6 +16,7 @@ from viterbio.errors import FormatError, ViterbioError, suggest
 from viterbio.formats.file_names import check_ending
 from viterbio.formats.output import write_file
 from viterbio.formats.text import PathLike, name_input, open_bytes
+from viterbio.profiles.formats import binary, hmmer2, ssi
 from viterbio.profiles.formats import hmmer3_nodes as nodes
 from viterbio.profiles.formats.folders import profile_files
 from viterbio.profiles.formats.hmmer3_header import MARKS, Header, check_version, format_header
@@ -62,6 +67,10 @@ class ProfileText:
         return str(self._header.values["name"])
 
     @property
+    def accession(self) -> str:
+        return str(self._header.values.get("accession", ""))
+
+    @property
     def alphabet(self) -> Alphabet:
         alphabet: Alphabet = self._header.values["alphabet"]
         return alphabet
@@ -72,6 +81,8 @@ class ProfileText:
         return cutoffs
 
     def parse(self) -> Profile:
+        if self.text.startswith(b"HMMER2"):
+            return hmmer2.read_body(self.text, self._body, self._header, self._refuse)
         header, length, symbols = self._header, len(self), len(self.alphabet)
         match, insert = np.empty((length, symbols)), np.empty((length + 1, symbols))
         transitions, composition = np.empty((length + 1, 7)), np.full(symbols, -1.0)
@@ -99,13 +110,29 @@ class ProfileText:
         raise FormatError(f"{self.source}, line {line}, in profile {self.name!r}: {reason}")
 
 
+class _BinaryText(ProfileText):
+    """The same for a binary profile, which has no lines."""
+
+    __slots__ = ("_entry",)
+
+    def __init__(self, entry: binary.Entry, source: str) -> None:
+        self.text, self.source, self.line, self._entry = entry.data, source, 0, entry
+        self._header = entry  # type: ignore[assignment]  # It has the `values` and `nodes` of one.
+
+    def parse(self) -> Profile:
+        return self._entry.parse()
+
+
 def read_profiles(path: PathLike) -> Iterator[Profile]:
-    """Yield the profiles of a HMMER3 text file, compressed or not, or a folder; "-" is standard input."""
+    """Yield the profiles of a file, compressed or not, a pressed library or a folder; "-" is standard input.
+
+    A file is HMMER3 text or binary, or HMMER2 text, which is converted and calibrated.
+    """
     return map(ProfileText.parse, split_profiles(path))
 
 
 def read_profile(path: PathLike, name: str | None = None) -> Profile:
-    """Return the profile called `name` in a HMMER3 text file, or its only one. The others are not parsed."""
+    """Return the profile called `name` in a file of profiles, or its only one. The others are not parsed."""
     texts = split_profiles(path)
     if name is None:
         first, *others = islice(texts, 2)
@@ -133,8 +160,25 @@ def split_files(files: Sequence[PathLike]) -> Iterator[ProfileText]:
 
 
 def _split_file(path: PathLike) -> Iterator[ProfileText]:
-    source, line, found = name_input(path), 1, False
-    for text in _pieces(path):
+    source = name_input(path)
+    with open_bytes(path, refuse_binary=False) as stream:
+        split = _split_binary if stream.peek(4)[1:4] == binary.MAGIC else _split_text
+        yield from split(stream, source)
+
+
+def _split_binary(stream: BufferedReader, source: str) -> Iterator[ProfileText]:
+    count = 0
+    for entry in binary.split_entries(stream, source):
+        count += 1
+        yield _BinaryText(entry, source)
+    # Nothing marks the end of the file, so only the index shows a cut between two profiles.
+    if source.endswith(".h3m") and count < (listed := ssi.count_names(source[:-1] + "i")):
+        raise FormatError(f"{source} is cut short: it has {count:,} of the {listed:,} profiles in its index")
+
+
+def _split_text(stream: BufferedReader, source: str) -> Iterator[ProfileText]:
+    line, found = 1, False
+    for text in _pieces(stream):
         start = _skip_filler(text)
         line += text.count(b"\n", 0, start)
         if text := text[start:]:
@@ -161,23 +205,22 @@ def _skip_filler(text: bytes | bytearray) -> int:
     return filler.end() if filler else 0
 
 
-def _pieces(path: PathLike) -> Iterator[bytes]:
+def _pieces(stream: BufferedReader) -> Iterator[bytes]:
     """Yield each profile from the end of the one before to its closing //, and last whatever remains."""
     buffer, filled = bytearray(_BLOCK_BYTES), 0
-    with open_bytes(path, refuse_binary=False) as stream:  # `check_version` knows more about binary files.
-        while count := stream.readinto(memoryview(buffer)[filled:]):
-            filled, start = filled + count, 0
-            while (end := _find_end(buffer, start, filled)) > 0:
-                yield bytes(memoryview(buffer)[start:end])
-                start = end
-            if start:
-                buffer[: filled - start] = buffer[start:filled]
-                filled -= start
-            elif filled == len(buffer):
-                if filled > _MOST_BYTES or not buffer.startswith(b"HMMER3", _skip_filler(buffer)):
-                    yield bytes(buffer)  # The caller refuses it, and so the rest is never unpacked.
-                    return
-                buffer += bytes(filled)
+    while count := stream.readinto(memoryview(buffer)[filled:]):
+        filled, start = filled + count, 0
+        while (end := _find_end(buffer, start, filled)) > 0:
+            yield bytes(memoryview(buffer)[start:end])
+            start = end
+        if start:
+            buffer[: filled - start] = buffer[start:filled]
+            filled -= start
+        elif filled == len(buffer):
+            if filled > _MOST_BYTES or not buffer.startswith(b"HMMER", _skip_filler(buffer)):
+                yield bytes(buffer)  # The caller refuses it, and so the rest is never unpacked.
+                return
+            buffer += bytes(filled)
     yield bytes(buffer[:filled])
 
 

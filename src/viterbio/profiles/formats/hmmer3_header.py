@@ -15,11 +15,11 @@ _MARKS_IN_VERSION = {
     "HMMER3/f": tuple(MARKS),
     "HMMER3/e": ("CONS", "RF", "CS"),
     **dict.fromkeys(("HMMER3/b", "HMMER3/c", "HMMER3/d"), ("RF", "CS")),
+    "HMMER2.0": (),  # Its header is much the same.
 }
-_ALPHABETS = {"amino": PROTEIN, "dna": DNA, "rna": DNA}
+_ALPHABETS = {"amino": PROTEIN, "dna": DNA, "rna": DNA, "nucleic": DNA}
 _COUNTS = {"MAXL": "max_length", "NSEQ": "sequence_count", "CKSUM": "checksum"}
 _SCORES = ("MSV", "VITERBI", "FORWARD")
-_BINARY_MAGIC = b"\xed\xed\xe8"
 _CONVERT = "Convert it with HMMER: hmmconvert FILE > new.hmm"
 
 
@@ -102,9 +102,9 @@ def check_version(text: bytes, source: str, line: int) -> tuple[str, ...]:
     if version in _MARKS_IN_VERSION:
         return _MARKS_IN_VERSION[version]
     if version.startswith("HMMER"):
-        reason = f"this is the format {version.strip()}, and HMMER3/b to HMMER3/f can be read. {_CONVERT}"
-    elif text[1:4] == _BINARY_MAGIC or source.endswith((".h3m", ".h3f", ".h3i", ".h3p")):
-        reason = "this is a binary profile file. Give the text file behind it, or the output of hmmconvert"
+        reason = f"this is the format {version.strip()}, and HMMER2.0 and HMMER3/b to f can be read. {_CONVERT}"
+    elif source.endswith((".h3f", ".h3i", ".h3p")):
+        reason = f"this part of a pressed library does not hold its profiles. Give {source[:-4]}"
     elif b"\0" in text[:100]:
         reason = "this is binary data or UTF-16 text. Give profiles in HMMER3 text, saved as UTF-8"
     elif text.startswith((b">", b"# STOCK", b"CLUSTAL")):

@@ -22,7 +22,7 @@ _HMMER_NAMES = {"afa": "fasta", "pfam": "stockholm"}
     "--outformat",
     "format_name",
     type=options.choice("stockholm", "a2m", "fasta", "clustal", *_HMMER_NAMES),
-    help="[default: what the name of -o suggests, else stockholm]",
+    help="[default: what the name of -o suggests, else stockholm]. afa is fasta with dots around inserts.",
 )
 @options.output
 @profile_options.threads
@@ -48,15 +48,17 @@ def align(
       viterbio profile align family.hmm members.fa -o members.sto
       viterbio profile align Pfam-A.hmm.gz members.fa --name Pkinase --trim --format a2m
     """
-    from viterbio.formats.alignments.files import ALIGNMENT_FORMATS, format_alignment
+    from viterbio.formats.alignments.files import ALIGNMENT_FORMATS, HMMER_WRITERS, format_alignment
     from viterbio.profiles.align import align_to_profile
     from viterbio.profiles.formats.hmmer3 import read_profile
 
     targets = profile_options.choose_targets(profile, seqs, sequence)
     check_outputs(output, profile, seqs)
-    format_name = choose_format(_HMMER_NAMES.get(format_name or "", format_name), output, ALIGNMENT_FORMATS)
+    as_hmmer = HMMER_WRITERS[format_name] if format_name in _HMMER_NAMES else None
+    plain_name = _HMMER_NAMES.get(format_name or "", format_name)
+    format_name = choose_format(plain_name, output, ALIGNMENT_FORMATS)
     with working():
         alignment = align_to_profile(
             read_profile(profile, name), targets, trim=trim, threads=threads, executor=executor
         )
-        write_results(output, format_alignment(alignment, format_name))
+        write_results(output, as_hmmer(alignment) if as_hmmer else format_alignment(alignment, format_name))

@@ -4,6 +4,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import viterbio as vb
+from viterbio.profiles.formats.binary import format_binary
+from viterbio.profiles.formats.hmmer3 import ProfileText
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 DATA = Path(vb.__file__).parent / "data"
@@ -52,6 +54,29 @@ HMM          A        C        G        T
           0.10536  2.30259        *  0.69315  0.69315  0.00000        *
 //
 """
+HMMER2 = b"""\
+HMMER2.0  [2.3.2]
+NAME  toy
+DESC  remark
+LENG  2
+ALPH  Nucleic
+RF    yes
+MAP   yes
+COM   hmmbuild toy.hmm toy.sto
+GA    1.0 1.0
+NULE         0      0      0      0
+HMM        A      C      G      T
+         m->m   m->i   m->d   i->m   i->i   d->m   d->d   b->m   m->e
+         -152      *  -3322
+     1  -1322  -1322   1485  -1322     1
+     x      0      0      0      0
+     -   -152  -4322  -4322  -1000  -1000  -1000  -1000   -152      *
+     2  -1322   1485  -1322  -1322     2
+     x      *      *      *      *
+     -      *      *      *      *      *      *      *      *      0
+//
+"""
+BINARY_PROFILE = format_binary(ProfileText(PROFILE.rstrip(), "toy", 1).parse())
 GENBANK = b"""\
 LOCUS       a                         24 bp    DNA     linear   PHG 01-JAN-2000
 DEFINITION  remark.
@@ -217,6 +242,10 @@ SAMPLES = {
             "profile search {} dna.fa --max --tblout - -o /dev/null",
             "profile scan {} dna.fa --max --cut_ga --format alignments",
         ],
+    ),
+    "hmmer2": Sample(
+        HMMER2,
+        ["profile align {} dna.fa --format a2m", "profile scan {} dna.fa --max --cut_ga", "hmmer hmmstat {}"],
     ),
     "model": Sample(
         MODEL,

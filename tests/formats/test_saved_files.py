@@ -57,7 +57,7 @@ def test_a_saved_file_gives_the_clean_result(cli, sample, run, monkeypatch):
     with Path("piped").open() as piped:
         monkeypatch.setattr("sys.stdin", piped)
         results["standard input"] = cli(*arguments(sample.commands[0], "-"))
-    if sample is SAMPLES["hmmer3"]:
+    if sample in (SAMPLES["hmmer3"], SAMPLES["hmmer2"]):
         assert "carriage return" in results.pop("cr").err
     assert {way: result for way, result in results.items() if result[:2] != clean[:2]} == {}
 

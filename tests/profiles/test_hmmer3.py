@@ -115,7 +115,7 @@ def test_damage_names_its_line(index, pattern, new, message, tmp_path):
         (TEXT[:-500], "no closing //"),
         (TEXT.replace(b"//\n", b"", 1), "expected // after node 60"),
         (TEXT.replace(b"LENG  60", b"LENG  61"), "ends before node 61"),
-        (b"HMMER2.0  [2.3.2]\nNAME  old\n//\n", "hmmconvert"),
+        (b"HMMER3/a  [3.0]\nNAME  old\n//\n", "hmmconvert"),
         (b"\xba\xed\xed\xe8\x00\x01", "binary profile"),
         (TEXT.decode().encode("utf-16"), "UTF-16"),
         (b">p\nMKV\n", "holds sequences"),

@@ -90,7 +90,10 @@ def assemble(placed: Sequence[Placed], n_nodes: int, *, trim: bool = False) -> A
     rows = np.repeat(np.arange(len(placed)), [len(one.places) for one in placed])
     scored = np.array([one.posteriors is not None for one in placed])
     posteriors = np.concatenate(
-        [np.zeros(len(one.places), np.float32) if one.posteriors is None else one.posteriors for one in placed]
+        [
+            np.zeros(len(one.places), np.float32) if one.posteriors is None else one.posteriors
+            for one in placed
+        ]
     )
     if trim:
         inside = (places > 0) & (places < 2 * n_nodes)
@@ -131,7 +134,9 @@ def _place_own_rows(profile: Profile, alignment: Alignment) -> list[Placed]:
     place_of = (2 * is_match.cumsum() - is_match).astype(np.int32)
     return [
         Placed(Record(name, description, row[~IS_GAP[row]].tobytes()), place_of[~IS_GAP[row]])
-        for name, description, row in zip(alignment.names, alignment.descriptions, alignment.rows, strict=True)
+        for name, description, row in zip(
+            alignment.names, alignment.descriptions, alignment.rows, strict=True
+        )
     ]
 
 

@@ -33,7 +33,9 @@ def fetch_profiles(
         if not skip_missing:
             raise ViterbioError(f"{message}. {suggest(first, seen)}")
         warnings.warn(message, ViterbioWarning, stacklevel=2)
-    return list(dict.fromkeys(found.values())) if file_order else [found[key] for key in wanted if key in found]
+    return (
+        list(dict.fromkeys(found.values())) if file_order else [found[key] for key in wanted if key in found]
+    )
 
 
 def read_keys(path: PathLike) -> list[str]:

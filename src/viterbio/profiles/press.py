@@ -16,7 +16,9 @@ from viterbio.profiles.formats.ssi import Key, format_index
 PRESSED_ENDINGS = (".h3m", ".h3i", ".h3f", ".h3p")
 
 # HMMER refuses this for its first bytes. It would take an empty file for a library with no profiles.
-_STAND_IN = b"viterbio pressed this library, without the tables of HMMER's hmmscan. Run HMMER's hmmpress -f.\n"
+_STAND_IN = (
+    b"viterbio pressed this library, without the tables of HMMER's hmmscan. Run HMMER's hmmpress -f.\n"
+)
 
 
 def press_profiles(path: PathLike, *, force: bool = False) -> list[Key]:

@@ -12,7 +12,9 @@ _SELEX_NOTES = {"SS_cons": "#=CS", "RF": "#=RF"}
 def format_selex(alignment: Alignment) -> Iterator[bytes]:
     notes = alignment.column_notes
     lines = [(label, notes[tag].encode()) for tag, label in _SELEX_NOTES.items() if tag in notes]
-    return _blocks([*lines, *zip(distinct_names(alignment.names), map(bytes, alignment.rows), strict=True)], 1)
+    return _blocks(
+        [*lines, *zip(distinct_names(alignment.names), map(bytes, alignment.rows), strict=True)], 1
+    )
 
 
 def format_psiblast(alignment: Alignment) -> Iterator[bytes]:
@@ -24,5 +26,7 @@ def format_psiblast(alignment: Alignment) -> Iterator[bytes]:
 def _blocks(lines: Sequence[tuple[str, bytes]], spaces: int) -> Iterator[bytes]:
     margin = max(len(label) for label, _ in lines) + spaces
     for start in range(0, len(lines[0][1]), LINE_WIDTH):
-        block = (label.ljust(margin).encode() + row[start : start + LINE_WIDTH] + b"\n" for label, row in lines)
+        block = (
+            label.ljust(margin).encode() + row[start : start + LINE_WIDTH] + b"\n" for label, row in lines
+        )
         yield b"\n" * bool(start) + b"".join(block)

@@ -115,7 +115,10 @@ def format_stockholm(
     lines = [f"{MAGIC} 1.0", *(f"#=GF {tag} {text}" for tag, text in family.items() if text), ""]
     widest = max(map(len, names))
     if weights:
-        lines += [*(f"#=GS {name:<{widest}} WT {weight:.2f}" for name, weight in zip(names, weights, strict=True)), ""]
+        lines += [
+            *(f"#=GS {name:<{widest}} WT {weight:.2f}" for name, weight in zip(names, weights, strict=True)),
+            "",
+        ]
     described = zip(names, alignment.descriptions, strict=True)
     descriptions = "".join(f"#=GS {name:<{widest}} DE {text}\n" for name, text in described if text)
     # HMMER orders rows by their first mention, so descriptions of only some of them must come last.
@@ -143,5 +146,7 @@ def format_stockholm(
                 for tag, notes in alignment.residue_notes.items()
                 if notes[number, block].any()
             )
-        yield b"".join(line(f"#=GC {tag}", marks[block].encode()) for tag, marks in alignment.column_notes.items())
+        yield b"".join(
+            line(f"#=GC {tag}", marks[block].encode()) for tag, marks in alignment.column_notes.items()
+        )
     yield ("\n" + descriptions if descriptions and not early else "").encode() + b"//\n"

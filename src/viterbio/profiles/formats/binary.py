@@ -39,7 +39,9 @@ class Entry:
             self._refuse("the file is damaged here, or not in the binary formats HMMER3/b to HMMER3/f")
         flags, self.nodes, kind = self._numbers(stream, "<Iii")
         if not 0 < self.nodes <= MAX_NODES or kind not in (_RNA, _DNA, _AMINO):
-            self._refuse(f"the file is damaged, or this is not protein, DNA or RNA of 1 to {MAX_NODES:,} nodes")
+            self._refuse(
+                f"the file is damaged, or this is not protein, DNA or RNA of 1 to {MAX_NODES:,} nodes"
+            )
         self.values.update(alphabet=PROTEIN if kind == _AMINO else DNA, rna=kind == _RNA)
         self._take(stream, 4 * sum(map(math.prod, self._shapes().values())))
         self._read_annotation(stream, flags, _VERSIONS[opening[0]])
@@ -87,7 +89,9 @@ class Entry:
         # The shortest decimals are those of the text: a cutoff of 22.9 must not become 22.8999996.
         decimals = [float(str(score)) for score in np.array(scores, np.float32)]
         pairs = list(zip(decimals[::2], decimals[1::2], strict=True))
-        cutoffs = {tag: pair for (tag, flag), pair in zip(_CUTOFFS.items(), pairs[3:], strict=True) if flags & flag}
+        cutoffs = {
+            tag: pair for (tag, flag), pair in zip(_CUTOFFS.items(), pairs[3:], strict=True) if flags & flag
+        }
         values.update(
             checksum=checksum if flags & _CHECKSUM else None,
             calibration=pairs[:3] if flags & _CALIBRATED else None,

@@ -34,16 +34,19 @@ class _Fields:
         self._refuse(self._at, reason)
 
     def take(self, expected: str, *counts: int) -> list[bytes]:
+        words = []
         if line := next(self._lines, None):
-            self._at = line.start()
-            if len(words := line[0].split()) in counts:
-                return words
-        self.refuse(f"expected {expected}")
+            self._at, words = line.start(), line[0].split()
+        if len(words) not in counts:
+            self.refuse(f"expected {expected}")
+        return words
 
     def odds(self, words: list[bytes]) -> NDArray[np.float64]:
         for word in words:
             if not _SCORE.fullmatch(word):
-                self.refuse(f"expected a whole number, or *, but found {word[:30].decode(errors='replace')!r}")
+                self.refuse(
+                    f"expected a whole number, or *, but found {word[:30].decode(errors='replace')!r}"
+                )
         return np.array([0.0 if word == b"*" else 2 ** (int(word) / 1000) for word in words])
 
     def require_one(self, *totals: float) -> None:

@@ -128,7 +128,7 @@ def read_profiles(path: PathLike) -> Iterator[Profile]:
 
     A file is HMMER3 text or binary, or HMMER2 text, which is converted and calibrated.
     """
-    return map(ProfileText.parse, split_profiles(path))
+    return (text.parse() for text in split_profiles(path))
 
 
 def read_profile(path: PathLike, name: str | None = None) -> Profile:

@@ -102,7 +102,9 @@ def check_version(text: bytes, source: str, line: int) -> tuple[str, ...]:
     if version in _MARKS_IN_VERSION:
         return _MARKS_IN_VERSION[version]
     if version.startswith("HMMER"):
-        reason = f"this is the format {version.strip()}, and HMMER2.0 and HMMER3/b to f can be read. {_CONVERT}"
+        reason = (
+            f"this is the format {version.strip()}, and HMMER2.0 and HMMER3/b to f can be read. {_CONVERT}"
+        )
     elif source.endswith((".h3f", ".h3i", ".h3p")):
         reason = f"this part of a pressed library does not hold its profiles. Give {source[:-4]}"
     elif b"\0" in text[:100]:

@@ -49,13 +49,13 @@ class Entry:
         self._parts.clear()
 
     def parse(self) -> Profile:
-        arrays, at = {}, 16
+        arrays, at = dict[str, Any](), 16
         for field, shape in self._shapes().items():
             arrays[field] = np.frombuffer(self.data, "<f4", math.prod(shape), at).reshape(shape)
             at += arrays[field].nbytes
         try:
             with np.errstate(invalid="ignore"):
-                return Profile(**self.values, **arrays)
+                return Profile(**(self.values | arrays))
         except ModelError as error:
             raise FormatError(f"{self._place}: the file is damaged ({error})") from None
 

@@ -18,7 +18,8 @@ SECTIONS = {
     "annotate": ("Ready tools", "[ready tools](tools.md)"),
     "profiles": (
         "Profiles",
-        "[protein families](profiles.md), [iterated search](iterated-search.md) and [building profiles](building-profiles.md)",
+        "[protein families](profiles.md), [iterated search](iterated-search.md) and "
+        "[building profiles](building-profiles.md)",
     ),
     "msa": ("Multiple alignment", "[multiple alignment](alignment.md)"),
     "genes": ("Genes", "[genes](genes.md)"),

@@ -19,7 +19,8 @@ CURSOR_SIZE = 8
 
 @inline
 def _codon(bases: Bytes, position: int) -> int:
-    return peek(bases, position) * 256 + peek(bases, position + 1) * 16 + peek(bases, position + 2)
+    codon: int = peek(bases, position) * 256 + peek(bases, position + 1) * 16 + peek(bases, position + 2)
+    return codon
 
 
 @kernel

@@ -49,11 +49,12 @@ def texts():
     proteins += [cores[0] + letters(150) + mutated(cores[0], 0.2) + letters(150) + cores[2], cores[1]]
     proteins += [letters(120) for _ in range(150)]
     site, spacers = letters(150, "ACGT"), [letters(2000, "ACGT") for _ in range(3)]
+    cut = reverse_complement(site[:120])
     return {
         "p.fa": "".join(f">p{n} {'some words ' * (n % 3) * 6}\n{one}\n" for n, one in enumerate(proteins)),
         "q.fa": f">first a query\n{cores[0]}\n>second\n{letters(len(cores[0]))}\n",
         "site.fa": f">site\n{site}\n",
-        "dna.fa": f">chr a contig\n{spacers[0]}{site}{spacers[1]}{reverse_complement(site[:120])}{spacers[2]}\n",
+        "dna.fa": f">chr a contig\n{spacers[0]}{site}{spacers[1]}{cut}{spacers[2]}\n",
         "pfam.hmm": PFAM.read_text(),
     }
 
@@ -346,7 +347,24 @@ def test_nhmmer_gives_loci_in_the_direction_of_their_strand(run):
         ("-", 4270, pytest.approx(4151, abs=20)),
     ]  # Chance may extend a cut end.
     assert (loci("--watson"), loci("--crick")) == (both[:1], both[1:])
-    assert len(vb.read_profile("h")) == 150
+    assert rows(run("nhmmer --dna -E 1e-9 --crick -o /dev/null --tblout - h dna.fa"))[0][6] == "4270"
+    assert "is not RNA" in run("nhmmer --rna h dna.fa", 1)
+
+
+@needs_hmmer
+@pytest.mark.parametrize("options", ["", "--nonull2", "-Z 100", "--w_length 1000", "--crick", "--F3 1e-42"])
+def test_nhmmer_acts_as_hmmers(run, options):
+    line = f"nhmmer -E 1e-9 {options} -o /dev/null --tblout /dev/stdout site.fa dna.fa"
+    assert_close(rows(run(line.replace("/dev/stdout", "-"))), theirs := rows(real(line)))
+    assert theirs
+
+
+@pytest.mark.parametrize("name", ["phmmer", "jackhmmer"])
+def test_a_query_is_built_as_asked_and_an_empty_one_skipped(run, texts, name):
+    Path("more.fa").write_text(">empty\n" + texts["q.fa"])
+    usual = rows(run(f"{name} q.fa p.fa"))
+    assert rows(run(f"{name} more.fa p.fa")) == usual != rows(run(f"{name} --popen 0.2 q.fa p.fa"))
+    assert "this is a profile" in run(f"{name} pfam.hmm p.fa", 1)
 
 
 # Pipelines
@@ -355,7 +373,7 @@ def test_nhmmer_gives_loci_in_the_direction_of_their_strand(run):
 PIPELINES = {
     "BUSCO": "hmmsearch --domtblout t --cpu 1 pfam.hmm p.fa",
     "CheckM": "hmmsearch --domtblout t --cpu 1 --notextw -E 0.1 --domE 0.1 --noali pfam.hmm p.fa > /dev/null",
-    "KofamScan": "hmmsearch -T0 --cpu=1 -o/dev/null --tblout=t pfam.hmm p.fa",
+    "KofamScan": "hmmsearch --cpu=1 -o/dev/null -T0 --tblout=t pfam.hmm p.fa",
     "GToTree": "hmmsearch --cut_ga --cpu 2 --tblout t pfam.hmm p.fa > /dev/null",
 }
 
@@ -384,8 +402,10 @@ def test_every_line_is_one_that_pfamscan_knows(linked, name):
         r"(?: +(?:E-value|---).*\n)+",
     )
     hits = r"(?:(?: +\S+){9}.*\n|.*No hits detected.*\n|\n)+"
-    domains = r">> \S+ .*\n +# +score.*\n +---.*\n(?: +\d+(?: +\S+){15}\n)+\n  Alignments for each domain:\n(?: .*\n|\n)+"
-    query = rf"{opening}Scores for complete.*\n{ranking}{hits}Domain annotation for each.*\n(?:(?:{domains})+|\n.*No targets.*\n+)"
+    domains = r">> \S+ .*\n +# +score.*\n +---.*\n(?: +\d+(?: +\S+){15}\n)+\n"
+    domains += r"  Alignments for each domain:\n(?: .*\n|\n)+"
+    query = rf"{opening}Scores for complete.*\n{ranking}{hits}Domain annotation for each.*\n"
+    query += rf"(?:(?:{domains})+|\n.*No targets.*\n+)"
     assert re.fullmatch(rf"(?>{query}Internal.*\n(?:[^/].*\n)+//\n)+\[ok\]\n", text)
 
 

@@ -6,7 +6,12 @@ from dataclasses import replace
 from viterbio.cli.commands.hmmer.grammar import Call
 from viterbio.cli.commands.hmmer.outputs import open_outputs
 from viterbio.cli.commands.hmmer.reporting import Reporter, reporting
-from viterbio.cli.commands.hmmer.searching import check_formats, choose_stages, choose_threads
+from viterbio.cli.commands.hmmer.searching import (
+    check_formats,
+    choose_stages,
+    choose_threads,
+    protein_queries,
+)
 from viterbio.formats.alignments.stockholm import format_stockholm
 from viterbio.profiles.bundle import family_of
 from viterbio.profiles.formats.hmmer3 import format_profile
@@ -26,15 +31,12 @@ def jackhmmer(call: Call) -> None:
         searched = Searched(sum(count for count, _ in sizes), sum(size for _, size in sizes), {})
         checkpoints: dict[tuple[str, str], list[bytes]] = {}
         for rounds in iterate_search(
-            call.arguments[0],
+            protein_queries(call),
             targets,
             thresholds=thresholds,
             filters=stages,
-            query_type="sequences",
-            alphabet="protein",
             seed=stages.tuning.seed,
             threads=choose_threads(call),
-            **call.keywords("build"),
             **call.keywords("search"),
         ):
             named = [_named(one, rounds[0].profile.name) for one in rounds]

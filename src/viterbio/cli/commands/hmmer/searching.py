@@ -1,24 +1,23 @@
-"""hmmsearch, hmmscan, phmmer and nhmmer."""
+"""hmmsearch, hmmscan and phmmer, and what all the searches share."""
 
 import os
-from collections import defaultdict
+import warnings
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from viterbio.cli.commands.hmmer.grammar import Call
 from viterbio.cli.commands.hmmer.reporting import reporting
-from viterbio.cli.commands.hmmer.table import ALIGNED_FORMATS, SEQUENCE_FORMATS
-from viterbio.errors import FormatError, ViterbioError
-from viterbio.profiles.bundle import family_of
-from viterbio.profiles.queries import ProfilesLike, open_profiles
-from viterbio.profiles.reports import Report, Searched, scan_reports, search_reports
+from viterbio.cli.commands.hmmer.table import SEQUENCE_FORMATS
+from viterbio.errors import FormatError, ViterbioError, ViterbioWarning
+from viterbio.formats.text import name_input, open_text
+from viterbio.profiles.queries import ProfilesLike
+from viterbio.profiles.query import Query
+from viterbio.profiles.reports import Report, scan_reports, search_reports
 from viterbio.profiles.stages import EXACT, UNFILTERED, Stages
 from viterbio.profiles.thresholds import Thresholds
 from viterbio.profiles.tuning import USUAL, Tuning
 from viterbio.runtime.cores import available_cores
-from viterbio.sequences.alphabet import PROTEIN
+from viterbio.sequences.record import describe_record
 
 _USUAL_THREADS = 2  # HMMER's: a pipeline that runs many searches at once counts on it.
 
@@ -37,53 +36,22 @@ def hmmscan(call: Call) -> None:
 
 
 def phmmer(call: Call) -> None:
-    from viterbio.profiles.query_reading import read_queries
-
     check_formats(call)
+    _report_all(call, search_reports, protein_queries(call), call.arguments[1])
+
+
+def protein_queries(call: Call) -> Iterator[Query]:
+    from viterbio.formats.sequences.reading import read_sequences
+
+    source = name_input(call.arguments[0])
     settings = call.keywords("build") | {"alphabet": "protein", "seed": choose_seed(call)}
-    _report_all(
-        call, search_reports, read_queries(call.arguments[0], "sequences", **settings), call.arguments[1]
-    )
-
-
-def nhmmer(call: Call) -> None:
-    from viterbio.profiles.formats.hmmer3 import format_profile, split_profiles
-    from viterbio.profiles.pipeline import compare
-    from viterbio.profiles.profile import Profile
-    from viterbio.profiles.query_reading import read_queries
-    from viterbio.profiles.thresholds import report
-    from viterbio.profiles.tuning import NUCLEOTIDE_MAX, NUCLEOTIDE_USUAL
-
-    check_formats(call)
-    (source, targets), thresholds = call.arguments, Thresholds(**call.keywords("thresholds"))
-    tuning = _choose_tuning(call, NUCLEOTIDE_MAX if "--max" in call else NUCLEOTIDE_USUAL)
-    kind: Any = "alignment" if call.get("--qformat") in ALIGNED_FORMATS else None
-    if "--qsingle_seqs" in call or (not kind and call.get("--qformat", "hmm") != "hmm"):
-        kind = "sequences"
-    with reporting(call, thresholds, tuning) as reporter:
-        given = read_queries(source, kind, **call.keywords("build"), seed=tuning.seed)
-        queries = split_profiles(given) if isinstance(given, str | os.PathLike) else given
-        profiles = [one if isinstance(one, Profile) else one.parse() for one in queries]
-        if protein := next((one for one in profiles if one.alphabet == PROTEIN), None):
-            raise ViterbioError(f"{source}: {protein.name!r} is a protein, and nhmmer is for DNA or RNA")
-        if "--w_length" in call:
-            profiles = [replace(one, max_length=call.get("--w_length")) for one in profiles]
-        found = compare(
-            open_profiles(profiles, thresholds),
-            targets,
-            stages=EXACT.tuned(tuning),
-            threads=choose_threads(call),
-            **call.keywords("search"),
-        )
-        hits, searched = defaultdict(list), Searched(found.n_targets, found.residues_searched or 0, {})
-        for hit in found.hits:
-            hits[hit.profile.number].append(hit)
-        for number, profile in enumerate(profiles):
-            reporter.add(
-                Report(family_of(number, profile), report(hits[number], found.size, thresholds), searched)
+    for record in read_sequences(call.arguments[0]):
+        if record.sequence:
+            yield Query(record, record.name, source, settings)
+        else:
+            warnings.warn(
+                f"{describe_record(source, record.name)} is empty: skipped", ViterbioWarning, stacklevel=1
             )
-            if reporter.wants("--hmmout"):
-                reporter.write("--hmmout", format_profile(profile).decode())
 
 
 def _report_all(
@@ -99,11 +67,11 @@ def _report_all(
 
 def choose_stages(call: Call) -> Stages:
     if "--max" in call:
-        return UNFILTERED.tuned(_choose_tuning(call, Tuning(1.0, 1.0, 1.0, bias_filter=False)))
-    return EXACT.tuned(_choose_tuning(call, USUAL))
+        return UNFILTERED.tuned(choose_tuning(call, Tuning(1.0, 1.0, 1.0, bias_filter=False)))
+    return EXACT.tuned(choose_tuning(call, USUAL))
 
 
-def _choose_tuning(call: Call, usual: Tuning) -> Tuning:
+def choose_tuning(call: Call, usual: Tuning) -> Tuning:
     return usual._replace(**call.keywords("tuning"), seed=choose_seed(call))
 
 
@@ -121,7 +89,6 @@ def choose_threads(call: Call) -> int:
 def check_formats(call: Call) -> None:
     """Hold a file to the format that an option asserts. A stream can be read only once, by what it holds."""
     from viterbio.formats.recognition import read_opening
-    from viterbio.formats.text import open_text
 
     queries = call.arguments[call.program.name == "hmmscan"]
     for option, path in (("--qformat", queries), ("--tformat", call.arguments[1])):

@@ -170,6 +170,21 @@ def test_hmmer_fetches_by_our_index(cli, hmmer):
     assert body(ours(cli, "hmmfetch -f lib.hmm keys")) == body(hmmer("hmmfetch -f lib.hmm keys").stdout)
 
 
+def test_outputs_are_plain_text_under_any_name(cli, files):
+    ours(cli, "hmmbuild -o /dev/null toy.gz toy.sto")
+    ours(cli, "hmmalign -o out.afa.gz toy.gz s.fa")
+    assert Path("toy.gz").read_text().startswith("HMMER3/f")
+    assert Path("out.afa.gz").read_text().startswith("# STOCKHOLM")
+
+
+def test_profile_align_pads_afa_with_dots(cli, files):
+    ours(cli, "hmmbuild toy.hmm toy.sto")
+    assert (
+        "..--WCHEYP-DGR...NWCQ----..\n"
+        in cli("profile", "align", "toy.hmm", "s.fa", "--outformat", "afa").out
+    )
+
+
 def test_draws_follow_the_profile(cli, files):
     profile = vb.read_profile(PFAM, "TetR_N")
     alignment = vb.emit_alignment(profile, 2000, seed=1)

@@ -12,7 +12,13 @@ from numpy.typing import NDArray
 
 from viterbio.profiles.building.calibration import calibrate
 from viterbio.profiles.formats.hmmer3_header import MARKS, Header
-from viterbio.profiles.profile import SUM_TOLERANCE, Profile, background
+from viterbio.profiles.profile import (
+    SUM_TOLERANCE,
+    Profile,
+    background,
+    normalize_rows,
+    normalize_transitions,
+)
 from viterbio.profiles.transitions import DM, FROM_STATE, IM, MD, MM
 
 Refusal: TypeAlias = Callable[[int, str], NoReturn]  # Takes a position in the text, and the reason.
@@ -82,10 +88,9 @@ def read_body(text: bytes, start: int, header: Header, refuse: Refusal) -> Profi
         if node < length:
             transitions[node] = moves[:7]
             staying, *others = (moves[part].sum() for part in FROM_STATE)
-            fields.require_one(*others)
-            if abs(staying - 1) > SUM_TOLERANCE:  # A local model keeps a share for its exit.
-                fields.require_one(staying + moves[_EXIT] if staying else 0)
-                transitions[node, FROM_STATE[0]] /= staying
+            # A local model keeps a share for its exit.
+            exiting = moves[_EXIT] if 0 < staying < 1 - SUM_TOLERANCE else 0
+            fields.require_one(staying + exiting, *others)
     if fields.take(f"// after node {length}, the profile's LENG", 1) != [b"//"]:
         fields.refuse(f"expected // after node {length}, the profile's LENG")
     values = _kept(header.values) | {
@@ -93,6 +98,7 @@ def read_body(text: bytes, start: int, header: Header, refuse: Refusal) -> Profi
     }
     if mapped and min(columns) >= 0:
         values["columns"] = np.array(columns)
+    match, transitions = normalize_rows(match), normalize_transitions(transitions)
     insert = np.tile(background(alphabet), (length + 1, 1))
     profile = Profile.unchecked(values | {"match": match, "insert": insert, "transitions": transitions})
     return Profile.unchecked(vars(profile) | {"calibration": calibrate(profile, _SEED)})

@@ -10,9 +10,9 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from viterbio.cli.commands.hmmer.grammar import Call
+from viterbio.cli.commands.hmmer.keeping import write_output
+from viterbio.cli.commands.hmmer.outputs import open_outputs
 from viterbio.cli.commands.hmmer.table import ALIGNED_FORMATS, SEQUENCE_FORMATS
-from viterbio.cli.results import check_outputs, write_all_results, write_results
-from viterbio.cli.terminal import working
 from viterbio.errors import ViterbioError
 from viterbio.formats.alignments.files import HMMER_WRITERS, read_alignments
 from viterbio.formats.alignments.stockholm import format_stockholm
@@ -43,15 +43,18 @@ def hmmbuild(call: Call) -> None:
     output, source = call.arguments
     if output == "-":
         raise ViterbioError("hmmbuild: the profiles need a file's name, not -")
-    report, started = call.get("-o", "-"), time.monotonic()
-    check_outputs(report, source, others={"<hmmfile_out>": output, "-O": call.get("-O")})
-    with working():
-        threads = max(call.get("--cpu"), 1) if "--cpu" in call else None
+    started, threads = time.monotonic(), max(call.get("--cpu"), 1) if "--cpu" in call else None
+    paths = {"<hmmfile_out>": output, "-o": call.get("-o", "-")}
+    paths |= {"-O": call.get("-O")} if "-O" in call else {}
+    with open_outputs(paths, [source]) as writers:
         built = list(parallel.spread(partial(_build, call), _named_alignments(call), threads))
-    outputs = [(output, [one.profile for one in built]), (report, [_report(call, built, started).encode()])]
-    if "-O" in call:
-        outputs.append((call.get("-O"), [one.alignment for one in built]))
-    write_all_results(outputs)
+        texts = {
+            "<hmmfile_out>": (one.profile.decode() for one in built),
+            "-O": (one.alignment.decode() for one in built),
+            "-o": [_report(call, built, started)],
+        }
+        for option, write in writers.items():
+            write("".join(texts[option]))
 
 
 def _named_alignments(call: Call) -> Iterator[tuple[int, Alignment]]:
@@ -94,8 +97,8 @@ def _build(call: Call, numbered: tuple[int, Alignment]) -> _Built:
         profile = replace(profile, max_length=call.get("--w_length", profile.max_length))
     saved = b""
     if "-O" in call:
-        kept = {key: settings[key] for key in ("hand", "fragthresh") if key in settings}
-        marked, weights = mark_alignment(alignment, profile, **kept)
+        used = {key: settings[key] for key in ("hand", "fragthresh") if key in settings}
+        marked, weights = mark_alignment(alignment, profile, **used)
         saved = b"".join(format_stockholm(marked, 200, () if "--wnone" in call else weights))
     sizes = [len(alignment), alignment.width, len(profile), *[profile.max_length] * is_nucleotide]
     row = (
@@ -128,23 +131,24 @@ def _report(call: Call, built: list[_Built], started: float) -> str:
 
 
 def hmmalign(call: Call) -> None:
-    profile_file, sequences = call.arguments
-    output = call.get("-o", "-")
-    check_outputs(output, profile_file, f"{profile_file}.h3m", sequences, call.get("--mapali"))
+    write_output(call.get("-o", "-"), _aligned(call), *call.arguments, call.get("--mapali"))
+
+
+def _aligned(call: Call) -> Iterator[bytes]:
+    sequences = call.arguments[1]
     if (stated := call.get("--informat")) and sequences != "-" and not is_stream(sequences):
         with open_text(sequences) as stream:
             if read_opening(stream, sequences, "a file of sequences").format not in SEQUENCE_FORMATS[stated]:
                 raise ViterbioError(f"{sequences}: the file is not {stated}, as --informat says")
-    with working():
-        profile = _only_profile(call)
-        include = next(read_alignments(call.get("--mapali"))) if "--mapali" in call else None
-        alignment = align_to_profile(profile, sequences, include=include, **call.keywords("align"))
-        if profile.alphabet == DNA:  # HMMER spells every row as the profile does.
-            rows, (old, new) = alignment.rows.copy(), (b"Tt", b"Uu")[:: 1 if profile.rna else -1]
-            for letter, spelling in zip(old, new, strict=True):
-                rows[rows == letter] = spelling
-            alignment = replace(alignment, rows=rows)
-        write_results(output, HMMER_WRITERS[call.get("--outformat", "stockholm")](alignment))
+    profile = _only_profile(call)
+    include = next(read_alignments(call.get("--mapali"))) if "--mapali" in call else None
+    alignment = align_to_profile(profile, sequences, include=include, **call.keywords("align"))
+    if profile.alphabet == DNA:  # HMMER spells every row as the profile does.
+        rows, (old, new) = alignment.rows.copy(), (b"Tt", b"Uu")[:: 1 if profile.rna else -1]
+        for letter, spelling in zip(old, new, strict=True):
+            rows[rows == letter] = spelling
+        alignment = replace(alignment, rows=rows)
+    yield from HMMER_WRITERS[call.get("--outformat", "stockholm")](alignment)
 
 
 def _only_profile(call: Call) -> Profile:

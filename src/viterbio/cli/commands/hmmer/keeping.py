@@ -1,13 +1,13 @@
 """hmmfetch, hmmpress, hmmemit and hmmstat."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 
 from viterbio.cli.commands.hmmer.grammar import Call
-from viterbio.cli.results import check_outputs, write_results
-from viterbio.cli.terminal import working
+from viterbio.cli.commands.hmmer.outputs import open_outputs
+from viterbio.cli.results import write_results
 from viterbio.errors import ViterbioError
 from viterbio.formats.alignments.files import HMMER_WRITERS
 from viterbio.formats.sequences.fasta import format_fasta
@@ -17,6 +17,14 @@ from viterbio.profiles.formats.hmmer_banner import banner
 from viterbio.profiles.formats.ssi import Key
 from viterbio.profiles.press import index_profiles, press_profiles
 from viterbio.profiles.summary import summarize_profile
+
+
+def write_output(path: str, chunks: Iterable[bytes], library: str, *others: str | None) -> None:
+    """Write whole lines to `path`, unless it is `library`, its pressed copy or another input."""
+    with open_outputs({"-o": path}, [library, f"{library}.h3m", *filter(None, others)]) as writers:
+        for chunk in chunks:
+            if writers:
+                writers["-o"](chunk.decode(errors="surrogateescape"))
 
 
 def hmmfetch(call: Call) -> None:
@@ -29,21 +37,18 @@ def hmmfetch(call: Call) -> None:
         return
     key, many = rest[0], "-f" in call
     output = key if "-O" in call else call.get("-o", "-")
-    check_outputs(output, library, f"{library}.h3m", key if many else None)
     # HMMER goes by the keys if it has an index, and otherwise through the library.
     scanning = many and not any(Path(library + ending).exists() for ending in (".ssi", ".h3i"))
-    with working():
-        keys = read_keys(key) if many else key
-        profiles = fetch_profiles(library, keys, file_order=scanning, skip_missing=scanning)
-    write_results(output, map(format_profile, profiles))
+    keys = read_keys(key) if many else key
+    profiles = fetch_profiles(library, keys, file_order=scanning, skip_missing=scanning)
+    write_output(output, map(format_profile, profiles), library, key if many else None)
     if output != "-":
         _print(f"\nRetrieved {len(profiles)} HMMs.\n" if many else f"\n\nRetrieved HMM {key}.\n")
 
 
 def hmmpress(call: Call) -> None:
     (library,) = call.arguments
-    with working():
-        counts = _count(press_profiles(library, **call.keywords("press")))
+    counts = _count(press_profiles(library, **call.keywords("press")))
     _print(
         f"Working...    done.\nPressed and indexed {counts}.\n"
         f"Models pressed into binary file:   {library}.h3m\n"
@@ -63,9 +68,7 @@ def _print(text: str) -> None:
 
 
 def hmmemit(call: Call) -> None:
-    check_outputs(output := call.get("-o", "-"), call.arguments[0], f"{call.arguments[0]}.h3m")
-    with working():
-        write_results(output, _emitted(call))
+    write_output(call.get("-o", "-"), _emitted(call), *call.arguments)
 
 
 def _emitted(call: Call) -> Iterator[bytes]:
@@ -91,12 +94,11 @@ def hmmstat(call: Call) -> None:
         "# idx  name                 accession        nseq eff_nseq      M relent   info p relE compKL",
         "# ---- -------------------- ------------ -------- -------- ------ ------ ------ ------ ------",
     ]
-    with working():
-        for number, profile in enumerate(read_profiles(call.arguments[0]), 1):
-            figures = " ".join(f"{figure:6.2f}" for figure in summarize_profile(profile))
-            lines.append(
-                f"{number:<6} {profile.name:<20} {profile.accession or '-':<12} "
-                f"{profile.sequence_count or -1:8} {profile.effective_count or -1:8.2f} "
-                f"{len(profile):6} {figures}"
-            )
+    for number, profile in enumerate(read_profiles(call.arguments[0]), 1):
+        figures = " ".join(f"{figure:6.2f}" for figure in summarize_profile(profile))
+        lines.append(
+            f"{number:<6} {profile.name:<20} {profile.accession or '-':<12} "
+            f"{profile.sequence_count or -1:8} {profile.effective_count or -1:8.2f} "
+            f"{len(profile):6} {figures}"
+        )
     _print("\n".join([*lines, ""]))

@@ -16,7 +16,7 @@ from viterbio.profiles import matrix
 from viterbio.profiles.bundle import Bundle
 from viterbio.profiles.kernels.layout import BYTES
 from viterbio.profiles.nucleotide import envelopes, pieces, windows
-from viterbio.profiles.nucleotide.seeds import seed_windows
+from viterbio.profiles.nucleotide.seeds import paired, seed_windows
 from viterbio.profiles.pipeline import compare
 
 DNA = pyhmmer.easel.Alphabet.dna()
@@ -249,7 +249,9 @@ def test_seeds_are_those_of_the_plain_recursion(length):
     ]
     assert len(expected) > 3
     assert (
-        seed_windows(BYTES, tables, np.concatenate(records), edges, 12, np.zeros((2, length))).tolist()
+        seed_windows(
+            BYTES, tables, paired(tables), np.concatenate(records), edges, 12, np.zeros((2, length))
+        ).tolist()
         == expected
     )
 

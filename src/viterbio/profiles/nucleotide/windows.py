@@ -20,7 +20,7 @@ from viterbio.profiles.kernels.tables import (
     Targets,
 )
 from viterbio.profiles.nucleotide.pieces import Strands
-from viterbio.profiles.nucleotide.seeds import seed_windows
+from viterbio.profiles.nucleotide.seeds import paired, seed_windows
 from viterbio.profiles.scoring import as_targets, null_score
 from viterbio.profiles.stages import forward, gapped, unbiased, viterbi
 from viterbio.profiles.transitions import II, MI
@@ -59,7 +59,8 @@ class WindowFinder:
         leaving = round(UNITS * math.log(length / 3 + 1))
         units = math.ceil((null_score(length) + least + FLANK_COST) * UNITS) + END_UNITS + 2 * leaving
         reach = length * (_SPARE_REACH + _shares_around(self._tables))
-        starts, ends = seed_windows(BYTES, self._tables, strands.codes, strands.edges, units, reach).T
+        pairs = paired(self._tables)
+        starts, ends = seed_windows(BYTES, self._tables, pairs, strands.codes, strands.edges, units, reach).T
         return starts, ends
 
     def _filtered(self, windows: Targets, finish: Callable[[str, int], None]) -> list[int]:

@@ -96,6 +96,10 @@ CALLS = {
     "search": lambda _, proteins, **on: [
         (repr(h), h.evalue) for h in vb.search_profiles(PFAM, proteins, **on)
     ],
+    "loci": lambda dna, _, **on: [
+        (repr(h), h.target)
+        for h in vb.search_profiles(vb.build_profile_from_sequence(dna[0][:200]), dna, **on)
+    ],
     "align": lambda _, proteins, **on: vb.align(proteins[:6], **on).alignment.rows,
 }
 

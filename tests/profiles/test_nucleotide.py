@@ -18,6 +18,7 @@ from viterbio.profiles.kernels.layout import BYTES
 from viterbio.profiles.nucleotide import envelopes, pieces, windows
 from viterbio.profiles.nucleotide.seeds import paired, seed_windows
 from viterbio.profiles.pipeline import compare
+from viterbio.profiles.targets import read_blocks
 
 DNA = pyhmmer.easel.Alphabet.dna()
 
@@ -179,6 +180,32 @@ def test_no_locus_is_lost_cut_or_doubled_at_a_border(repeat, monkeypatch):
     assert cut[0] == cut[1] == cut[2]
     assert len(cut[0]) == 241
     assert agreement(whole, cut[0]) == (1, 1, 1, 1)
+
+
+@pytest.mark.parametrize(("width", "ending"), [(60, "\n"), (7, "\r\n"), (10**6, "\n"), (50, " \n\n")])
+@pytest.mark.parametrize("block", [997, 5000])
+def test_a_record_that_is_read_in_parts_gives_the_same(repeat, monkeypatch, tmp_path, width, ending, block):
+    ancestor, profile, given = repeat
+    given = {"first": ancestor, **given, "last": ancestor}
+    lines = [
+        line
+        for name, text in given.items()
+        for line in (f">{name}", *(text[start : start + width] for start in range(0, len(text), width)))
+    ]
+    (path := tmp_path / "x.fa").write_text(ending.join(lines), newline="")
+    monkeypatch.setattr(pieces, "PIECE", 3001)
+    expected = compare([profile], given)
+    monkeypatch.setattr("viterbio.profiles.targets._BLOCK_RESIDUES", block)
+    found = compare([profile], path)
+    assert [(repr(hit), hit.target) for hit in found.hits] == [
+        (repr(hit), hit.target) for hit in expected.hits
+    ]
+    assert (found.n_targets, found.megabases) == (4, expected.megabases)
+    if " " not in ending:
+        assert max(len(one.codes) for one in read_blocks(path, profile.alphabet, in_parts=True)) < 5 * block
+    path.write_text(f">x\n{given['one']}E\n")
+    with pytest.raises(vb.ViterbioError, match=f"'x', position {len(given['one']) + 1}"):
+        compare([profile], path)
 
 
 def test_a_profile_without_a_window_length_gets_one(repeat):

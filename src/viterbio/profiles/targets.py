@@ -43,6 +43,9 @@ class TargetBlock(NamedTuple):
     lengths: Longs
     record: Callable[[int], Record]  # with any alignment gaps still in it
     heading: Callable[[int], Record] | None = None  # the same, without the cost of copying its sequence
+    # Where a long record comes in parts: the first record's residues so far, and whether the last goes on.
+    before: int = 0
+    unfinished: bool = False
 
     def target(self, index: int) -> Target:
         record = (self.heading or self.record)(index)
@@ -57,7 +60,7 @@ class TargetBlock(NamedTuple):
         empty = np.flatnonzero(self.lengths == 0).tolist()
         for index in empty:
             warnings.warn(f"{self.name(index)} is empty: skipped", ViterbioWarning, stacklevel=1)
-        return len(self.lengths)
+        return len(self.lengths) - bool(self.before)
 
 
 class TargetWindows:
@@ -99,9 +102,11 @@ class EncodedTargets:
         self.alphabet, self.blocks = alphabet, list(encode_blocks(targets, alphabet))
 
 
-def encode_blocks(targets: "SequencesLike | EncodedTargets", alphabet: Alphabet) -> Iterator[EncodedBlock]:
+def encode_blocks(
+    targets: "SequencesLike | EncodedTargets", alphabet: Alphabet, in_parts: bool = False
+) -> Iterator[EncodedBlock]:
     if not isinstance(targets, EncodedTargets):
-        for block in read_blocks(targets, alphabet):
+        for block in read_blocks(targets, alphabet, in_parts):
             yield EncodedBlock(Shared(TargetWindows, block), block.count_targets(), len(block.codes))
     elif targets.alphabet == alphabet:
         yield from targets.blocks
@@ -109,9 +114,10 @@ def encode_blocks(targets: "SequencesLike | EncodedTargets", alphabet: Alphabet)
         raise ViterbioError(f"the targets were encoded as {targets.alphabet.name}, not {alphabet.name}")
 
 
-def read_blocks(targets: SequencesLike, alphabet: Alphabet) -> Iterator[TargetBlock]:
+def read_blocks(targets: SequencesLike, alphabet: Alphabet, in_parts: bool = False) -> Iterator[TargetBlock]:
+    """With `in_parts`, a long record of FASTA is spread over several blocks."""
     if (source := source_of(targets)) is not None:
-        blocks = _file_blocks(cast(PathLike, targets), source, alphabet)
+        blocks = _file_blocks(cast(PathLike, targets), source, alphabet, in_parts)
     else:
         blocks = _record_blocks(records_in(targets), None, alphabet, 0)
     for block in blocks:
@@ -122,25 +128,29 @@ def read_blocks(targets: SequencesLike, alphabet: Alphabet) -> Iterator[TargetBl
         yield block
 
 
-def _file_blocks(path: PathLike, source: str, alphabet: Alphabet) -> Iterator[TargetBlock]:
+def _file_blocks(path: PathLike, source: str, alphabet: Alphabet, in_parts: bool) -> Iterator[TargetBlock]:
     """Take tidy FASTA straight from its bytes, and leave all else to the general reader."""
-    first = 0
+    first = before = 0
     with open_bytes(path) as stream:
         if not (opening := stream.peek()).startswith(b">") or re.match(PIR_HEADER.encode(), opening):
             yield from _record_blocks(parse_sequences(as_text(stream), source), source, alphabet, 0)
             return
-        for text in _whole_records(stream):
+        for text, unfinished in _whole_records(stream, in_parts):
             if tidy := _tidy_block(text, source, alphabet, first):
                 blocks: Iterable[TargetBlock] = [tidy]
             else:
-                blocks = _record_blocks(_parse_fasta(text, first), source, alphabet, first)
+                blocks = _record_blocks(_parse_fasta(text, first), source, alphabet, first, before)
             for block in blocks:
-                yield block
-                first += len(block.lengths)
+                yield block._replace(before=before, unfinished=unfinished)
+                first += len(block.lengths) - unfinished
+                before = before + len(block.codes) if unfinished else 0
 
 
-def _whole_records(stream: io.BufferedReader) -> Iterator[bytearray]:
-    """Read each block where it will stay: a copy would cost as much as the encoding."""
+def _whole_records(stream: io.BufferedReader, in_parts: bool) -> Iterator[tuple[bytearray, bool]]:
+    """Read each block where it will stay: a copy would cost as much as the encoding.
+
+    With each comes whether its record is unfinished. The next then starts with the same header.
+    """
     # Once glibc has freed this much at once, it reuses the blocks' memory in place of asking for fresh pages.
     np.empty(12 * _BLOCK_RESIDUES, np.uint8)
     text = carried = bytearray()
@@ -154,13 +164,24 @@ def _whole_records(stream: io.BufferedReader) -> Iterator[bytearray]:
         filled = start + stream.readinto(memoryview(text)[start:])
         if filled < len(text):
             del text[filled:]
-            yield text
+            yield text, False
             return
         carried = text
-        if cut := text.rfind(b"\n>", start) + 1:
+        if cut := text.rfind(b"\n>", max(start - 1, 0)) + 1:
             carried = text[cut:]
             del text[cut:]
-            yield text
+            yield text, False
+        elif in_parts and (cut := _place_to_part(text)):
+            carried = text[: text.index(b"\n") + 1] + text[cut:]
+            del text[cut:]
+            yield text, True
+
+
+def _place_to_part(text: bytearray) -> int:
+    """Return a place near the end of one record's text that lies within a line of letters, or else 0."""
+    end = len(text) - 2  # Short of any line ending.
+    line = text[text.rfind(b"\n", 0, end) + 1 : end]
+    return end - 1 if len(line) > 1 and line.isalpha() and text.find(b">", text.index(b"\n")) < 0 else 0
 
 
 def _parse_fasta(text: bytearray, records_before: int) -> Iterator[Record]:
@@ -194,14 +215,16 @@ def _heading_at(text: bytearray, edges: Longs, first: int, index: int) -> Record
 
 
 def _record_blocks(
-    records: Iterable[Record], source: str | None, alphabet: Alphabet, first: int
+    records: Iterable[Record], source: str | None, alphabet: Alphabet, first: int, before: int = 0
 ) -> Iterator[TargetBlock]:
     for taken in parallel.gather(records, lambda record: len(record.sequence) + 16, _BLOCK_RESIDUES):
-        yield _encoded(taken, source, alphabet, first)
-        first += len(taken)
+        yield _encoded(taken, source, alphabet, first, before)
+        first, before = first + len(taken), 0
 
 
-def _encoded(records: list[Record], source: str | None, alphabet: Alphabet, first: int) -> TargetBlock:
+def _encoded(
+    records: list[Record], source: str | None, alphabet: Alphabet, first: int, before: int
+) -> TargetBlock:
     texts = [record.sequence.translate(None, GAPS) for record in records]
     joined, lengths = np.frombuffer(b"".join(texts), np.uint8), np.array([*map(len, texts)], np.int64)
     block = TargetBlock(
@@ -211,7 +234,9 @@ def _encoded(records: list[Record], source: str | None, alphabet: Alphabet, firs
         index = int(lengths.cumsum().searchsorted(wrong := int(block.codes.argmax()), "right"))
         position = wrong - int(lengths[:index].sum())
         reason = symbol_encoder(alphabet).explain(texts[index][position:][:4].decode(errors="replace")[0])
-        raise ViterbioError(SequenceError(reason, position).describe(block.name(index)))
+        raise ViterbioError(
+            SequenceError(reason, position + (0 if index else before)).describe(block.name(index))
+        )
     return block
 
 

@@ -51,14 +51,18 @@ class LocusFinder:
             prior = 25 / min(max(len(window), 50), 100)
             weights = NodeWeights(local_emissions(weights, codes, self._members, prior), weights.moves)
         aligned = align_envelope(scorer, self._units, weights, codes, self._place)
-        (first, last, *nodes), *steps = trace_steps(aligned.places, aligned.posteriors, codes, scorer.odds)
+        (first, last, *nodes), steps, shares, favoured = trace_steps(
+            aligned.places, aligned.posteriors, codes, scorer.odds
+        )
         if may_trim and first < last and max(first, len(codes) - last) > _MOST_SLACK:
             trimmed = start + max(first - _MOST_SLACK, 0), min(start + last + _MOST_SLACK, end)
             yield from self._align(window, *trimmed, may_trim=False)
         elif last - first >= _SHORTEST:
             bias = max(aligned.plain_log_odds - aligned.log_odds, 0.0)
             score = self._in_bits(aligned.plain_log_odds - bias, len(codes), last - first)
-            trace = Trace(codes[first:last].tobytes().translate(scorer.letters).decode(), *steps)
+            trace = Trace(
+                codes[first:last].tobytes().translate(scorer.letters).decode(), steps, shares, favoured
+            )
             yield Domain(
                 *(start + first, start + last, nodes[0], nodes[1], start, end, score, bias / _BIT),
                 *(scorer.log_p(score) + self._log_tries, aligned.expected_right / len(codes), trace),

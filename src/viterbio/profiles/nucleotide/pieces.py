@@ -60,7 +60,7 @@ class Strands:
     def in_core(self, starts: Longs, ends: Longs) -> NDArray[np.bool_]:
         """Return which stretches reach the core."""
         cores = self._cores[starts // len(self.piece.codes)]
-        return (starts < cores[:, 1]) & (ends > cores[:, 0])  # type: ignore[no-any-return]
+        return (starts < cores[:, 1]) & (ends > cores[:, 0])
 
     def locate(self, position: int) -> tuple[int, str, int]:
         """Return a position's record in the piece, its strand, and the bases before it along the record."""
@@ -72,33 +72,53 @@ class Strands:
         return len(self.piece.lengths) - 1 - record, "-", before
 
 
-def cut(block: TargetBlock, margin: int) -> Iterator[tuple[Piece, Callable[[int], Target]]]:
-    """Yield each piece, with what names its records. The cuts of a record depend on its length alone."""
-    ends, first = block.lengths.cumsum(), 0
-    while first < len(ends):
-        length = int(block.lengths[first])
-        start = int(ends[first]) - length
-        last = max(int(ends.searchsorted(start + PIECE, "right")), first + 1)
-        codes = block.codes[start : ends[last - 1]]
-        if length > PIECE:
-            yield from _stretches(block.source, codes, block.target(first), margin)
-        elif len(codes):
-            piece = Piece(block.source, codes, block.lengths[first:last], 0, (0, len(codes)))
-            yield piece, cache(partial(_target_after, block, first))
-        first = last
+_Named = tuple[Piece, Callable[[int], Target]]  # A piece, and what names its records.
+
+
+class Cutter:
+    """Takes block after block. Where a record is cut does not depend on the blocks that it came in.
+
+    A long record's length is known only at its end, so `long_targets` has the final word, by number.
+    """
+
+    def __init__(self, margin: int) -> None:
+        self.long_targets: dict[int, Target] = {}
+        self._margin = margin
+        self._held: Bytes = np.empty(0, np.uint8)  # Of the current long record, from `_offset` on.
+        self._offset = self._done = 0
+
+    def cut(self, block: TargetBlock) -> Iterator[_Named]:
+        ends, first = block.lengths.cumsum(), 0
+        while first < len(ends):
+            length, before = int(block.lengths[first]), 0 if first else block.before
+            start = int(ends[first]) - length
+            last = first + 1 if before else max(int(ends.searchsorted(start + PIECE, "right")), first + 1)
+            codes = block.codes[start : ends[last - 1]]
+            if length > PIECE or before or block.unfinished:
+                target = self.long_targets[block.first + first] = block.target(first)._replace(
+                    length=before + length
+                )
+                self._held = np.concatenate([self._held, codes]) if before else codes
+                if not before:
+                    self._offset = self._done = 0
+                yield from ((piece, [target].__getitem__) for piece in self._stretches(block))
+            elif len(codes):
+                piece = Piece(block.source, codes, block.lengths[first:last], 0, (0, len(codes)))
+                yield piece, cache(partial(_target_after, block, first))
+            first = last
+
+    def _stretches(self, block: TargetBlock) -> Iterator[Piece]:
+        known = self._offset + len(self._held)
+        while self._done + (PIECE + self._margin if block.unfinished else 0) < known:
+            start, offset = self._done, self._offset
+            self._done = min(start + PIECE, known)
+            stretch = self._held[: self._done + self._margin - offset]
+            yield Piece(
+                block.source, stretch, np.array([len(stretch)]), offset, (start - offset, self._done - offset)
+            )
+            self._offset = max(self._done - self._margin, 0)
+            self._held = self._held[self._offset - offset :]
 
 
 def _target_after(block: TargetBlock, first: int, index: int) -> Target:
     return block.target(first + index)
-
-
-def _stretches(
-    source: str | None, codes: Bytes, target: Target, margin: int
-) -> Iterator[tuple[Piece, Callable[[int], Target]]]:
-    """They are copies, so that the last of them do not keep a chromosome while the next is read."""
-    size = -(-len(codes) // -(-len(codes) // PIECE))
-    for start in range(0, len(codes), size):
-        end, offset = min(start + size, len(codes)), max(start - margin, 0)
-        stretch = codes[offset : end + margin].copy()
-        piece = Piece(source, stretch, np.array([len(stretch)]), offset, (start - offset, end - offset))
-        yield piece, [target].__getitem__

@@ -10,7 +10,7 @@ from viterbio.profiles.comparison import Comparison, Ledger
 from viterbio.profiles.hits import Domain, Hit, Regions, Target
 from viterbio.profiles.library import Library
 from viterbio.profiles.nucleotide.loci import MEGABASE, LocusFinder
-from viterbio.profiles.nucleotide.pieces import Piece, Strands, cut
+from viterbio.profiles.nucleotide.pieces import Cutter, Piece, Strands
 from viterbio.profiles.nucleotide.windows import WindowFinder
 from viterbio.profiles.targets import EncodedTargets, encode_blocks
 from viterbio.profiles.tuning import Tuning
@@ -36,23 +36,24 @@ def compare_loci(
     """Find every locus on `strands`, which are "+", "-" or "+-". Stages count the residues that pass."""
     bundles = [shared.bundle for shared in library.bundles(_TASK_NODES, threads)]
     members = [one for bundle in parallel.spread(Shared.get, bundles, threads) for one in bundle.members]
-    total, sizes, margin = Ledger(), Counter[str](), max(map(_margin, members))
+    total, sizes, cutter = Ledger(), Counter[str](), Cutter(max(map(_margin, members)))
     namers: deque[Callable[[int], Target]] = deque()  # They stay here, since they may hold a block's text.
 
     def tasks() -> Iterator[_Task]:
-        for block in encode_blocks(targets, library.alphabet):
+        for block in encode_blocks(targets, library.alphabet, in_parts=True):
             sizes.update(targets=block.n_targets, bases=block.n_residues)
-            for piece, namer in cut(block.windows.get().block, margin):
+            for piece, namer in cutter.cut(block.windows.get().block):
                 for bundle in bundles:
                     namers.append(namer)
                     yield bundle, piece
-            del block  # It may be a chromosome.
 
     for part in parallel.spread(partial(_run, strands, tuning), tasks(), threads, executor):
         namer = namers.popleft()
         for hit in part.hits:
             hit.target = namer(hit.target.number)
         total.add(part)
+    for hit in total.hits:
+        hit.target = cutter.long_targets.get(hit.target.number, hit.target)
     return Comparison(
         *(_without_duplicates(total.hits), len(members), sizes["targets"]),
         *(dict(total.seconds), dict(total.counts)),

@@ -41,6 +41,8 @@ def search(format_name: str | None, iterate: int | None, **given: Any) -> None:
     alignments, from each of which a profile is built. The output has a row for each reported domain, with
     positions counted from 1. With --iterate, hits are significant up to an E-value of 0.001.
 
+    With a DNA or RNA query it does the work of nhmmer: a hit is a locus, and E-values count the bases.
+
     \b
     Examples:
       viterbio profile search family.hmm proteins.fa.gz -E 1e-5

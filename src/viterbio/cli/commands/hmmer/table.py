@@ -356,7 +356,7 @@ _BUILD = (
         "--fragthresh",
         FRACTION,
         "a row up to this share of the columns is a fragment",
-        "search.fragthresh",
+        "build.fragthresh",
         echo="seq called frag if L <= x*alen: {:.3f}",
     ),
     Option("--wpb", None, "give rows position-based weights (default)", excludes="--wnone"),

@@ -140,3 +140,28 @@ def test_pandas_labels_decide_the_order():
     texts, labels = pd.Series({"a": "GC", "b": "AT"}), pd.Series({"b": "LL", "a": "HH"})
     found = vb.log_likelihood_many(TOY, texts, labels=labels)
     assert found.tolist() == vb.log_likelihood_many(TOY, ["GC", "AT"], labels=["HH", "LL"]).tolist()
+
+
+def test_named_columns_go_by_name_in_every_function():
+    texts, labels = pd.Series({"a": "GGCC", "b": "ATAT"}), pd.Series({"b": "LLLL", "a": "HHHH"})
+    weights = pd.Series({"b": 1.0, "a": 100.0})
+    expected = vb.train(TOY, [*texts], ["HHHH", "LLLL"], weights=[100, 1]).model.start.tolist()
+    for train in (vb.train, vb.train_on_records):
+        assert train(TOY, texts, labels, weights=weights).model.start.tolist() == expected
+        assert train(TOY, dict(texts), dict(labels), weights=dict(weights)).model.start.tolist() == expected
+    assert vb.evaluate(labels, labels[::-1]).accuracy == 1
+    assert vb.evaluate(labels, vb.decode_records(TOY, texts, labels=labels)).accuracy == 1
+    with pytest.raises(vb.ViterbioError, match="'a'"):
+        list(vb.decode_records(TOY, pd.Series(["GG", "AT"], ["a", "a"])))
+
+
+def test_a_column_that_names_another_state_is_refused():
+    with pytest.raises(vb.ViterbioError, match="has L, high where H, L belong"):
+        vb.viterbi(TOY, pd.DataFrame({"L": [0.0], "high": [-9.0]}))
+
+
+def test_a_path_in_a_list_is_not_a_peptide(tmp_path):
+    (path := tmp_path / "p.fa").write_text(">p\nMKW\n")
+    for given in ([path], [str(path)] * 2):
+        with pytest.raises(vb.ViterbioError, match="is a file, in a list"):
+            vb.align(given)

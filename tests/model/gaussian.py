@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from viterbio.errors import SequenceError
 from viterbio.model.emissions.family import EmissionFamily
 from viterbio.model.free_parameters import FreeParameters
 
@@ -21,6 +22,9 @@ class UnitGaussians(EmissionFamily):
         return len(self.means), 2
 
     def encode(self, sequences, threads):
+        for index, one in enumerate(sequences):
+            if np.ndim(one) != 1:
+                raise SequenceError("give one number for each position", None, index)
         values = np.concatenate([np.append(one, 0.0) for one in sequences] or [[]])
         return values, np.cumsum([0, *(len(one) + 1 for one in sequences)])
 

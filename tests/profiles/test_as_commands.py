@@ -46,7 +46,7 @@ def test_writing_leaves_the_hits_their_names(tmp_path):
     assert {hit.target.name for hit in hits} == {"g"}
 
 
-@pytest.mark.parametrize(("found", "name"), [([1], "x.tsv"), ("x.tsv", "y.tsv"), ([], "x.bed")])
+@pytest.mark.parametrize(("found", "name"), [([1], "x.tsv"), ("x.tsv", "y.tsv"), ([], "x.bw")])
 def test_what_cannot_be_written_leaves_no_file(tmp_path, found, name):
     with pytest.raises(vb.ViterbioError):
         vb.write_hits(found, tmp_path / name)

@@ -184,3 +184,9 @@ def test_the_quick_reader_takes_each_byte_in_each_lane_as_a_plain_one_does(alpha
             block = targets._tidy_block(bytearray(b">" + letters + b"\r\nAC"), "x", alphabet, 0)
             length = {ord("\r"): None, ord("\n"): [len(line) - place + 2]}.get(byte, [2])
             assert (block and block.lengths.tolist()) == length
+
+
+def test_an_envelope_full_of_repeats_is_no_domain():
+    profile = vb.build_profile_from_sequence("GPP" * 30, alphabet="protein")
+    (hit,) = vb.search_profiles(profile, ["GPP" * 360], thresholds=vb.Thresholds(domain_evalue=1e9))
+    assert min(domain.score_bits for domain in hit.domains) > -100

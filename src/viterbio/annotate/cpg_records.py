@@ -22,19 +22,20 @@ def cpg_records(
     any_genome: bool = False,
     threads: int | None = None,
     executor: Executor = None,
-) -> Iterator[tuple[str, list[Island]]]:
-    """Yield the name and islands of each record that has any, as `viterbio cpg` does, for `write_islands`."""
+) -> list[tuple[str, list[Island]]]:
+    """Return the name and islands of each record that has any, as `cpg` finds them, for `write_islands`."""
     model = model or load_once("cpg")
     checked = not any_genome and expects_depletion(model)
     batches = batches_in(sequences, DNA, batch_size(model))
-    results = spread_batches(partial(_search, model, rule, checked, threads), batches, threads, executor, 0)
+    results = [
+        *spread_batches(partial(_search, model, rule, checked, threads), batches, threads, executor, 0)
+    ]
     keeps_short = True
-    if checked:  # The verdict is on the whole input, and no island may go out before it.
-        results, source = iter(held := list(results)), describe_source(sequences)
-        censuses = [census for _, some in held for census in some]
+    if checked:  # The verdict is on the whole input.
+        censuses, source = [census for _, some in results for census in some], describe_source(sequences)
         keeps_short = require_depletion(censuses, f"the DNA of {source}" if source else "this DNA")
-    for found, _ in results:
-        yield from ((name, islands) for name, islands, is_short in found if keeps_short or not is_short)
+    rows = (row for found, _ in results for row in found)
+    return [(name, islands) for name, islands, is_short in rows if keeps_short or not is_short]
 
 
 def _search(

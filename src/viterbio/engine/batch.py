@@ -87,6 +87,8 @@ class Batch:
         self.stand_in = None if family is model.family else family  # Such as the caller's own scores.
         try:
             self.observations, self.bounds = family.encode(sequences, threads)
+            if not 0 <= self.bounds[-1] - len(self.observations) <= 1:
+                raise TypeError(f"the bounds from {type(family).__name__}.encode do not fit its observations")
             if labels is not None:
                 self.labels = encode_labels(model, labels, self.bounds, threads)
         except SequenceError:

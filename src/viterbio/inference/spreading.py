@@ -61,7 +61,7 @@ class RecordWork(Generic[_Chunk]):
     def __call__(self, finish: Callable[[_Chunk], Iterable[Any]], bytes_a_symbol: float) -> Iterator[Any]:
         """A generator, so that only reading spends the input."""
         if self._is_spent:  # A pipe or an iterator would silently give nothing the second time.
-            raise ViterbioError("these results have been read already: ask again, or keep them with list()")
+            raise ViterbioError("these results have been read already: ask for them again")
         self._is_spent = True
         batches = self._prepare(self._batches(batch_size(self._model, bytes_a_symbol)))
         work = partial(_finished, self._work, finish)

@@ -73,6 +73,10 @@ class Analyser:
             matrix_for(self._scorer, end - start, self._place),
         )
         aligned = align_domain(SUMS, scorer.weights, codes, len(self._codes), matrix)
+        if (
+            not aligned.in_range
+        ):  # An envelope full of repeats, whose posteriors overflow. HMMER drops it too.
+            return
         span, steps, posteriors, favoured = trace_steps(
             aligned.places, aligned.posteriors, codes, scorer.odds
         )

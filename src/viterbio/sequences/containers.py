@@ -13,23 +13,49 @@ def is_pandas(value: object) -> bool:
     return hasattr(value, "iloc")
 
 
-def as_mapping(given: Any) -> Any:
+def named_cells(given: Any) -> list[tuple[str, Any]] | None:
+    """Return the rows of a pandas column with their names, if they have names."""
+    if not is_pandas(given) or given.shape[1:] not in ((), (1,)) or not len(given):
+        return None
+    has_names = all(isinstance(name, str) for name in given.index)
+    return list(zip(given.index, np.asarray(given).ravel(), strict=True)) if has_names else None
+
+
+def named_sequences(given: Any) -> Iterable[tuple[Any, Any]] | None:
+    """Return the names and sequences of a mapping, or of a pandas column of them whose rows have names."""
+    if isinstance(given, Mapping):
+        return given.items()
+    cells = named_cells(given)
+    return cells if cells and any(hasattr(cell, "__len__") and len(cell) != 1 for _, cell in cells) else None
+
+
+def as_mapping(given: Any, *, of_sequences: bool = True) -> Any:
     """Return a pandas column whose rows have names as a mapping from them, and anything else as it is."""
-    if not is_pandas(given) or given.shape[1:] not in ((), (1,)) or not given.index.is_unique:
+    if not is_pandas(given) or (cells := (named_sequences if of_sequences else named_cells)(given)) is None:
         return given
-    cells = np.asarray(given).ravel()
-    has_names = len(cells) and all(isinstance(name, str) for name in given.index)
-    holds_sequences = any(hasattr(cell, "__len__") and len(cell) != 1 for cell in cells)
-    return dict(zip(given.index, cells, strict=True)) if has_names and holds_sequences else given
+    for name in given.index[given.index.duplicated()]:
+        raise ViterbioError(f"two rows are named {name!r}: rename one, or pass the values as a list")
+    return dict(cells)
 
 
 def in_order_of(table: Any, *names: Sequence[str] | None) -> Any:
     """Return a pandas object with each axis in the order of its `names`, if those are its labels."""
-    for axis, wanted in enumerate(names if is_pandas(table) else ()):
-        if wanted is not None and axis < table.ndim:
-            places = {str(label).lower(): place for place, label in enumerate(table.axes[axis])}
-            if table.shape[axis] == len(wanted) and sorted(places) == sorted(map(str.lower, wanted)):
-                table = table.take([places[name.lower()] for name in wanted], axis=axis)
+    for axis, given in enumerate(names if is_pandas(table) else ()):
+        if given is None or axis >= table.ndim or table.shape[axis] != len(given):
+            continue
+        labels = [str(label) for label in table.axes[axis]]
+        same_case = len({*map(str.lower, given)}) < len(given)
+        labels, wanted = ([name if same_case else name.lower() for name in part] for part in (labels, given))
+        if sorted(labels) == sorted(wanted):
+            table = table.take([*map(labels.index, wanted)], axis=axis)
+        elif any(
+            isinstance(label, str) and text in wanted and text != name
+            for label, text, name in zip(table.axes[axis], labels, wanted, strict=True)
+        ):
+            raise ViterbioError(
+                f"the table has {', '.join(map(str, table.axes[axis][:10]))} where "
+                f"{', '.join(given[:10])} belong: give it exactly those names, or pass its values"
+            )
     return table
 
 

@@ -1,9 +1,9 @@
 """A training or validation set, encoded once and then passed through one model after another."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import copy
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,6 +22,7 @@ from viterbio.model.hmm import HMM
 from viterbio.runtime.arrays import Floats, Indices
 from viterbio.runtime.parallel import Executor
 from viterbio.runtime.shared import Shared
+from viterbio.sequences.containers import as_mapping, is_pandas
 from viterbio.sequences.encoding import SequenceLike
 from viterbio.training.counts import Counts
 
@@ -50,6 +51,8 @@ class Data:
             else [*batches_of(model, sequences, labels, threads)]
         )
         self.lengths = np.concatenate([batch.bounds[1:] - batch.bounds[:-1] - 1 for batch in self.batches])
+        if isinstance(by_name := as_mapping(weights, of_sequences=False), Mapping):
+            weights = _by_name(by_name, [name for batch in self.batches for name in batch.names], weights)
         self.weights = np.ones(len(self.lengths)) if weights is None else _checked(weights, len(self.lengths))
         self.n_symbols = _total(self.weights, self.lengths.astype(float))
         self.labelled = len(self.batches[0].labels) > 0
@@ -142,6 +145,17 @@ class Epoch:
         sums.batch = self._data.batch.under(model, self._labelled)
         used = counts_within(sums, windows[chosen], self._data.weights)
         return Counts.of(sums.batch, used, np.nan) * (len(windows) / len(chosen))
+
+
+def _by_name(weights: Mapping[str, float], names: list[str | None], given: Any) -> Any:
+    """Bare sequences take a pandas column in its own order."""
+    if not names and is_pandas(given):
+        return given
+    for name in (name for name in names or [None] if name not in weights):
+        raise ViterbioError(
+            "weights by name need named sequences" if name is None else f"record {name!r} has no weight"
+        )
+    return [weights[str(name)] for name in names]
 
 
 def _checked(weights: ArrayLike, count: int) -> Floats:

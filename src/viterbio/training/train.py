@@ -130,8 +130,8 @@ def train(
     parameters, rounds = job.parameters, _ROUNDS[method, bool(batch_size)]
     if rounds is baum_welch_rounds and not data.labelled and pseudocount >= _LEAST_PSEUDOCOUNT:
         rounds = accelerated_rounds
-    learns_emissions = data.batches[0].stand_in is None and "emit" not in model.frozen
-    if searches := is_untrained(model) and learns_emissions and not data.labelled:
+    learns_emissions = data.batches[0].family.look_up is not None and "emit" not in model.frozen
+    if searches := learns_emissions and is_untrained(model) and not data.labelled:
         rounds = partial(after_a_search, rounds)
     settings: _Settings = {"weighted": True} if weights is not None else {}
     settings |= {"validated": True} if validate else {}

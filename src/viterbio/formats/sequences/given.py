@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from viterbio.errors import ViterbioError
 from viterbio.formats.text import PathLike, name_input
-from viterbio.sequences.containers import as_mapping, several
+from viterbio.sequences.containers import named_sequences, several
 from viterbio.sequences.record import Record, as_record, unwrap
 
 # A file; `Record`s, Biopython `SeqRecord`s or bare sequences; or a mapping from names to any of those.
@@ -45,14 +45,25 @@ def sequences_in(
             from viterbio.formats.sequences.reading import read_sequences  # A list needs no readers.
 
             return read_sequences(given, letters)
-        if isinstance(given := as_mapping(given), Mapping):
-            return (_renamed(one, str(name), index) for index, (name, one) in enumerate(given.items()))
+        if (named := named_sequences(given)) is not None:
+            return (_renamed(one, str(name), index) for index, (name, one) in enumerate(named))
+    if isinstance(given, list | tuple) and given and _names_a_file(given[0]):
+        raise ViterbioError(
+            f"{os.fspath(given[0])} is a file, in a list of sequences: give one path, without [ ]"
+        )
     return several(given, is_symbol=is_symbol)
 
 
 def records_in(given: SequencesLike, letters: Sequence[str] = ()) -> Iterator[Record]:
     """Yield the sequences as records of text. Bare ones are named seq1, seq2, ..."""
     return (as_record(one, index) for index, one in enumerate(sequences_in(given, letters)))
+
+
+def _names_a_file(item: object) -> bool:
+    """Its dot would pass for a gap, and its letters for a peptide."""
+    if isinstance(item, str):
+        return len(item) < 4096 and ("." in item or "/" in item) and os.path.isfile(item)  # noqa: PTH113
+    return isinstance(item, os.PathLike)
 
 
 def _renamed(sequence: Any, name: str, index: int) -> Record:

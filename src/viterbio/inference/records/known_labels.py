@@ -9,6 +9,7 @@ from viterbio.formats.labels.label_file import LabelFile, as_label_file
 from viterbio.formats.sequences.batches import RecordBatch
 from viterbio.formats.text import PathLike
 from viterbio.model.hmm import HMM
+from viterbio.sequences.containers import as_mapping
 from viterbio.sequences.labelling import UNKNOWN_LABEL
 
 KnownLabels: TypeAlias = LabelFile | PathLike | Mapping[str, Any] | None
@@ -18,7 +19,7 @@ def labeller(model: HMM, labels: KnownLabels) -> Callable[[Iterable[RecordBatch]
     """Return what gives batches their labels."""
     if labels is None:
         return iter
-    if isinstance(labels, Mapping):
+    if isinstance(labels := as_mapping(labels), Mapping):
         return partial(_by_name, {str(name): one for name, one in labels.items()})
     return as_label_file(labels).open(model.label_names, default_background=UNKNOWN_LABEL).added_to
 

@@ -1,9 +1,10 @@
 """How well predicted labels agree with true ones, by position and by segment."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,8 @@ from numpy.typing import NDArray
 from viterbio.errors import SequenceError, ViterbioError
 from viterbio.model.checks import MAX_STATES
 from viterbio.runtime.arrays import Integers
-from viterbio.sequences.labelling import UNKNOWN_LABEL
+from viterbio.sequences.containers import as_mapping
+from viterbio.sequences.labelling import UNKNOWN_LABEL, Labelling
 from viterbio.sequences.layout import Runs, sorted_union
 from viterbio.training.labels.runs import Labellings, as_runs
 
@@ -99,6 +101,7 @@ def evaluate(true: Labellings, predicted: Labellings) -> Evaluation:
 
 
 def _paired_runs(true: Labellings, predicted: Labellings) -> tuple[Runs, Runs]:
+    true, predicted = _by_record(true), _by_record(predicted)
     records = list(true) if isinstance(true, Mapping) else None
     if records is not None and isinstance(predicted, Mapping):
         for record in (*records, *predicted):
@@ -119,6 +122,19 @@ def _paired_runs(true: Labellings, predicted: Labellings) -> tuple[Runs, Runs]:
         )
         raise ViterbioError(error.describe(f"record {records[index]!r}")) if records else error
     return truth, guess
+
+
+def _by_record(labellings: Labellings) -> Labellings:
+    """Return labellings that come with their records' names, as from `decode_records`, as a mapping."""
+    labellings = as_mapping(labellings)
+    if isinstance(labellings, str | Mapping | Runs) or not isinstance(labellings, Iterable):
+        return labellings
+    each: list[Any] = list(labellings)
+    if not each or not (type(each[0]) is tuple and len(each[0]) == 2 and isinstance(each[0][1], Labelling)):
+        return each
+    if len(by_name := dict(each)) < len(each):
+        raise ViterbioError("two labellings have one record's name")
+    return by_name
 
 
 def _recoded(runs: Runs, labels: list[str]) -> Runs:

@@ -16,6 +16,7 @@ from viterbio.formats.weights import read_weights
 from viterbio.model.hmm import HMM
 from viterbio.runtime.arguments import random_generator
 from viterbio.runtime.type_checks import require_type
+from viterbio.sequences.containers import as_mapping
 from viterbio.sequences.labelling import Labelling
 from viterbio.training.fit import Fit
 from viterbio.training.train import VALIDATION, train
@@ -64,7 +65,9 @@ def train_on_records(
     if isinstance(weights, str | os.PathLike):
         settings["weights"] = _by_name(read_weights(weights), examples.names, name_input(weights), "weight")
     elif weights is not None:
-        settings["weights"] = _by_name(weights, examples.names, "the mapping", "weight")
+        settings["weights"] = _by_name(
+            as_mapping(weights, of_sequences=False), examples.names, "the mapping", "weight"
+        )
     if held:
         settings["validation"], settings["validation_labels"] = _hand_over(held)
     try:
@@ -94,6 +97,7 @@ def hold_out_records(
 
 def _read(model: HMM, sequences: SequencesLike, labels: _Labels) -> RecordBatch:
     """Return all the records in one batch. They may share a name, unless there are labels."""
+    labels = as_mapping(labels)
     file = LabelFile() if labels is None or isinstance(labels, Mapping) else as_label_file(labels)
     given, by_name = file.open(model.label_names), file.path is not None or isinstance(labels, Mapping)
     batches = batches_in(sequences, model.alphabet, by_name=by_name)

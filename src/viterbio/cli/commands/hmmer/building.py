@@ -94,7 +94,8 @@ def _build(call: Call, numbered: tuple[int, Alignment]) -> _Built:
         reason = str(error).replace("--alphabet protein, dna or rna", "--amino, --dna or --rna")
         raise ViterbioError(f"{name_input(call.arguments[1])}, alignment {number}: {reason}") from None
     if is_nucleotide := profile.alphabet == DNA:
-        profile = replace(profile, max_length=call.get("--w_length", profile.max_length))
+        longest: int | None = call.get("--w_length") or profile.max_length
+        profile = replace(profile, max_length=longest)
     saved = b""
     if "-O" in call:
         used = {key: settings[key] for key in ("hand", "fragthresh") if key in settings}

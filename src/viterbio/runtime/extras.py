@@ -12,7 +12,7 @@ EXTRAS = {
     "bigwig": ("writing bigWig", "pybigtools>=0.2"),
     "cluster": ("a Dask cluster", "distributed>=2024.8"),
     "hmmlearn": ("conversion to hmmlearn", "hmmlearn>=0.3.3"),
-    "plot": ("drawing", "matplotlib>=3.8"),
+    "plot": ("drawing", "matplotlib>=3.8.4"),
 }
 
 

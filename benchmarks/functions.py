@@ -10,6 +10,7 @@ import inspect
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -74,6 +75,12 @@ def genbank(given):
     return given.file
 
 
+def library(given):
+    path = given.file.with_suffix(".hmm")
+    vb.write_profiles([replace(PROFILE, name=f"p{n}", accession="") for n in range(10 * given.scale)], path)
+    return path
+
+
 # The arguments of each function. A reader follows its writer, and reads that file.
 ARGUMENTS = {
     **dict.fromkeys(
@@ -120,6 +127,12 @@ ARGUMENTS = {
     "profile_to_hmm": lambda given: (given.profile,),
     "write_profiles": lambda given: ([PROFILE] * 10 * given.scale, given.file),
     "read_profiles": lambda given: (given.file,),
+    "fetch_profiles": lambda given: (library(given), "p0"),
+    **dict.fromkeys(["index_profiles", "press_profiles"], lambda given: (library(given),)),
+    **dict.fromkeys(["summarize_profile", "consensus_sequence"], lambda given: (given.profile,)),
+    **dict.fromkeys(["emit_sequences", "emit_alignment"], lambda given: (PROFILE, 10 * given.scale)),
+    "iterate_search": lambda given: (PROFILE, given.family),
+    "align_hits": lambda given: (vb.search_profiles(PROFILE, given.family),),
     "write_alignment": lambda given: (given.alignment, given.file),
     "read_alignments": lambda given: (given.file,),
     "predict_genes": lambda given: (HUMAN, {str(n): read for n, read in enumerate(given.reads)}),
@@ -185,6 +198,9 @@ def cell(name, given):
     is_streamed = name in ("write_track", "write_scores", "write_structures", "write_explanations")
 
     def call():
+        if name in ("index_profiles", "press_profiles"):  # They refuse to replace their own output.
+            for made in given.file.parent.glob("*.hmm.*"):
+                made.unlink()
         result = getattr(vb, name)(*(ARGUMENTS[name](given) if is_streamed else arguments))
         if isinstance(result, Iterator) or (name.endswith("_records") and isinstance(result, Iterable)):
             for _ in result:
@@ -199,7 +215,8 @@ def cell(name, given):
 
 
 if __name__ == "__main__":
-    assert set(ARGUMENTS) == {name for name in vb.__all__ if inspect.isfunction(getattr(vb, name))}
+    public = {name for name in vb.__all__ if inspect.isfunction(getattr(vb, name))}
+    assert set(ARGUMENTS) == public - {"compile_kernels"}  # It takes no input.
     print_header("function", "small, ms", "usual, ms", "ten times, ms")
     with tempfile.TemporaryDirectory() as scratch:
         inputs = [Inputs(scale, Path(scratch)) for scale in SCALES]

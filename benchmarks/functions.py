@@ -52,6 +52,16 @@ class Inputs:
         return corners.argument(word, self.scale, self.file.parent)
 
 
+def vcf(given):
+    """A variant every 100 bases, of which a tenth are deletions."""
+    dna, path = bytes(given.record).decode().upper(), given.file.with_suffix(".vcf")
+    with path.open("w") as file:
+        for start in range(0, len(dna) - 3, 100):
+            ref = dna[start : start + (1 if start % 1000 else 3)]
+            file.write(f"s\t{start + 1}\t.\t{ref}\t{ref[0] if ref[1:] else 'AC'[ref == 'A']}\n")
+    return path
+
+
 def training_set(scale):
     genes = vb.read_genes(SHARED / "data/genes/arabidopsis/train.gff3.gz")[: 100 + 20 * scale]
     records = vb.read_sequences(SHARED / "data/genes/arabidopsis/train.fa.gz")
@@ -137,6 +147,10 @@ ARGUMENTS = {
     "read_alignments": lambda given: (given.file,),
     "predict_genes": lambda given: (HUMAN, {str(n): read for n, read in enumerate(given.reads)}),
     "splice_sites": lambda given: (HUMAN, given.record),
+    "splice_variants": lambda given: (HUMAN, {"s": given.record}, vcf(given)),
+    "write_splice_variants": lambda given: (HUMAN, {"s": given.record}, vcf(given), given.file),
+    "filter_genes": lambda given: (given.genes,),
+    "summarise_genes": lambda given: (given.genes,),
     "train_species": lambda given: training_set(given.scale),
     "evaluate_genes": lambda given: (given.genes, given.genes),
     "write_genes": lambda given: (given.genes, given.file),

@@ -53,7 +53,11 @@ from .genes.gene import Exon as Exon
 from .genes.gene import Gene as Gene
 from .genes.output import write_predicted_genes as write_predicted_genes
 from .genes.output import write_splice_sites as write_splice_sites
+from .genes.output import write_splice_variants as write_splice_variants
 from .genes.predict import predict_genes as predict_genes
+from .genes.selection import GeneSummary as GeneSummary
+from .genes.selection import filter_genes as filter_genes
+from .genes.selection import summarise_genes as summarise_genes
 from .genes.species import Species as Species
 from .genes.species import built_in_species as built_in_species
 from .genes.species import load_species as load_species
@@ -64,6 +68,8 @@ from .genes.training.train import SpeciesFit as SpeciesFit
 from .genes.training.train import train_species as train_species
 from .genes.translation import coding_sequence as coding_sequence
 from .genes.translation import translate as translate
+from .genes.variants import SiteChange as SiteChange
+from .genes.variants import splice_variants as splice_variants
 from .inference.beam import beam_search as beam_search
 from .inference.beam import beam_search_many as beam_search_many
 from .inference.confidence import segment_confidence as segment_confidence

@@ -32,6 +32,7 @@ INPUTS = {
     "cpg.toml": (samples.DATA / "cpg-textbook.toml").read_bytes(),
     "structure.toml": (samples.DATA / "structure-1.toml").read_bytes(),
     "species.json": (samples.DATA / "species/human.json").read_bytes(),
+    "calls.vcf": b"chr20_3000000_3100000\t52422\t.\tG\tA\n",
     "problem.txt": samples.ROSALIND,
 }
 # Each names all the files that its command can read and write. The names of outputs start with "out".
@@ -43,6 +44,7 @@ COMMANDS = [
     "genes train dna.fa genes.gff3 -o out.json",
     "genes evaluate genes.gff3 genes.gtf -o out.tsv",
     "splice human.fa --species species.json -o out.bed",
+    "splice human.fa --species species.json --variants calls.vcf -o out.tsv",
     "profile search toy.hmm dna.fa --max -o out.tsv --tblout out.tbl --domtblout out.dom",
     "profile search family.sto proteins.fa --iterate 2 -o out.tsv -A out.sto --save-profile out.hmm",
     "profile scan toy.hmm dna.fa --max -o out.tsv --tblout out.tbl --domtblout out.dom",

@@ -14,12 +14,14 @@ from viterbio.formats.sequences.fasta import format_fasta
 from viterbio.formats.sequences.given import SequencesLike
 from viterbio.formats.streamed import with_header
 from viterbio.formats.text import PathLike
-from viterbio.genes.formats import splice_sites, writing
+from viterbio.genes.formats import site_changes, splice_sites, writing
 from viterbio.genes.gene import Gene
 from viterbio.genes.predict import genes_by_record
+from viterbio.genes.selection import GeneFilter, GeneSummary, GeneTally
 from viterbio.genes.species import Species
 from viterbio.genes.splice import DEFAULT_MIN_SCORE, sites_of_records
 from viterbio.genes.translation import coding_sequence, translate
+from viterbio.genes.variants import DEFAULT_MIN_CHANGE, site_changes_in
 from viterbio.inference.spreading import spread_batches
 from viterbio.runtime.parallel import Executor
 from viterbio.runtime.type_checks import require_type
@@ -40,18 +42,26 @@ def write_predicted_genes(
     cds: PathLike | None = None,
     mask_penalty: float | None = None,
     posteriors: bool = False,
+    prefix: str = "",
+    min_length: int = 0,
+    min_probability: float = 0.0,
+    complete: bool = False,
     threads: int | None = None,
     executor: Executor = None,
-) -> None:
+) -> GeneSummary:
     """Predict genes and write them as `genes predict` does, without holding all the sequences.
 
-    `format` is as for `write_genes`. `proteins` and `cds` are further files, of FASTA. None appears before
-    all are complete.
+    `format` and `prefix` are as for `write_genes`, and the filters as for `filter_genes`; `min_probability`
+    implies `posteriors`. `proteins` and `cds` are further files, of FASTA. None appears before all are
+    complete.
     """
     _check_outputs(sequences, path, proteins, cds)
     layout = choose_gene_format(format, path, proteins, cds)
+    tally = GeneTally(GeneFilter(min_length, min_probability, complete))
+    posteriors = posteriors or min_probability > 0
     found = genes_by_record(batches_in(sequences, DNA), species, mask_penalty, posteriors, threads, executor)
-    write_files(gene_files(species, found, path, layout, proteins, cds))
+    write_files(gene_files(species, tally.sift(found), path, layout, proteins, cds, prefix))
+    return tally.summary()
 
 
 def choose_gene_format(
@@ -70,9 +80,10 @@ def gene_files(
     layout: str,
     proteins: _Path | None,
     cds: _Path | None,
+    prefix: str,
 ) -> list[tuple[_Path, Iterable[bytes]]]:
     """Return each output with its contents. Reading the first does the work, and fills the others."""
-    names = writing.GeneNames()
+    names = writing.GeneNames(prefix)
     protein_records: list[tuple[str, bytes]] = []
     cds_records: list[tuple[str, bytes]] = []
 
@@ -84,7 +95,8 @@ def gene_files(
                 protein_records.append((writing.fasta_header(gene), protein.encode()))
             if cds:
                 cds_records.append((writing.fasta_header(gene), coding_sequence(gene, dna)))
-        return b"".join(writing.format_genes(genes, layout))
+        region = writing.format_regions(genes, {gene.record: len(dna) for gene in genes}, layout)
+        return region + b"".join(writing.format_genes(genes, layout))
 
     features = with_header(writing.HEADERS[layout], starmap(format_record, found))
     wanted = ((proteins, protein_records), (cds, cds_records))
@@ -136,6 +148,25 @@ def _site_rows(
             cast("list[bytes]", batch.sequences), species, min_score, threads
         ):
             yield from splice_sites.format_sites(batch.names, records, sites, format, log_odds)
+
+
+def write_splice_variants(
+    species: Species,
+    sequences: SequencesLike,
+    variants: PathLike,
+    path: PathLike,
+    *,
+    min_score: float = DEFAULT_MIN_SCORE,
+    min_change: float = DEFAULT_MIN_CHANGE,
+    threads: int | None = None,
+    executor: Executor = None,
+) -> None:
+    """Write the table of `splice --variants`, without holding all the sequences or all the results."""
+    _check_outputs(sequences, path)
+    _check_outputs(variants, path)
+    check_ending(path, "tsv")
+    changes = site_changes_in(species, sequences, variants, min_score, min_change, threads, executor)
+    write_file(path, site_changes.format_site_changes(changes))
 
 
 def _check_outputs(sequences: SequencesLike, *outputs: PathLike | None) -> None:

@@ -85,6 +85,31 @@ def _is_one_sequence(given: object) -> bool:
     )
 
 
+def check_min_score(min_score: float) -> None:
+    if not isinstance(min_score, Real) or math.isnan(min_score):
+        raise ViterbioError(f"the least score must be a number, not {min_score!r}")
+
+
+def splice_signals(species: Species, min_score: float) -> dict[int, AveragedSignal]:
+    """Return the models of donors and acceptors, with their cut-off lowered to `min_score` if need be."""
+    signals = species.sensors.signals
+    return {
+        kind: AveragedSignal(kind, signals[kind], min(signals[kind].least, min_score))
+        for kind in (DONOR, ACCEPTOR)
+    }
+
+
+def site_starts(positions: Longs, kind: int, minus: bool, length: int) -> Longs:
+    """Return the starts on the plus strand of sites at `positions` in the `Context` of `length` bases."""
+    starts = positions - PAD - 2 * (kind == ACCEPTOR)
+    return length - 2 - starts if minus else starts
+
+
+def site_probabilities(species: Species, kind: int, scores: Floats) -> Floats:
+    odds_against: Floats = np.exp(-scores - species.sensors.signals[kind].prior)
+    return 1 / (1 + odds_against)
+
+
 def sites_of_records(
     texts: Sequence[bytes],
     species: Species,
@@ -93,8 +118,7 @@ def sites_of_records(
     executor: Executor = None,
 ) -> Iterator[tuple[Longs, SpliceSites]]:
     """Yield the sites of some records at a time, after the number of each site's record."""
-    if not isinstance(min_score, Real) or math.isnan(min_score):
-        raise ViterbioError(f"the least score must be a number, not {min_score!r}")
+    check_min_score(min_score)
     for run in runs_of(texts):
         # The run's codes have been checked, but do not tell one ambiguity code from another.
         letters = np.frombuffer(SEPARATOR.join(texts[run.first : run.first + len(run.bounds) - 1]), np.uint8)
@@ -121,10 +145,7 @@ def _sites_along(
 
 def _scan(species: Species, min_score: float, task_and_cores: tuple[WindowGroup, Longs]) -> SpliceSites:
     (task, cores), sensors, parts = task_and_cores, species.sensors, []
-    signals = {
-        kind: AveragedSignal(kind, sensors.signals[kind], min(sensors.signals[kind].least, min_score))
-        for kind in (DONOR, ACCEPTOR)
-    }
+    signals = splice_signals(species, min_score)
     letters, spans = task.spaced(max(1, *(signal.reach for signal in signals.values())))
     for low, minus in product(range(0, len(letters), _STRETCH), (False, True)):
         first = max(low - 2 * PAD, 0)
@@ -133,12 +154,11 @@ def _scan(species: Species, min_score: float, task_and_cores: tuple[WindowGroup,
             positions, scores = signal.find(
                 context, find_candidates(context.bases, kind, sensors.amino_acids)
             )
-            starts = positions - PAD - 2 * (kind == ACCEPTOR)
-            starts = first + (len(stretch) - 2 - starts if minus else starts)
+            starts = first + site_starts(positions, kind, minus, len(stretch))
             kept = (scores >= min_score) & (starts >= low) & (starts < low + _STRETCH)
             starts, scores = starts[kept], scores[kept]
             flags = np.full(len(starts), kind == DONOR), np.full(len(starts), minus)
-            parts.append((starts, *flags, scores, 1 / (1 + np.exp(-scores - sensors.signals[kind].prior))))
+            parts.append((starts, *flags, scores, site_probabilities(species, kind, scores)))
     starts, *others = map(np.concatenate, zip(*parts, strict=True))
     window = spans[:, 0].searchsorted(starts, "right") - 1
     starts += task.spans[window, 0] - spans[window, 0]

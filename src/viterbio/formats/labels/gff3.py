@@ -96,6 +96,10 @@ def format_feature(
     return f"{seqid}\t{SOURCE}\t{kind}\t{start + 1}\t{end}\t{score}\t{strand}\t{phase}\t{pairs}\n"
 
 
+def format_region(record: str, length: int) -> str:
+    return f"##sequence-region {_escape(record, _RESERVED_IN_SEQID)} 1 {length}\n"
+
+
 def is_feature(line: str) -> bool:
     """Return whether a line is laid out as GFF3 and not as BED."""
     fields = _tidied(_split(line))

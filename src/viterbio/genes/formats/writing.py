@@ -1,12 +1,13 @@
 """Writing genes as GFF3 or GTF, and the headers of their proteins and coding sequences."""
 
 import math
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, count, groupby
 
-from viterbio.errors import FormatError
+from viterbio.errors import FormatError, ViterbioError
 from viterbio.formats.file_names import GENE_FORMATS, choose_format
 from viterbio.formats.labels import gff3
 from viterbio.formats.output import encode_lines, write_file
@@ -19,7 +20,12 @@ HEADERS = {"gff3": gff3.HEADER, "gtf": b""}
 class GeneNames:
     """Hands out the names of one file, so that no two features have the same."""
 
-    def __init__(self) -> None:
+    def __init__(self, prefix: str = "") -> None:
+        if not isinstance(prefix, str) or not re.fullmatch(r"(\w[\w.:-]*)?", prefix, re.ASCII):
+            raise ViterbioError(
+                f"a prefix is letters, digits and _, with . : or - after the first of them, not {prefix!r}"
+            )
+        self._prefix = prefix
         self._taken: set[str] = set()
         self._numbers = count(1)
 
@@ -30,7 +36,7 @@ class GeneNames:
             loci[gene.record, gene.strand, gene.locus or number].append(gene)
         named = []
         for isoforms in loci.values():
-            locus = self._claim(isoforms[0].locus or f"g{next(self._numbers)}")
+            locus = self._claim(isoforms[0].locus or f"{self._prefix}g{next(self._numbers)}")
             for number, gene in enumerate(isoforms, 1):
                 named.append(replace(gene, locus=locus, name=self._claim(gene.name or f"{locus}.t{number}")))
         return named
@@ -42,13 +48,32 @@ class GeneNames:
         return name
 
 
-def write_genes(genes: Iterable[Gene], path: PathLike, format: str | None = None) -> None:
-    """Write "gff3" or "gtf": by default what the name suggests, else GFF3. Unnamed genes are numbered."""
+def write_genes(
+    genes: Iterable[Gene],
+    path: PathLike,
+    format: str | None = None,
+    *,
+    prefix: str = "",
+    lengths: Mapping[str, int] | None = None,
+) -> None:
+    """Write "gff3" or "gtf": by default what the name suggests, else GFF3. Unnamed genes are numbered.
+
+    Their IDs begin with `prefix`. With the records' `lengths`, GFF3 has `##sequence-region` lines.
+    """
     format = choose_format(format, path, GENE_FORMATS)
-    named = GeneNames().give(genes)
-    write_file(
-        path, chain([HEADERS[format]], encode_lines(_circles(named, format)), format_genes(named, format))
-    )
+    named = GeneNames(prefix).give(genes)
+    regions = b"" if lengths is None else format_regions(named, lengths, format)
+    circles = encode_lines(_circles(named, format))
+    write_file(path, chain([HEADERS[format] + regions], circles, format_genes(named, format)))
+
+
+def format_regions(genes: Sequence[Gene], lengths: Mapping[str, int], format: str) -> bytes:
+    """Return the `##sequence-region` line of each record that has genes. GTF has no such lines."""
+    for gene in genes:
+        if lengths.get(gene.record, 0) < (gene.circumference or gene.end):
+            raise ViterbioError(f"the lengths lack {gene.record!r}, or it is too short for gene {gene.locus}")
+    records = dict.fromkeys(gene.record for gene in genes if format == "gff3")
+    return "".join(gff3.format_region(record, lengths[record]) for record in records).encode()
 
 
 def _circles(genes: Iterable[Gene], format: str) -> Iterator[str]:

@@ -6,7 +6,7 @@ from viterbio.cli import options
 from viterbio.cli.commands.genes import options as genes_options
 from viterbio.cli.results import check_outputs, write_results
 from viterbio.cli.terminal import working
-from viterbio.formats.file_names import choose_format
+from viterbio.formats.file_names import check_ending, choose_format
 from viterbio.runtime.parallel import Executor
 
 _FORMATS = ("bed", "gff3")
@@ -17,6 +17,13 @@ _FORMATS = ("bed", "gff3")
 @genes_options.species
 @click.option("--min-score", type=float, metavar="NATS", help="The least log-odds to write.  [default: 3]")
 @click.option("--log-odds", is_flag=True, help="Write the log-odds as the score, not the probability.")
+@click.option("--variants", metavar="VCF", help="Write a table of the sites that each variant changes.")
+@click.option(
+    "--min-change",
+    type=float,
+    metavar="NATS",
+    help="With --variants, the least change to write.  [default: 0.5]",
+)
 @options.output_format(_FORMATS)
 @options.output
 @options.threads
@@ -27,6 +34,8 @@ def splice(
     species_name: str,
     min_score: float | None,
     log_odds: bool,
+    variants: str | None,
+    min_change: float | None,
     format_name: str | None,
     output: str,
     threads: int | None,
@@ -42,16 +51,33 @@ def splice(
       viterbio splice gene.fa --species human
       viterbio splice -s CAGGTAAGT --species human --log-odds
       viterbio splice genome.fa.gz --species arabidopsis --min-score 5 --log-odds -o sites.gff3
+      viterbio splice genome.fa.gz --species human --variants calls.vcf.gz -o changes.tsv
     """
     import viterbio
+    from viterbio.genes.formats.site_changes import format_site_changes
     from viterbio.genes.output import format_splice_sites
     from viterbio.genes.splice import DEFAULT_MIN_SCORE
+    from viterbio.genes.variants import DEFAULT_MIN_CHANGE, site_changes_in
     from viterbio.sequences.alphabet import DNA
 
-    check_outputs(output, seqs, species_name)
-    layout = choose_format(format_name, output, _FORMATS)
+    check_outputs(output, seqs, species_name, variants)
+    if variants is None:
+        if min_change is not None:
+            raise click.UsageError("--min-change needs --variants")
+        layout = choose_format(format_name, output, _FORMATS)
+    elif format_name:
+        raise click.UsageError("--variants writes a table, so leave out --format")
+    else:
+        check_ending(output, "tsv")
     species = viterbio.load_species(species_name)
     least = DEFAULT_MIN_SCORE if min_score is None else min_score
     given = options.choose_sequences(seqs, sequence, DNA.letters)
     with working():
-        write_results(output, format_splice_sites(species, given, layout, least, log_odds, threads, executor))
+        if variants is None:
+            lines = format_splice_sites(species, given, layout, least, log_odds, threads, executor)
+        else:
+            step = DEFAULT_MIN_CHANGE if min_change is None else min_change
+            lines = format_site_changes(
+                site_changes_in(species, given, variants, least, step, threads, executor)
+            )
+        write_results(output, lines)

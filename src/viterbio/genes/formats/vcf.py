@@ -1,0 +1,87 @@
+"""The alleles of a VCF whose bases are spelled out."""
+
+import re
+import warnings
+from collections import Counter, defaultdict
+from typing import NamedTuple
+
+from viterbio.errors import FormatError, ViterbioWarning
+from viterbio.formats.fields import in_digits, unquoted
+from viterbio.formats.text import BYTE_ORDER_MARK, PathLike, name_input, open_text
+
+_POS = re.compile(r"[0-9]{1,18}")
+_REF = re.compile(r"[ACGTNRYSWKMBDHV]+")  # Some callers copy a genome's ambiguity codes.
+_ALT = re.compile(r"[ACGTN]+")
+_UNSPELLED = {
+    "without an ALT": re.compile(r"\."),
+    "under a deletion (*)": re.compile(r"[ACGTN]*\*[ACGTN]*"),
+    "symbolic": re.compile(r"[ACGTN]*<.+>[ACGTN]*"),
+    "of a breakend": re.compile(r"[ACGTN.]*([\[\]]).+\1[ACGTN.]*|\.[ACGTN]+|[ACGTN]+\."),
+}
+
+
+class Variant(NamedTuple):
+    """One ALT of a line. `start` is 0-based, and the bases are in upper case."""
+
+    start: int
+    ref: str
+    alt: str
+    id: str
+    line: int
+
+
+def read_variants(path: PathLike) -> dict[str, list[Variant]]:
+    """Return each record's variants by position, and warn with a count of the alleles that were skipped."""
+    source, is_empty = name_input(path), True
+    by_record, skipped = defaultdict[str, list[Variant]](list), Counter[str]()
+    with open_text(path) as lines:
+        for number, line in enumerate(lines, 1):
+            if not (line := line.removeprefix(BYTE_ORDER_MARK).strip()):
+                continue
+            is_empty = False
+            if line.startswith(("#", '"#', "CHROM\t", '"CHROM"')):
+                continue
+            try:
+                record, start, name, ref, alts = _columns(line)
+                for alt in alts.split(","):
+                    if alt != ref and _ALT.fullmatch(alt):
+                        by_record[record].append(Variant(start, ref, alt, name, number))
+                    else:
+                        skipped[_why_skipped(ref, alt)] += 1
+            except FormatError as error:
+                raise FormatError(f"{source}, line {number}: {error}") from None
+    if is_empty:
+        raise FormatError(f"{source} is empty, but a VCF has a header or variants")
+    if total := skipped.total():
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in skipped.items())
+        message = f"{source}: skipped {total:,} allele{'s' * (total > 1)}: {reasons}"
+        warnings.warn(message, ViterbioWarning, stacklevel=1)
+    return {record: sorted(variants) for record, variants in by_record.items()}
+
+
+def abbreviate(bases: str) -> str:
+    return bases if len(bases) <= 100 else f"{bases[:20]}...({len(bases)})"
+
+
+def _columns(line: str) -> tuple[str, int, str, str, str]:
+    fields = line.split("\t" if "\t" in line else None, 5)[:5]
+    if len(fields) < 5:
+        raise FormatError(f"{line[:60]!r} is not VCF, whose lines begin with CHROM, POS, ID, REF and ALT")
+    record, position, name, ref, alts = map(str.strip, map(unquoted, fields) if '"' in line else fields)
+    if not _POS.fullmatch(position) and not _POS.fullmatch(position := in_digits(position)):
+        raise FormatError(f"POS must be a whole number, not {position[:60]!r}")
+    if not _REF.fullmatch(ref.upper()):
+        raise FormatError(f"REF must be bases, not {ref[:60]!r}. In VCF an indel includes the base beside it")
+    return record, int(position) - 1, name or ".", ref.upper(), alts.upper()
+
+
+def _why_skipped(ref: str, alt: str) -> str:
+    if alt == ref:
+        return "the same as REF"
+    for reason, pattern in _UNSPELLED.items():
+        if pattern.fullmatch(alt):
+            return reason
+    raise FormatError(
+        f"ALT must be made of A, C, G, T and N, or be symbolic, not {alt[:60]!r}. "
+        "In VCF an indel includes the base beside it"
+    )

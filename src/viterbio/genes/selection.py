@@ -1,0 +1,135 @@
+"""Choosing among genes, and summing up those that are kept."""
+
+import math
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from numbers import Real
+from typing import NamedTuple
+
+import numpy as np
+
+from viterbio.errors import ViterbioError
+from viterbio.genes.gene import Gene
+from viterbio.genes.inputs import GenesLike, genes_in
+
+
+@dataclass(frozen=True)
+class GeneFilter:
+    min_length: int = 0
+    min_probability: float = 0.0
+    complete: bool = False
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.min_length, Real) and self.min_length >= 0):
+            raise ViterbioError(f"the least length must be 0 or more, not {self.min_length!r}")
+        if not (isinstance(self.min_probability, Real) and 0 <= self.min_probability <= 1):
+            raise ViterbioError(f"the least probability must be from 0 to 1, not {self.min_probability!r}")
+
+    def keeps(self, gene: Gene) -> bool:
+        if self.min_probability and math.isnan(gene.probability):
+            raise ViterbioError("these genes have no probabilities: predict them with posteriors=True")
+        return not (
+            _coding_length(gene) < self.min_length
+            or gene.probability < self.min_probability
+            or (self.complete and _is_partial(gene))
+        )
+
+
+def filter_genes(
+    genes: GenesLike, *, min_length: int = 0, min_probability: float = 0.0, complete: bool = False
+) -> list[Gene]:
+    """Return the genes with at least `min_length` coding bases and `min_probability`, in order.
+
+    The stop codon counts towards the length. `complete` leaves out partial genes.
+    """
+    return [*filter(GeneFilter(min_length, min_probability, complete).keeps, genes_in(genes)[0])]
+
+
+class Lengths(NamedTuple):
+    """How many there are, and their lengths in bases. All are 0 if there is none."""
+
+    number: int
+    median: float
+    longest: int
+
+    @classmethod
+    def of(cls, lengths: Sequence[int]) -> "Lengths":
+        return cls(len(lengths), float(np.median(lengths)), max(lengths)) if lengths else cls(0, 0.0, 0)
+
+    def __str__(self) -> str:
+        if not self.number:
+            return "0"
+        return f"{self.number:,}, median {self.median:,.0f} bases, longest {self.longest:,}"
+
+
+class GeneSummary(NamedTuple):
+    """Counts, and the `number`, `median` and `longest` of coding sequences, exons and introns.
+
+    `records` counts those with genes, and `left_out` the genes that filters removed. It prints as the summary
+    of `genes predict`.
+    """
+
+    genes: int
+    records: int
+    partial: int
+    single_exon: int
+    left_out: int
+    coding: Lengths
+    exons: Lengths
+    introns: Lengths
+
+    def __str__(self) -> str:
+        filtered = f"; filters left out {self.left_out:,}" * bool(self.left_out)
+        if not self.genes:
+            return f"no genes{filtered}"
+        return (
+            f"{self.genes:,} gene{'s' * (self.genes > 1)} "
+            f"on {self.records:,} record{'s' * (self.records > 1)}: "
+            f"{self.partial:,} partial, {self.single_exon:,} with one exon{filtered}\n"
+            f"coding sequences: {self.coding}\nexons: {self.exons}\nintrons: {self.introns}"
+        )
+
+
+def summarise_genes(genes: GenesLike) -> GeneSummary:
+    """Return the counts and lengths of some genes. Each isoform counts as a gene."""
+    tally = GeneTally(GeneFilter())
+    tally.keep(genes_in(genes)[0])
+    return tally.summary()
+
+
+class GeneTally:
+    """Filters genes as they pass, and remembers only what their summary needs."""
+
+    def __init__(self, wanted: GeneFilter) -> None:
+        self._wanted, self._records = wanted, set[str]()
+        self._partial = self._single_exon = self._left_out = 0
+        self._coding, self._exons, self._introns = (array("q") for _ in range(3))
+
+    def sift(self, found: Iterable[tuple[list[Gene], bytes]]) -> Iterator[tuple[list[Gene], bytes]]:
+        return ((self.keep(genes), dna) for genes, dna in found)
+
+    def keep(self, genes: list[Gene]) -> list[Gene]:
+        kept = [*filter(self._wanted.keeps, genes)]
+        self._left_out += len(genes) - len(kept)
+        for gene in kept:
+            self._records.add(gene.record)
+            self._partial += _is_partial(gene)
+            self._single_exon += len(gene.exons) == 1
+            self._coding.append(_coding_length(gene))
+            self._exons.extend(exon.end - exon.start for exon in gene.exons)
+            self._introns.extend(b.start - a.end for a, b in pairwise(gene.exons) if b.start > a.end)
+        return kept
+
+    def summary(self) -> GeneSummary:
+        counts = len(self._coding), len(self._records), self._partial, self._single_exon, self._left_out
+        return GeneSummary(*counts, *map(Lengths.of, (self._coding, self._exons, self._introns)))
+
+
+def _coding_length(gene: Gene) -> int:
+    return sum(exon.end - exon.start for exon in gene.exons)
+
+
+def _is_partial(gene: Gene) -> bool:
+    return gene.lacks_start or gene.lacks_stop

@@ -82,7 +82,7 @@ def test_all_outputs_describe_the_same_genes(cli, dna, predict):
 
 def test_posteriors_become_scores_and_change_no_gene(cli):
     plain, scored = (
-        cli("genes", "predict", HUMAN, "--species", "human", *more).rows[1:]
+        cli("genes", "predict", HUMAN, "--species", "human", *more).rows[2:]
         for more in ([], ["--posteriors"])
     )
     assert [row[:5] + row[6:] for row in plain] == [row[:5] + row[6:] for row in scored]
@@ -127,7 +127,7 @@ def test_genes_beside_a_gap_are_found_and_none_in_it(locus, predict):
 
 def test_names_are_the_first_word_and_escaped(locus, predict):
     predict([("ctg1 isolate x, whole genome", locus), ("a;b=c%d", locus)])
-    assert {line.split("\t")[0] for line in Path("out.gff3").read_text().splitlines()[1:]} == {
+    assert {line.split("\t")[0] for line in Path("out.gff3").read_text().splitlines() if line[0] != "#"} == {
         "ctg1",
         "a%3Bb%3Dc%25d",
     }

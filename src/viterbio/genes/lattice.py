@@ -43,13 +43,26 @@ class LatticeBuilder(NamedTuple):
     signals: Mapping[int, SiteSensor]
     content: ContentSensor
 
-    def lattice(self, codes: Bytes, mask_penalty: float = 0.0, contigs: Longs | None = None) -> Lattice:
-        """`contigs` are as `WindowGroup.spaced` gives them; by default the codes are one."""
+    def lattice(
+        self, codes: Bytes, mask_penalty: float = 0.0, contigs: Longs | None = None, gaps: Longs | None = None
+    ) -> Lattice:
+        """`contigs` are as `WindowGroup.spaced` gives them; by default the codes are one.
+
+        `gaps` are spans within them that no exon may enter. An intron may cross one, or a gene be cut by it.
+        """
         contigs = np.array([[0, len(codes)]]) if contigs is None else contigs
         gc, mask_penalty = local_gc(codes, contigs), check_mask_penalty(mask_penalty)
+        crossed = contigs[:0]
+        if gaps is not None and len(gaps):
+            crossed = gaps[~np.isin(gaps, contigs).any(axis=1)]
+            contigs = np.sort(np.append(contigs, gaps)).reshape(-1, 2)
+            contigs = contigs[contigs[:, 0] < contigs[:, 1]]
         plus = self._read(Strand(codes, False), contigs, gc, mask_penalty)
         turned = Strand(codes, True), len(codes) - contigs[::-1, ::-1], gc[::-1].copy()
         minus = mirrored(self._read(*turned, mask_penalty), len(codes))
+        if len(crossed):
+            for part in (plus, minus):
+                part.at_gap[:] = np.isin(part.positions, crossed, kind="table")
         keys = np.concatenate(
             [2 * part.positions + (_OPENS.take(part.kinds) ^ part.minus) for part in (plus, minus)]
         )
@@ -63,11 +76,13 @@ class LatticeBuilder(NamedTuple):
         positions, signals = map(np.concatenate, zip(*found, strict=True))
         order, n = positions.argsort(kind="stable"), len(positions)
         kinds = np.array(_ORDER, np.uint8).repeat([len(part) for part, _ in found])
-        minus, shifts, classes = np.zeros((3, n), np.uint8)
+        minus, shifts, classes, at_gap = np.zeros((4, n), np.uint8)
         frames, carries = np.empty((2, n, 3), np.int32)
         introns, coding = np.empty(n), np.empty((n, 3))
         positions, kinds, signals = positions.take(order), kinds.take(order), signals.take(order)
-        sites = Lattice(positions, kinds, minus, shifts, classes, signals, introns, coding, frames, carries)
+        sites = Lattice(
+            positions, kinds, minus, shifts, classes, at_gap, signals, introns, coding, frames, carries
+        )
         self.content.fill(strand, gc, stop_marks(self.amino_acids), mask_penalty, sites)
         return sites
 

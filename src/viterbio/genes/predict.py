@@ -16,11 +16,12 @@ from viterbio.formats.sequences.batches import RecordBatch, name_record
 from viterbio.formats.sequences.given import SequencesLike
 from viterbio.genes.gene import Exon, Gene
 from viterbio.genes.inputs import named_batches
-from viterbio.genes.kernels.layout import START, STOP
+from viterbio.genes.kernels.layout import ACCEPTOR, DONOR, START, STOP
 from viterbio.genes.lattice import LatticeBuilder, check_mask_penalty
 from viterbio.genes.parse import best_exons
 from viterbio.genes.scores import FeatureWeights
 from viterbio.genes.species import Species
+from viterbio.genes.strands import gaps_in
 from viterbio.genes.windows import OverlappingWindows, Run, WindowGroup, equal_stretches, runs_of
 from viterbio.runtime import parallel
 from viterbio.runtime.arrays import Bytes
@@ -30,6 +31,7 @@ from viterbio.runtime.type_checks import require_type
 USUAL_MASK_PENALTY = math.log(1.15)
 
 _MARGIN = 50_000
+_IMPASSABLE_GAP = 50_000
 
 Exons: TypeAlias = NDArray[np.void]
 
@@ -110,7 +112,7 @@ def _exons_by_record(
 
     def tasks() -> Iterator[WindowGroup]:
         for run in runs_of(texts):
-            windows = OverlappingWindows.of(run.contigs(), _MARGIN)
+            windows = OverlappingWindows.of(run.contigs(_IMPASSABLE_GAP), _MARGIN)
             if own := windows.tasks(run.codes):
                 waiting.append((run, windows, len(own)))
                 yield from own
@@ -134,14 +136,15 @@ def _exons_by_record(
 def _parse(
     sensors: LatticeBuilder, weights: FeatureWeights, penalty: float, posteriors: bool, task: WindowGroup
 ) -> Exons:
-    """Return exons along the task's run, each with the number of its window as its contig."""
+    """Return exons along the task's run, each with the number of its window."""
     codes, spans = task.spaced()
-    sites = sensors.lattice(codes, penalty, spans)
+    sites = sensors.lattice(codes, penalty, spans, gaps_in(codes))
     exons = best_exons(sites, weights.site_scores(sites), weights.costs(), posteriors)
-    shifts = (task.spans[:, 0] - spans[:, 0])[exons["contig"]]
+    exons["window"] = spans[:, 0].searchsorted(exons["start"], "right") - 1
+    shifts = (task.spans[:, 0] - spans[:, 0])[exons["window"]]
     exons["start"] += shifts
     exons["end"] += shifts
-    exons["contig"] += task.first
+    exons["window"] += task.first
     return exons
 
 
@@ -151,8 +154,8 @@ def _merged(
     """Return one parse of each contig, given those of its windows."""
     owners = windows.owners
     is_cut = np.bincount(owners)[owners] > 1
-    parts = [exons[~is_cut[exons["contig"]]]]
-    edges = exons["contig"].searchsorted(np.arange(len(owners) + 1))
+    parts = [exons[~is_cut[exons["window"]]]]
+    edges = exons["window"].searchsorted(np.arange(len(owners) + 1))
     for _, numbers in groupby(np.flatnonzero(is_cut).tolist(), owners.__getitem__):
         kept: list[_Parsed] = []
         for number in numbers:
@@ -164,15 +167,14 @@ def _merged(
         for one, until in zip(kept, [*(one.holds_from for one in kept[1:]), math.inf], strict=True):
             parts.append(one.exons[(one.exons["start"] >= one.holds_from) & (one.exons["start"] < until)])
     merged = np.concatenate(parts)
-    merged["contig"] = owners[merged["contig"]]
     return merged[merged["start"].argsort(kind="stable")]
 
 
 def as_genes(record: str, exons: Exons) -> Iterator[Gene]:
-    firsts = np.flatnonzero((exons["left"] <= START) | (np.diff(exons["contig"], prepend=-1) != 0)).tolist()
+    firsts = np.flatnonzero(~exons["follows"]).tolist()
     rows = exons.tolist()
     for first, last in pairwise([*firsts, len(rows)]):
-        starts, ends, minus, lefts, rights, phases, shares, steps, _ = zip(*rows[first:last], strict=True)
+        starts, ends, minus, lefts, rights, phases, shares, steps, *_ = zip(*rows[first:last], strict=True)
         lacks = (lefts[0] != START, rights[-1] != STOP)[:: -1 if minus[0] else 1]
         parts = tuple(map(Exon, starts, ends, phases, shares))
         yield Gene(record, "+-"[minus[0]], parts, lacks[0], lacks[1], math.exp(min(sum(steps), 0.0)))
@@ -189,6 +191,7 @@ def _agreement(left: Exons, right: Exons, middle: int) -> int:
 
 def _is_between_genes(exons: Exons, position: int) -> bool:
     before = int(exons["start"].searchsorted(position))
-    if before:
-        return bool(exons["end"][before - 1] <= position and exons["right"][before - 1] == STOP)
-    return not len(exons) or bool(exons["left"][0] == START)
+    if not before:
+        return not len(exons) or bool(exons["left"][0] != ACCEPTOR)
+    goes_on = exons["follows"][before] if before < len(exons) else exons["right"][-1] == DONOR
+    return bool(exons["end"][before - 1] <= position and not goes_on)

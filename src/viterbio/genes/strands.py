@@ -10,6 +10,7 @@ from viterbio.genes.kernels.scan import find_motif, read_strand
 from viterbio.runtime.arrays import Bytes, Longs
 from viterbio.sequences.alphabet import DNA
 from viterbio.sequences.encoding import symbol_encoder
+from viterbio.sequences.gaps import find_gaps
 from viterbio.sequences.genetic_code import CODONS
 from viterbio.sequences.kernels.translate import translate
 
@@ -38,6 +39,11 @@ def encode_joined(text: bytes, bounds: Longs, first: int) -> Bytes:
     if all_lower.any():
         codes[all_lower.repeat(np.diff(bounds))] &= MASKED - 1
     return codes[:-1]
+
+
+def gaps_in(codes: Bytes) -> Longs:
+    """Return the assembly gaps, as rows of start and end."""
+    return find_gaps(((codes & ~np.uint8(MASKED) == UNKNOWN) * np.uint8(ord("N"))).tobytes())
 
 
 def stop_marks(amino_acids: str) -> Bytes:

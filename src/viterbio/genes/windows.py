@@ -27,9 +27,10 @@ class Run(NamedTuple):
         """Return the span of each record, as rows of start and end."""
         return np.column_stack([self.bounds[:-1], self.bounds[1:] - 1])
 
-    def contigs(self) -> Longs:
-        """Return the spans between the ends of records and assembly gaps."""
-        return np.sort(np.append(self.records(), self.gaps)).reshape(-1, 2)
+    def contigs(self, shortest_gap: int = 0) -> Longs:
+        """Return the spans between the ends of records and assembly gaps of at least this length."""
+        gaps = self.gaps[self.gaps[:, 1] - self.gaps[:, 0] >= shortest_gap]
+        return np.sort(np.append(self.records(), gaps)).reshape(-1, 2)
 
 
 class WindowGroup(NamedTuple):

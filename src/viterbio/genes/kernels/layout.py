@@ -40,7 +40,8 @@ CARRY_BITS = (0, 1, 6, 23)
 class Lattice(NamedTuple):
     """Sites from left to right; at one position, those that end an exon or gap on its left come first.
 
-    Contigs may follow each other. Each has the outer four kinds at its own edges.
+    Contigs may follow each other. Each has the outer four kinds at its own edges. An intron may run on into
+    the next contig where only an assembly gap lies between them.
     """
 
     positions: Longs
@@ -48,6 +49,7 @@ class Lattice(NamedTuple):
     minus: Bytes
     shifts: Bytes  # the position along its own strand, modulo 3
     gc_classes: Bytes
+    at_gap: Bytes  # 1 at either edge of a gap that introns may cross
     signals: Floats  # the site model's log odds
     introns: Floats  # the intron model's log odds, summed along the strand up to here
     # The rest have a column for each phase.

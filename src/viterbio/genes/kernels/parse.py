@@ -148,7 +148,9 @@ def recurse(semiring: Lanes, sites: Lattice, site_scores: Floats, costs: Costs) 
         role, minus, position = role_of(sites, site), 1 if sites.minus[site] else 0, sites.positions[site]
         if site == 0 or (role == INTRON_IN and position > sites.positions[site - 1]):
             # A contig starts. All its parses follow on from those of the contigs before it.
-            n_openers[:], n_closers[:], n_far[:], far[:], far_nodes[:] = 0, 0, 0, -np.inf, -1
+            ended = BETWEEN_GENES if sites.at_gap[site] else 0  # The first channel that does not run on.
+            n_openers[:], n_closers[3 * ended :], n_far[3 * ended :] = 0, 0, 0
+            far[ended:], far_nodes[ended:] = -np.inf, -1
             far[BETWEEN_GENES, 0], far_nodes[BETWEEN_GENES, 0] = entering, entered_from = total, last
         channel = BETWEEN_GENES if role in (START, STOP) else minus
         content, slope = _level(sites, costs, site, channel)
@@ -166,7 +168,7 @@ def recurse(semiring: Lanes, sites: Lattice, site_scores: Floats, costs: Costs) 
                 value, mass = -np.inf, 1.0
                 while n_far[queue] < n_closers[queue]:
                     other = closers[queue, n_far[queue]]
-                    if role != INTRON_OUT and position - sites.positions[other // 3] < TABLE:
+                    if position - sites.positions[other // 3] < TABLE:
                         break
                     _set_aside(
                         semiring, sites, costs, levelled, other, channel, far[channel], far_nodes[channel]
@@ -180,7 +182,10 @@ def recurse(semiring: Lanes, sites: Lattice, site_scores: Floats, costs: Costs) 
                 value += slope + _long_gap(costs, channel)
                 for index in range(n_far[queue], n_closers[queue]):
                     other = peek(closers, queue * n + index)
-                    size = peek(costs.gaps, channel * TABLE + position - peek(sites.positions, other // 3))
+                    length = position - peek(sites.positions, other // 3)
+                    size = peek(costs.gaps, channel * TABLE + length)
+                    if role == INTRON_OUT:  # Its whole length is unknown, so it counts as long.
+                        size = _long_gap(costs, channel) + costs.intron_slope * length
                     score = peek(levelled, other) + size if peek(sites.carries, other) & carries else -np.inf
                     value, source, mass = _add(semiring, value, source, mass, score, other)
                 value = _settle(semiring, value, mass)

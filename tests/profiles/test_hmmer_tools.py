@@ -210,3 +210,22 @@ def test_draws_follow_the_profile(cli, files):
 def test_refusals(cli, files, line, message):
     run = cli("hmmer", *line.split())
     assert (run.status, message in run.err, Path("out").exists()) == (1, True, False)
+
+
+def test_case_marks_columns_only_in_a2m(cli, files):
+    for name in ("masked.afa", "masked.a2m"):
+        Path(name).write_text(">a\nMKWCheypFDGR\n>b\nMRWChdypFDGK\n")
+    for line in ("masked.afa", "--informat afa masked.a2m"):
+        *options, name = line.split()
+        run = cli("hmmer", "hmmbuild", "--hand", *options, "x.hmm", name)
+        assert run.status == 1
+        assert "RF" in run.err
+    for line in ("x.hmm masked.a2m", "--informat a2m x.hmm masked.afa"):
+        ours(cli, f"hmmbuild --hand {line}")
+        assert len(vb.read_profile("x.hmm")) == 8
+
+
+def test_a_single_sequence_names_its_profile(cli, files):
+    Path("one.fa").write_text(">toy\nMKWCHEYPFDGR\n")
+    ours(cli, "hmmbuild --singlemx x.hmm one.fa")
+    assert vb.read_profile("x.hmm").name == "toy"

@@ -99,7 +99,7 @@ def test_a_query_is_searched_as_its_profile(drifting):
     ("queries", "settings", "message"),
     [
         ([GRXC, GAPPED], {}, "has gaps"),
-        ({"a": GRXC, "b": ""}, {}, "query 'b'"),
+        ({"b": ""}, {}, "no residues"),
         ({"a": GRXC + "?"}, {}, "query 'a'"),
         ([GRXC], {"popen": 0.5}, "popen must be"),
         ([GRXC], {"query_type": "msa"}, "query_type must be"),
@@ -203,3 +203,17 @@ def test_only_the_start_of_a_library_is_read_to_recognise_it(tmp_path):
     profiles = (Path(__file__).parents[2] / "examples/pfam.hmm").read_bytes()
     (path := tmp_path / "cut.hmm.gz").write_bytes(gzip.compress(profiles * 100, 1)[:-100])
     assert read_queries(path, None) == path
+
+
+@pytest.mark.parametrize("saved", [str, str.lower, lambda text: f"{text[:9]}-\r\n{text[9:]}"])
+def test_hits_keep_selenocysteine_and_pyrrolysine(tmp_path, saved):
+    rare = GRXC.replace("TCPY", "TUPY").replace("SSKG", "SSOG")
+    (tmp_path / "rare.fa").write_text(f">rare\n{saved(rare)}\n", newline="")
+    (hit,), (plain,) = (vb.search_profiles([GRXC], one) for one in (tmp_path / "rare.fa", [GRXC]))
+    assert hit.score_bits == plain.score_bits
+    assert vb.align_hits([hit])[0].rows.tobytes().decode() == rare
+
+
+def test_an_empty_query_is_skipped():
+    with pytest.warns(vb.ViterbioWarning, match="'none' is empty: skipped"):
+        assert queries_of({"none": "", "grx": GRXC}) == ["grx"]

@@ -155,4 +155,7 @@ def _hit(scorer: Scorer, windows: TargetWindows, stages: Stages, window: int, fo
     )
     if not domains:
         return None
+    if letters := windows.uncoded_letters(window):
+        for domain in domains:
+            domain.trace = domain.trace._replace(residues=letters[domain.start : domain.end])
     return Hit(scorer.family, windows.target(window), ".", score, bias, scorer.log_p(score), regions, domains)

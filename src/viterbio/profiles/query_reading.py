@@ -3,13 +3,14 @@
 import io
 import os
 import re
+import warnings
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from itertools import chain
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
-from viterbio.errors import FormatError, ViterbioError
+from viterbio.errors import FormatError, ViterbioError, ViterbioWarning
 from viterbio.formats.file_names import ending, name_after
 from viterbio.formats.recognition import ALIGNMENTS, read_opening
 from viterbio.formats.sequences.given import is_path, records_in
@@ -20,7 +21,7 @@ from viterbio.profiles.library import Profiles
 from viterbio.profiles.profile import Profile
 from viterbio.profiles.query import Query
 from viterbio.sequences.alignment import GAPS, Alignment
-from viterbio.sequences.record import Record, name_of
+from viterbio.sequences.record import Record, describe_record, name_of
 
 QueryType: TypeAlias = Literal["sequences", "alignment"]
 QueriesLike: TypeAlias = PathLike | Profile | Alignment | Record | Iterable[Any] | Mapping[Any, Any]
@@ -154,7 +155,18 @@ def _in_memory(given: Any, query_type: QueryType | None, settings: dict[str, Any
 def _of_sequences(records: Sequence[Record], source: str | None, settings: dict[str, Any]) -> list[Query]:
     # They are judged together, since one short protein can look like DNA.
     settings = _with_alphabet(b"".join(record.sequence for record in records), source, settings)
-    return [Query(record, record.name, source, settings) for record in records]
+    return list(sequence_queries(records, source, settings))
+
+
+def sequence_queries(
+    records: Iterable[Record], source: str | None, settings: dict[str, Any]
+) -> Iterator[Query]:
+    for record in records:
+        if record.sequence:
+            yield Query(record, record.name, source, settings)
+        else:
+            message = f"{describe_record(source, record.name)} is empty: skipped"
+            warnings.warn(message, ViterbioWarning, stacklevel=1)
 
 
 def _of_alignments(

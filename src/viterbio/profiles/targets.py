@@ -83,6 +83,13 @@ class TargetWindows:
     def target(self, window: int) -> Target:
         return self.block.target(int(self.records[window]))
 
+    def uncoded_letters(self, window: int) -> str | None:
+        """Return a protein's letters if its codes would misspell it: U is scored as C, and O as K."""
+        letters = self.block.record(int(self.records[window])).sequence.upper()
+        if self.block.alphabet == PROTEIN and (b"U" in letters or b"O" in letters):
+            return letters.translate(None, GAPS).decode()
+        return None
+
 
 class EncodedBlock(NamedTuple):
     """A block for many tasks. Its windows are made where they are first used, and a cluster keeps them."""

@@ -61,6 +61,9 @@ class _FrameWindows(TargetWindows):
         place = ReadingFrame(frame[START], frame[START] + 3 * frame[CODONS], n_frames)
         return cast(Target, _Frame(self.block.first + window, whole, "+-"[frame[MINUS]], place))
 
+    def uncoded_letters(self, window: int) -> None:
+        """No genetic code has U or O."""
+
 
 def locate_hits(hits: list[Hit]) -> None:
     """Turn hits in frames into hits in their records, counted in bases."""

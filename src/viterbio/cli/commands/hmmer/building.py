@@ -16,7 +16,7 @@ from viterbio.cli.commands.hmmer.table import ALIGNED_FORMATS, SEQUENCE_FORMATS
 from viterbio.errors import ViterbioError
 from viterbio.formats.alignments.files import HMMER_WRITERS, read_alignments
 from viterbio.formats.alignments.stockholm import format_stockholm
-from viterbio.formats.file_names import name_after
+from viterbio.formats.file_names import ending, name_after
 from viterbio.formats.output import is_stream
 from viterbio.formats.recognition import read_opening
 from viterbio.formats.text import name_input, open_text
@@ -61,6 +61,9 @@ def _named_alignments(call: Call) -> Iterator[tuple[int, Alignment]]:
     source, stated = call.arguments[1], call.get("--informat")
     alignments = read_alignments(source)
     opening = list(islice(alignments, 2))
+    if opening[0].format == "a2m" and not (stated == "a2m" if stated else ending(source) in (".a2m", ".a3m")):
+        # To HMMER this is aligned FASTA, whose case marks no columns.
+        opening = [replace(opening[0], column_notes={})]
     if stated and opening[0].format.replace("a2m", "fasta") not in ALIGNED_FORMATS[stated]:
         raise ViterbioError(f"{name_input(source)} is {opening[0].format}, and --informat says {stated}")
     if len(opening) == 1:
@@ -85,8 +88,9 @@ def _build(call: Call, numbered: tuple[int, Alignment]) -> _Built:
         settings["effective_count"] = float(len(alignment))
     try:
         if "--singlemx" in call and len(alignment) == 1:
+            name = call.get("-n") or alignment.names[0]
             kept = {key: settings[key] for key in ("alphabet", "seed") if key in settings}
-            profile = build_profile_from_sequence(alignment[0], name="_".join(alignment.name.split()), **kept)
+            profile = build_profile_from_sequence(alignment[0], name="_".join(name.split()), **kept)
             profile = replace(profile, effective_count=1.0, description=alignment.description)
         else:
             profile = build_profile(alignment, **settings)

@@ -1,14 +1,13 @@
 """hmmsearch, hmmscan and phmmer, and what all the searches share."""
 
 import os
-import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from viterbio.cli.commands.hmmer.grammar import Call
 from viterbio.cli.commands.hmmer.reporting import reporting
 from viterbio.cli.commands.hmmer.table import SEQUENCE_FORMATS
-from viterbio.errors import FormatError, ViterbioError, ViterbioWarning
+from viterbio.errors import FormatError, ViterbioError
 from viterbio.formats.text import name_input, open_text
 from viterbio.profiles.queries import ProfilesLike
 from viterbio.profiles.query import Query
@@ -17,7 +16,6 @@ from viterbio.profiles.stages import EXACT, UNFILTERED, Stages
 from viterbio.profiles.thresholds import Thresholds
 from viterbio.profiles.tuning import USUAL, Tuning
 from viterbio.runtime.cores import available_cores
-from viterbio.sequences.record import describe_record
 
 _USUAL_THREADS = 2  # HMMER's: a pipeline that runs many searches at once counts on it.
 
@@ -42,16 +40,11 @@ def phmmer(call: Call) -> None:
 
 def protein_queries(call: Call) -> Iterator[Query]:
     from viterbio.formats.sequences.reading import read_sequences
+    from viterbio.profiles.query_reading import sequence_queries
 
     source = name_input(call.arguments[0])
     settings = call.keywords("build") | {"alphabet": "protein", "seed": choose_seed(call)}
-    for record in read_sequences(call.arguments[0]):
-        if record.sequence:
-            yield Query(record, record.name, source, settings)
-        else:
-            warnings.warn(
-                f"{describe_record(source, record.name)} is empty: skipped", ViterbioWarning, stacklevel=1
-            )
+    return sequence_queries(read_sequences(call.arguments[0]), source, settings)
 
 
 def _report_all(

@@ -138,7 +138,7 @@ from .profiles.formats.writing import write_hits as write_hits
 from .profiles.hit_alignment import align_hits as align_hits
 from .profiles.hits import Domain as Domain
 from .profiles.hits import Hit as Hit
-from .profiles.iteration import Round as Round
+from .profiles.iteration import SearchRound as SearchRound
 from .profiles.iteration import iterate_search as iterate_search
 from .profiles.press import index_profiles as index_profiles
 from .profiles.press import press_profiles as press_profiles

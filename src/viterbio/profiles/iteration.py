@@ -37,7 +37,7 @@ _MOST_QUERIES, _BATCH_RESIDUES = 256, 1 << 29
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Round:
+class SearchRound:
     """One search of an iteration.
 
     Attributes
@@ -64,7 +64,9 @@ class Round:
 
     def __repr__(self) -> str:
         found = f"{sum(hit.included for hit in self.hits)} significant, {len(self.new)} new"
-        return f"<Round {self.number} of {self.profile.name!r}: {found}{', converged' * self.converged}>"
+        return (
+            f"<SearchRound {self.number} of {self.profile.name!r}: {found}{', converged' * self.converged}>"
+        )
 
 
 def iterate_search(
@@ -84,7 +86,7 @@ def iterate_search(
     threads: int | None = None,
     executor: Executor = None,
     **options: Any,
-) -> Iterator[list[Round]]:
+) -> Iterator[list[SearchRound]]:
     """Yield the rounds of each query, in order. They end when nothing new is found, or after `rounds`.
 
     The targets are read once, and held in memory. The arguments are those of `search_profiles`, which also
@@ -121,7 +123,7 @@ class _Iteration:
 
     def __init__(self, number: int, query: Profile | ProfileText | Query, settings: dict[str, Any]) -> None:
         self.next = query
-        self.rounds: list[Round] = []
+        self.rounds: list[SearchRound] = []
         self._number, self._settings = number, settings
         self._query_rows: Alignment | None = None
         self._members = _Members([])
@@ -139,7 +141,9 @@ class _Iteration:
         new = [hit for hit in hits if hit.included and hit not in self._members]
         dropped = [hit for hit in hits if not hit.included and hit in self._members]
         converged = alignment is None or (not new and len(alignment) <= self._n_rows)
-        self.rounds.append(Round(len(self.rounds) + 1, profile, hits, alignment, new, dropped, converged))
+        self.rounds.append(
+            SearchRound(len(self.rounds) + 1, profile, hits, alignment, new, dropped, converged)
+        )
         self._members = _Members([hit for hit in hits if hit.included])
         if alignment is not None:
             settings = self._settings | {"alphabet": "rna" if profile.rna else profile.alphabet.name}

@@ -19,7 +19,7 @@ PIECE = 1 << 20
 _COMPLEMENTS = np.array([*COMPLEMENTS, *[PADDING] * 256], np.uint8)
 
 
-class Piece(NamedTuple):
+class TargetPiece(NamedTuple):
     """Whole records end to end, or a stretch of one with a margin on either side.
 
     Only hits that reach `core`, a span of `codes`, are this piece's to report. The codes start `offset` bases
@@ -32,19 +32,21 @@ class Piece(NamedTuple):
     offset: int
     core: tuple[int, int]
 
-    def trimmed(self, margin: int) -> "Piece":
+    def trimmed(self, margin: int) -> "TargetPiece":
         """Return it with margins that are no wider, so that no profile's hits depend on the others'."""
         start, end = max(self.core[0] - margin, 0), min(self.core[1] + margin, len(self.codes))
         if end - start == len(self.codes):
             return self
         core = self.core[0] - start, self.core[1] - start
-        return Piece(self.source, self.codes[start:end], np.array([end - start]), self.offset + start, core)
+        return TargetPiece(
+            self.source, self.codes[start:end], np.array([end - start]), self.offset + start, core
+        )
 
 
 class Strands:
     """A piece's codes on each strand that is searched, end to end. A `span` is one strand of a record."""
 
-    def __init__(self, piece: Piece, strands: str) -> None:
+    def __init__(self, piece: TargetPiece, strands: str) -> None:
         self.piece, self._strands, size = piece, strands, len(piece.codes)
         self.codes, lengths, cores = np.empty(len(strands) * size, np.uint8), [], []
         for strand, codes, origin in zip(strands, self.codes.reshape(-1, size), (0, size), strict=False):
@@ -72,7 +74,7 @@ class Strands:
         return len(self.piece.lengths) - 1 - record, "-", before
 
 
-_Named = tuple[Piece, Callable[[int], Target]]  # A piece, and what names its records.
+_Named = tuple[TargetPiece, Callable[[int], Target]]  # A piece, and what names its records.
 
 
 class Cutter:
@@ -103,17 +105,17 @@ class Cutter:
                     self._offset = self._done = 0
                 yield from ((piece, [target].__getitem__) for piece in self._stretches(block))
             elif len(codes):
-                piece = Piece(block.source, codes, block.lengths[first:last], 0, (0, len(codes)))
+                piece = TargetPiece(block.source, codes, block.lengths[first:last], 0, (0, len(codes)))
                 yield piece, cache(partial(_target_after, block, first))
             first = last
 
-    def _stretches(self, block: TargetBlock) -> Iterator[Piece]:
+    def _stretches(self, block: TargetBlock) -> Iterator[TargetPiece]:
         known = self._offset + len(self._held)
         while self._done + (PIECE + self._margin if block.unfinished else 0) < known:
             start, offset = self._done, self._offset
             self._done = min(start + PIECE, known)
             stretch = self._held[: self._done + self._margin - offset]
-            yield Piece(
+            yield TargetPiece(
                 block.source, stretch, np.array([len(stretch)]), offset, (start - offset, self._done - offset)
             )
             self._offset = max(self._done - self._margin, 0)

@@ -10,7 +10,7 @@ from viterbio.profiles.comparison import Comparison, Ledger
 from viterbio.profiles.hits import Domain, Hit, Regions, Target
 from viterbio.profiles.library import Library
 from viterbio.profiles.nucleotide.loci import MEGABASE, LocusFinder
-from viterbio.profiles.nucleotide.pieces import Cutter, Piece, Strands
+from viterbio.profiles.nucleotide.pieces import Cutter, Strands, TargetPiece
 from viterbio.profiles.nucleotide.windows import WindowFinder
 from viterbio.profiles.targets import EncodedTargets, encode_blocks
 from viterbio.profiles.tuning import Tuning
@@ -22,7 +22,7 @@ _TASK_NODES = 2000
 _ONE_LOCUS = Regions(1.0, 1, 0, 0, 1)
 _FLUSH_ENDS, _CONTAINED = 3, 0.95
 
-_Task = tuple[Shared[Bundle], Piece]
+_Task = tuple[Shared[Bundle], TargetPiece]
 
 
 def compare_loci(

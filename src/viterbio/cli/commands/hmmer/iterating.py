@@ -16,7 +16,7 @@ from viterbio.formats.alignments.stockholm import format_stockholm
 from viterbio.profiles.bundle import family_of
 from viterbio.profiles.formats.hmmer3 import format_profile
 from viterbio.profiles.formats.hmmer_report import END_OF_QUERY
-from viterbio.profiles.iteration import ITERATION_DEFAULTS, Round, iterate_search
+from viterbio.profiles.iteration import ITERATION_DEFAULTS, SearchRound, iterate_search
 from viterbio.profiles.reports import Report, Searched
 from viterbio.profiles.targets import EncodedTargets
 from viterbio.sequences.alphabet import PROTEIN
@@ -56,7 +56,7 @@ def jackhmmer(call: Call) -> None:
                     write(b"".join(texts).decode())
 
 
-def _named(one: Round, query: str) -> Round:
+def _named(one: SearchRound, query: str) -> SearchRound:
     """Call round N's alignment, and the next round's profile that is built from it, QUERY-iN."""
     profile = replace(one.profile, name=f"{query}-i{one.number - 1}") if one.number > 1 else one.profile
     family = family_of(0, profile)
@@ -69,7 +69,7 @@ def _named(one: Round, query: str) -> Round:
 
 
 def _report_round(
-    reporter: Reporter, searched: Searched, before: Round | None, one: Round, is_last: bool
+    reporter: Reporter, searched: Searched, before: SearchRound | None, one: SearchRound, is_last: bool
 ) -> None:
     members = {hit.target.number for hit in before.hits if hit.included} if before else set()
     rows_before = len(before.alignment or ()) if before else 1
@@ -92,7 +92,7 @@ def _report_round(
     )
 
 
-def _checkpoints(call: Call, rounds: list[Round]) -> Iterable[tuple[tuple[str, str], bytes]]:
+def _checkpoints(call: Call, rounds: list[SearchRound]) -> Iterable[tuple[tuple[str, str], bytes]]:
     """Yield texts by option and file. A round's file holds that round of every query."""
     for one in rounds:
         if "--chkhmm" in call:

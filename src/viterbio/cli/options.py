@@ -122,7 +122,7 @@ def split_pair(text: str, form: str) -> tuple[str, str]:
 def parse_window(text: str) -> tuple[int, int]:
     found = re.fullmatch(r"(\d{1,18})-(\d{1,18})", text.replace(",", ""))
     if not found or not 1 <= int(found[1]) <= int(found[2]):
-        raise ValueError(f"{text!r} is not FIRST-LAST, counted from 1, as in 101-200")
+        raise click.BadParameter(f"{text!r} is not FIRST-LAST, counted from 1, as in 101-200")
     return int(found[1]) - 1, int(found[2])
 
 

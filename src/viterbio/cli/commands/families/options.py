@@ -37,7 +37,7 @@ def _number(text: str, above: float) -> float:
     with suppress(ValueError):
         if above < float(text) < math.inf:
             return float(text)
-    raise ValueError(f"{text} is not a number{' above 0' if above == 0 else ''}")
+    raise click.BadParameter(f"{text} is not a number{' above 0' if above == 0 else ''}")
 
 
 threads = click.option(

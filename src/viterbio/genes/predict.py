@@ -19,6 +19,7 @@ from viterbio.genes.inputs import named_batches
 from viterbio.genes.kernels.layout import ACCEPTOR, DONOR, START, STOP
 from viterbio.genes.lattice import LatticeBuilder, check_mask_penalty
 from viterbio.genes.parse import best_exons
+from viterbio.genes.repeats import WithoutTandemRepeats
 from viterbio.genes.scores import FeatureWeights
 from viterbio.genes.species import Species
 from viterbio.genes.strands import gaps_in
@@ -107,7 +108,9 @@ def _exons_by_record(
     """
     require_type(species, Species, "the species")
     penalty = species.mask_penalty if mask_penalty is None else check_mask_penalty(mask_penalty)
-    work = partial(_parse, species.sensors.builder(), species.weights, penalty, posteriors)
+    sensors = species.sensors.builder()
+    sensors = sensors._replace(content=WithoutTandemRepeats(sensors.content))
+    work = partial(_parse, sensors, species.weights, penalty, posteriors)
     waiting = deque[tuple[Run, OverlappingWindows, int]]()  # Each with its number of tasks.
 
     def tasks() -> Iterator[WindowGroup]:

@@ -20,7 +20,7 @@ _EDGES_OF_KIND = {START: slice(1), DONOR: slice(1, -1, 2), ACCEPTOR: slice(2, No
 
 
 class Piece(NamedTuple):
-    """Its genes count from its own start. If it is a record with one locus, its flanks may hide others."""
+    """Its genes count from its own start. If it `is_lone`, the DNA beside them may hide others."""
 
     codes: Bytes
     genes: list[Gene]
@@ -29,6 +29,13 @@ class Piece(NamedTuple):
     def span(self) -> tuple[int, int]:
         """Return where its first gene starts and its last one ends."""
         return self.genes[0].start, max(gene.end for gene in self.genes)
+
+    def in_genes(self) -> Bytes:
+        """Return 1 for each base within a gene."""
+        marks = np.zeros(len(self.codes), np.uint8)
+        for gene in self.genes:
+            marks[gene.start : gene.end] = 1
+        return marks
 
     def chains(self, minus: bool) -> Iterator[Longs]:
         """Yield the boundaries of each transcript's exons on one strand, counted along that strand."""
@@ -76,11 +83,11 @@ def cut_pieces(sequences: Mapping[str, bytes], genes: Iterable[Gene]) -> list[Pi
         codes, is_lone = encode(text, index), len({gene.locus for gene in by_record[record]}) == 1
         for group, (first, last), (low, high) in zip(groups, spans, pairwise(middles), strict=True):
             low, high = max(low, first - _LONGEST_FLANK), min(high, last + _LONGEST_FLANK)
-            pieces.append(Piece(codes[low:high], [_shifted(gene, -low) for gene in group], is_lone))
+            pieces.append(Piece(codes[low:high], [shifted(gene, -low) for gene in group], is_lone))
     return pieces
 
 
-def _shifted(gene: Gene, by: int) -> Gene:
+def shifted(gene: Gene, by: int) -> Gene:
     return replace(
         gene, exons=tuple(exon._replace(start=exon.start + by, end=exon.end + by) for exon in gene.exons)
     )

@@ -4,7 +4,7 @@ The weights are tuned on scores from models that have not seen the piece that th
 would trust those models too much.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -21,16 +21,19 @@ from viterbio.genes.predict import as_genes
 from viterbio.genes.scores import FeatureWeights
 from viterbio.genes.species import Sensors, Species
 from viterbio.genes.training.examples import usable_genes
+from viterbio.genes.training.partial import LEAST_FULL_SHARE, annotated_share, completed, cut_out
 from viterbio.genes.training.pieces import Piece, cut_pieces
 from viterbio.genes.training.sensors import N_FOLDS, fit_sensors
 from viterbio.genes.training.tuning import Example, first_weights, tune
 from viterbio.runtime import parallel
 from viterbio.runtime.arguments import whole_number
+from viterbio.runtime.arrays import Floats, Longs
 from viterbio.runtime.parallel import Executor
 from viterbio.sequences.genetic_code import amino_acids
 from viterbio.sequences.record import describe_record
 
 MOST_BASES = 100_000_000  # Of a larger set, pieces are drawn at random up to this size.
+LEAST_EXON_F1 = 0.2  # On held-out genes.
 
 _MOST_TRIMMED = 0.1
 
@@ -61,7 +64,9 @@ def train_species(
     """Train on the complete genes of an annotation.
 
     `genes` may be a file, and can be left out if `sequences` is a GenBank or EMBL file. A quarter of them are
-    held out of all fitting and tuning to measure accuracy; then the sensors are fitted to all.
+    held out of all fitting and tuning to measure accuracy; then the sensors are fitted to all. Genes that a
+    partial annotation leaves out are predicted, and learned from too. A model that fails on the held-out
+    genes is an error.
     """
     check_mask_penalty(mask_penalty)
     announce, letters = on_stage or (lambda _: None), amino_acids(genetic_code)
@@ -81,22 +86,87 @@ def train_species(
     if used < len(usable):
         skipped = {**skipped, f"beyond the {MOST_BASES // 10**6} Mb that training needs": len(usable) - used}
 
-    announce("fitting the site and content models")
-    sensors = fit_sensors(pieces, folds, letters, seed, threads, executor)
+    learner = _Learner(folds, letters, mask_penalty, seed, threads, executor)
     trims = rng.uniform(0, _MOST_TRIMMED, (len(pieces), 2)) * (folds > 0)[:, None]
+    announce("fitting the site and content models")
+    sensors = learner.fit(pieces)
+    held_out = pieces[::N_FOLDS]
+    share = annotated_share(
+        held_out, learner.examples(sensors, held_out, [0] * len(held_out)), first_weights(pieces)
+    )
+    taught = pieces
+    if share < LEAST_FULL_SHARE:
+        announce(f"the annotation is partial, with about {share:.0%} of the genes: predicting the rest")
+        taught = learner.complete(pieces, sensors, rng)
+        announce("fitting the site and content models again")
+        sensors = learner.fit(taught)
+        held_out = [piece._replace(is_lone=True) for piece in held_out]
     announce("scoring the candidate sites")
-    tasks = list(zip(pieces, folds.tolist(), trims.tolist(), strict=True))
-    examples = list(parallel.spread(partial(_example, sensors, mask_penalty), tasks, threads, executor))
+    examples = learner.examples(sensors, taught, folds.tolist(), trims)
     announce("tuning on whole genes")
     tuned_on = np.flatnonzero(folds).tolist()
     weights = tune(
-        first_weights([pieces[n] for n in tuned_on]), [examples[n] for n in tuned_on], seed, threads
+        first_weights([taught[n] for n in tuned_on]), [examples[n] for n in tuned_on], seed, threads
     )
-    accuracy = _measure(weights, pieces[::N_FOLDS], examples[::N_FOLDS])
+    accuracy = _measure(weights, held_out, examples[::N_FOLDS])
+    if not accuracy.exon.f1 >= LEAST_EXON_F1:
+        raise ViterbioError(
+            f"the model fails on held-out genes: it finds {accuracy.exon.found:,} of their "
+            f"{accuracy.exon.true:,} exons among {accuracy.exon.predicted:,} predicted, an F1 under "
+            f"{LEAST_EXON_F1:.0%}. Check that the annotation has real protein-coding genes, or give more"
+        )
     species = Species(
         name, f"Trained on {used:,} transcripts", genetic_code, mask_penalty, sensors[-1], weights
     )
     return SpeciesFit(species, used, skipped, accuracy, accuracy.gene.true)
+
+
+@dataclass(frozen=True)
+class _Learner:
+    """The steps of training, with the settings that they share. `folds` has the fold of each piece."""
+
+    folds: Longs
+    amino_acids: str
+    mask_penalty: float
+    seed: int
+    threads: int | None
+    executor: Executor
+
+    def fit(self, pieces: Sequence[Piece]) -> list[Sensors]:
+        return fit_sensors(pieces, self.folds, self.amino_acids, self.seed, self.threads, self.executor)
+
+    def examples(
+        self,
+        sensors: list[Sensors],
+        pieces: Sequence[Piece],
+        folds: Sequence[int],
+        trims: Floats | None = None,
+    ) -> list[Example]:
+        shares = np.zeros((len(pieces), 2)) if trims is None else trims
+        tasks = list(zip(pieces, folds, shares.tolist(), strict=True))
+        work = partial(_example, sensors, self.mask_penalty)
+        return list(parallel.spread(work, tasks, self.threads, self.executor))
+
+    def complete(self, pieces: list[Piece], sensors: list[Sensors], rng: np.random.Generator) -> list[Piece]:
+        """Return the pieces with the genes that their annotation lacks.
+
+        `sensors` took those genes for intergenic DNA, and find only the plainest. These are enough to fit
+        better ones, whose weights are tuned on the annotated genes alone.
+        """
+        folds = self.folds.tolist()
+
+        def predicted(sensors: list[Sensors], weights: FeatureWeights) -> list[Piece]:
+            pairs = zip(pieces, self.examples(sensors, pieces, folds), strict=True)
+            return [completed(piece, example, weights) for piece, example in pairs]
+
+        rough = predicted(sensors, first_weights(pieces))
+        sensors = self.fit(rough)
+        loci = [
+            (one, fold) for piece, fold in zip(pieces, folds, strict=True) if fold for one in cut_out(piece)
+        ]
+        trims = rng.uniform(0, _MOST_TRIMMED, (len(loci), 2))
+        examples = self.examples(sensors, [one for one, _ in loci], [fold for _, fold in loci], trims)
+        return predicted(sensors, tune(first_weights(rough), examples, self.seed, self.threads))
 
 
 def _example(sensors: list[Sensors], mask_penalty: float, task: tuple[Piece, int, list[float]]) -> Example:
@@ -105,11 +175,11 @@ def _example(sensors: list[Sensors], mask_penalty: float, task: tuple[Piece, int
 
 
 def _measure(weights: FeatureWeights, pieces: list[Piece], examples: list[Example]) -> GeneAccuracy:
-    """In the flanks of a lone gene, where the annotation is silent, predictions do not count."""
+    """Beside the genes of a lone piece, where the annotation is silent, predictions do not count."""
     costs, known, found = weights.costs(), list[Gene](), list[Gene]()
     for number, (piece, (sites, *_)) in enumerate(zip(pieces, examples, strict=True)):
         known += [replace(gene, record=str(number)) for gene in piece.genes]
-        low, high = piece.span()
+        annotated = piece.in_genes()
         genes = as_genes(str(number), best_exons(sites, weights.site_scores(sites), costs))
-        found += [gene for gene in genes if not piece.is_lone or (gene.start < high and gene.end > low)]
+        found += [gene for gene in genes if not piece.is_lone or annotated[gene.start : gene.end].any()]
     return evaluate_genes(known, found)

@@ -40,7 +40,7 @@ def train(
 
     ANNOTATION is GFF3, GTF, GenBank or EMBL, and can be left out if SEQS is one of the last two. The output
     is a species file for --species. The genes that were used and skipped, and the accuracy on held-out ones,
-    are reported.
+    are reported. The annotation may be partial.
 
     \b
     Examples:

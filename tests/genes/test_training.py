@@ -1,0 +1,53 @@
+"""Training on an annotation that is partial, or that holds no real genes."""
+
+import random
+from itertools import product
+from pathlib import Path
+
+import pytest
+
+import viterbio as vb
+from tests.cli.test_genes import ciliate_genome
+from viterbio.genes.gene import phased_exons
+
+
+@pytest.fixture(autouse=True)
+def _short_tuning(monkeypatch):
+    monkeypatch.setattr("viterbio.genes.training.tuning._STEPS", 60)
+
+
+def train(dna, genes):
+    stages = []
+    fit = vb.train_species({"c": dna}, genes, genetic_code=6, on_stage=stages.append, threads=1)
+    return fit, any("partial" in stage for stage in stages)
+
+
+def test_unannotated_genes_are_not_learned_as_intergenic_dna():
+    dna, genes = ciliate_genome(360, 1)
+    fit, is_partial = train(dna, genes[::6])
+    other, truth = ciliate_genome(40, 2)
+    assert is_partial
+    assert fit.used == 60
+    assert fit.n_held_out <= 24
+    assert fit.held_out.gene.f1 > 0.8
+    assert vb.evaluate_genes(truth, vb.predict_genes(fit.species, {"c": other})).gene.f1 > 0.9
+
+
+def test_a_full_annotation_is_taken_as_it_is():
+    assert not train(*ciliate_genome(60, 1))[1]
+
+
+def test_a_model_that_fails_on_held_out_genes_is_not_saved(cli):
+    rng, dna, genes = random.Random(0), "", []
+    codons = [codon for bases in product("ACGT", repeat=3) if (codon := "".join(bases)) not in "TAA TAG TGA"]
+    for _ in range(60):  # Open frames that nothing tells from those of the random DNA around them.
+        dna += "".join(rng.choices("ACGT", k=rng.randint(100, 1500)))
+        frame = f"ATG{''.join(rng.choices(codons, k=rng.randint(2, 25)))}TAA"
+        genes.append(vb.Gene("c", "+", phased_exons([(len(dna), len(dna) + len(frame))], "+")))
+        dna += frame
+    Path("genome.fa").write_text(f">c\n{dna}\n")
+    vb.write_genes(genes, "genes.gff3")
+    result = cli("genes", "train", "genome.fa", "genes.gff3", "-o", "species.json")
+    assert result.status == 1
+    assert "fails on held-out genes" in result.err
+    assert not Path("species.json").exists()

@@ -11,6 +11,7 @@ from viterbio.genes.kernels.layout import ACCEPTOR, DONOR, PAD
 from viterbio.genes.splice import DEFAULT_MIN_SCORE, sites_of_records
 from viterbio.genes.strands import Strand, encode
 from viterbio.genes.training.pieces import Piece
+from viterbio.genes.variants import DEFAULT_VARIANT_SCORE
 
 # Each kind's name, and how many bases of its window lie before the site.
 WINDOWS = {DONOR: ("donor", 3), ACCEPTOR: ("acceptor", 20)}
@@ -85,7 +86,12 @@ def on_human_test(kind, narrow):
             true = np.isin(sites, piece.true_sites(kind, strand.minus))
             rows.append(np.array([narrow.score(strand.words, sites), full, true])[:, ~is_gc])
     *scores, true = np.hstack(rows)
-    return [average_precision(one, true) for one in scores]
+    listed = scores[1] >= DEFAULT_VARIANT_SCORE
+    return [
+        *(average_precision(one, true) for one in scores),
+        listed[true > 0].mean(),
+        listed[true == 0].mean(),
+    ]
 
 
 def seconds(species, texts):
@@ -93,7 +99,15 @@ def seconds(species, texts):
 
 
 if __name__ == "__main__":
-    print_header("site", "`splice`", "fitted to the windows", "that on the human test set", "full context")
+    print_header(
+        "site",
+        "`splice`",
+        "fitted to the windows",
+        "that on the human test set",
+        "full context",
+        "true sites that `--variants` heeds",
+        "false",
+    )
     for kind, (name, before) in WINDOWS.items():
         model, (words, positions, true) = narrow_model(kind), read_windows(kind, "test")
         alone = scores_alone(vb.load_species("human"), kind, read_table(kind, "test")[0], before)

@@ -67,3 +67,8 @@ def test_bad_options_are_refused(cli, words):
     assert run.status
     assert not run.out
     assert ", not " in run.err
+
+
+def test_a_least_probability_of_zero_still_implies_posteriors(cli):
+    command = "genes", "predict", "-s", RECORDS["b"], "--species", "human"
+    assert cli(*command, "--min-probability", 0) == cli(*command, "--posteriors") != cli(*command)

@@ -146,11 +146,10 @@ def test_files_as_users_save_them(splice):
 
 
 def test_alleles_without_bases_are_counted(splice):
-    alts = [".", "*", "<DEL>", "<*>", "G]chr2:5]", "[chr2:5[G", ".G", "G.", "G"]
+    alts = [".", "*", "<DEL>", "<*>", "G]chr2:5]", "[chr2:5[G", ".G", "G.", "G", "N"]
     run = splice(vcf(("chr1", 17, "G", "<NON_REF>,A"), *(("chr1", 17, "G", alt) for alt in alts)))
-    assert (
-        "skipped 10 alleles: 3 symbolic, 1 without an ALT, 1 under a deletion (*), 4 of a breakend" in run.err
-    )
+    assert "11 alleles: 3 without an ALT, 1 under a deletion (*), 1 symbolic, 4 of a breakend" in run.err
+    assert "1 with unknown bases" in run.err
     assert run.out == splice(vcf(("chr1", 17, "G", "A"))).out
 
 
@@ -183,6 +182,9 @@ def test_a_bad_line_is_named_and_nothing_is_written(splice, row, message):
     [
         ("", "", "is empty"),
         (">chr1\nACGT\n", "", "is not VCF"),
+        ("#CHROM\tPOS\tREF\tALT\tAA\n", "", "line 1: a VCF's first columns"),
+        ("#CHROM\tPOS\tID\tREF\tALT\tQUAL\nchr1\t17\t.\tG\tGA", "", "line 2: the file is cut short"),
+        (gzip.compress(b"BCF\2\2\x10\0\0\0##fileformat", mtime=0), "", "bcftools"),
         (HEADER, "--format bed", "leave out --format"),
         (HEADER, "-o out.bed", ".tsv"),
         (HEADER, "-o in.vcf", "is an input"),

@@ -152,6 +152,8 @@ class _CheckedStream(io.RawIOBase):
             raise FormatError(
                 f"{self._name} holds several alignments with zero bytes between them. Save each as a file"
             )
+        if self._bytes_read == len(text) and text.startswith(b"BCF\2"):
+            raise FormatError(f"{self._name}: this is BCF. Convert it to VCF with 'bcftools view'")
         if self._bytes_read < _OPENING_BYTES:
             raise FormatError(
                 f"{self._name}: this is binary data or UTF-16 text. Save it as plain text (UTF-8)"

@@ -21,7 +21,7 @@ from viterbio.genes.selection import GeneFilter, GeneSummary, GeneTally
 from viterbio.genes.species import Species
 from viterbio.genes.splice import DEFAULT_MIN_SCORE, sites_of_records
 from viterbio.genes.translation import coding_sequence, translate
-from viterbio.genes.variants import DEFAULT_MIN_CHANGE, site_changes_in
+from viterbio.genes.variants import DEFAULT_MIN_CHANGE, DEFAULT_VARIANT_SCORE, site_changes_in
 from viterbio.inference.spreading import spread_batches
 from viterbio.runtime.parallel import Executor
 from viterbio.runtime.type_checks import require_type
@@ -44,7 +44,7 @@ def write_predicted_genes(
     posteriors: bool = False,
     prefix: str = "",
     min_length: int = 0,
-    min_probability: float = 0.0,
+    min_probability: float | None = None,
     complete: bool = False,
     threads: int | None = None,
     executor: Executor = None,
@@ -57,8 +57,8 @@ def write_predicted_genes(
     """
     _check_outputs(sequences, path, proteins, cds)
     layout = choose_gene_format(format, path, proteins, cds)
-    tally = GeneTally(GeneFilter(min_length, min_probability, complete))
-    posteriors = posteriors or min_probability > 0
+    tally = GeneTally(GeneFilter(min_length, 0.0 if min_probability is None else min_probability, complete))
+    posteriors = posteriors or min_probability is not None
     found = genes_by_record(batches_in(sequences, DNA), species, mask_penalty, posteriors, threads, executor)
     write_files(gene_files(species, tally.sift(found), path, layout, proteins, cds, prefix))
     return tally.summary()
@@ -156,7 +156,7 @@ def write_splice_variants(
     variants: PathLike,
     path: PathLike,
     *,
-    min_score: float = DEFAULT_MIN_SCORE,
+    min_score: float = DEFAULT_VARIANT_SCORE,
     min_change: float = DEFAULT_MIN_CHANGE,
     threads: int | None = None,
     executor: Executor = None,

@@ -17,7 +17,6 @@ from viterbio.genes.edits import Edit, edits_in
 from viterbio.genes.kernels.layout import DONOR
 from viterbio.genes.species import Species
 from viterbio.genes.splice import (
-    DEFAULT_MIN_SCORE,
     check_min_score,
     site_probabilities,
     site_starts,
@@ -30,6 +29,8 @@ from viterbio.runtime.arrays import Bytes, Longs
 from viterbio.runtime.parallel import Executor
 from viterbio.runtime.type_checks import require_type
 
+# 99% of the human training set's sites reach this. To miss a lost site is worse than to list a false one.
+DEFAULT_VARIANT_SCORE = -1.0
 DEFAULT_MIN_CHANGE = 0.5
 
 _TASK_BASES = 1 << 18
@@ -75,7 +76,7 @@ def splice_variants(
     sequences: SequencesLike,
     variants: PathLike,
     *,
-    min_score: float = DEFAULT_MIN_SCORE,
+    min_score: float = DEFAULT_VARIANT_SCORE,
     min_change: float = DEFAULT_MIN_CHANGE,
     threads: int | None = None,
     executor: Executor = None,

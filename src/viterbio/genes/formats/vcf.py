@@ -12,8 +12,10 @@ from viterbio.formats.text import BYTE_ORDER_MARK, PathLike, name_input, open_te
 _POS = re.compile(r"[0-9]{1,18}")
 _REF = re.compile(r"[ACGTNRYSWKMBDHV]+")  # Some callers copy a genome's ambiguity codes.
 _ALT = re.compile(r"[ACGTN]+")
+_COLUMNS = ["CHROM", "POS", "ID", "REF", "ALT"]
 _UNSPELLED = {
-    "without an ALT": re.compile(r"\."),
+    "without an ALT": re.compile(r"\.|<\*>|<NON_REF>"),
+    "with unknown bases (N)": _ALT,
     "under a deletion (*)": re.compile(r"[ACGTN]*\*[ACGTN]*"),
     "symbolic": re.compile(r"[ACGTN]*<.+>[ACGTN]*"),
     "of a breakend": re.compile(r"[ACGTN.]*([\[\]]).+\1[ACGTN.]*|\.[ACGTN]+|[ACGTN]+\."),
@@ -32,19 +34,22 @@ class Variant(NamedTuple):
 
 def read_variants(path: PathLike) -> dict[str, list[Variant]]:
     """Return each record's variants by position, and warn with a count of the alleles that were skipped."""
-    source, is_empty = name_input(path), True
+    source, is_empty, n_columns = name_input(path), True, 0
     by_record, skipped = defaultdict[str, list[Variant]](list), Counter[str]()
     with open_text(path) as lines:
-        for number, line in enumerate(lines, 1):
-            if not (line := line.removeprefix(BYTE_ORDER_MARK).strip()):
+        for number, text in enumerate(lines, 1):
+            if not (line := text.removeprefix(BYTE_ORDER_MARK).strip()):
                 continue
             is_empty = False
-            if line.startswith(("#", '"#', "CHROM\t", '"CHROM"')):
-                continue
             try:
+                if line.startswith(("#", '"#', "CHROM\t", '"CHROM"')):
+                    n_columns = _count_columns(line) or n_columns
+                    continue
+                if not text.endswith("\n") and len(line.split()) < n_columns:
+                    raise FormatError("the file is cut short: this line has fewer columns than the header")
                 record, start, name, ref, alts = _columns(line)
                 for alt in alts.split(","):
-                    if alt != ref and _ALT.fullmatch(alt):
+                    if alt != ref and _ALT.fullmatch(alt) and not _is_no_call(ref, alt):
                         by_record[record].append(Variant(start, ref, alt, name, number))
                     else:
                         skipped[_why_skipped(ref, alt)] += 1
@@ -63,6 +68,16 @@ def abbreviate(bases: str) -> str:
     return bases if len(bases) <= 100 else f"{bases[:20]}...({len(bases)})"
 
 
+def _count_columns(line: str) -> int:
+    """Return how many columns a header names, or 0 for any other comment."""
+    names = line.replace('"', "").removeprefix("#").upper().split()
+    if names[:2] != _COLUMNS[:2]:
+        return 0
+    if names[:5] != _COLUMNS:
+        raise FormatError(f"a VCF's first columns are {', '.join(_COLUMNS)}, not {', '.join(names[:5])[:60]}")
+    return len(names)
+
+
 def _columns(line: str) -> tuple[str, int, str, str, str]:
     fields = line.split("\t" if "\t" in line else None, 5)[:5]
     if len(fields) < 5:
@@ -71,8 +86,17 @@ def _columns(line: str) -> tuple[str, int, str, str, str]:
     if not _POS.fullmatch(position) and not _POS.fullmatch(position := in_digits(position)):
         raise FormatError(f"POS must be a whole number, not {position[:60]!r}")
     if not _REF.fullmatch(ref.upper()):
-        raise FormatError(f"REF must be bases, not {ref[:60]!r}. In VCF an indel includes the base beside it")
+        raise FormatError(f"REF must be bases, not {ref[:60]!r}{_indel_hint(ref)}")
     return record, int(position) - 1, name or ".", ref.upper(), alts.upper()
+
+
+def _is_no_call(ref: str, alt: str) -> bool:
+    """Return whether ALT only turns bases into N, which may be the same bases still."""
+    return (
+        "N" in alt
+        and len(ref) == len(alt)
+        and all(new in (old, "N") for old, new in zip(ref, alt, strict=True))
+    )
 
 
 def _why_skipped(ref: str, alt: str) -> str:
@@ -82,6 +106,9 @@ def _why_skipped(ref: str, alt: str) -> str:
         if pattern.fullmatch(alt):
             return reason
     raise FormatError(
-        f"ALT must be made of A, C, G, T and N, or be symbolic, not {alt[:60]!r}. "
-        "In VCF an indel includes the base beside it"
+        f"ALT must be made of A, C, G, T and N, or be symbolic, not {alt[:60]!r}{_indel_hint(alt)}"
     )
+
+
+def _indel_hint(allele: str) -> str:
+    return ". In VCF an indel includes the base beside it" * (allele in ("", "-", "."))

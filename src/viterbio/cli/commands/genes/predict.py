@@ -18,7 +18,7 @@ from viterbio.runtime.parallel import Executor
 @click.option("--prefix", default="", metavar="TEXT", help="Begin each ID with this, as in Moss_g1.")
 @click.option("--min-length", default=0, metavar="BASES", help="Leave out genes with fewer coding bases.")
 @click.option(
-    "--min-probability", default=0.0, metavar="P", help="Leave out less probable genes. Implies --posteriors."
+    "--min-probability", type=float, metavar="P", help="Leave out less probable genes. Implies --posteriors."
 )
 @click.option("--complete", is_flag=True, help="Leave out partial genes.")
 @options.output_format(GENE_FORMATS)
@@ -35,7 +35,7 @@ def predict(
     posteriors: bool,
     prefix: str,
     min_length: int,
-    min_probability: float,
+    min_probability: float | None,
     complete: bool,
     format_name: str | None,
     output: str,
@@ -63,8 +63,8 @@ def predict(
 
     check_outputs(output, seqs, species_name, others={"--proteins": proteins, "--cds": cds})
     layout = choose_gene_format(format_name, output, proteins, cds)
-    tally = GeneTally(GeneFilter(min_length, min_probability, complete))
-    posteriors = posteriors or min_probability > 0
+    tally = GeneTally(GeneFilter(min_length, 0.0 if min_probability is None else min_probability, complete))
+    posteriors = posteriors or min_probability is not None
     species = viterbio.load_species(species_name)
     penalty = genes_options.mask_penalty(masked) if masked else None
     batches = batches_in(options.choose_sequences(seqs, sequence, DNA.letters), DNA)

@@ -15,7 +15,12 @@ _FORMATS = ("bed", "gff3")
 @click.command()
 @options.sequences
 @genes_options.species
-@click.option("--min-score", type=float, metavar="NATS", help="The least log-odds to write.  [default: 3]")
+@click.option(
+    "--min-score",
+    type=float,
+    metavar="NATS",
+    help="The least log-odds to write.  [default: 3; -1 with --variants]",
+)
 @click.option("--log-odds", is_flag=True, help="Write the log-odds as the score, not the probability.")
 @click.option("--variants", metavar="VCF", help="Write a table of the sites that each variant changes.")
 @click.option(
@@ -57,7 +62,7 @@ def splice(
     from viterbio.genes.formats.site_changes import format_site_changes
     from viterbio.genes.output import format_splice_sites
     from viterbio.genes.splice import DEFAULT_MIN_SCORE
-    from viterbio.genes.variants import DEFAULT_MIN_CHANGE, site_changes_in
+    from viterbio.genes.variants import DEFAULT_MIN_CHANGE, DEFAULT_VARIANT_SCORE, site_changes_in
     from viterbio.sequences.alphabet import DNA
 
     check_outputs(output, seqs, species_name, variants)
@@ -70,7 +75,8 @@ def splice(
     else:
         check_ending(output, "tsv")
     species = viterbio.load_species(species_name)
-    least = DEFAULT_MIN_SCORE if min_score is None else min_score
+    usual = DEFAULT_MIN_SCORE if variants is None else DEFAULT_VARIANT_SCORE
+    least = usual if min_score is None else min_score
     given = options.choose_sequences(seqs, sequence, DNA.letters)
     with working():
         if variants is None:

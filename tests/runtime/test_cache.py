@@ -260,8 +260,8 @@ def test_the_digest_follows_modules_that_are_imported_whole(tmp_path, monkeypatc
         for name, source in sources.items():
             (tmp_path / name).write_text(source)
             monkeypatch.setitem(sys.modules, name, SimpleNamespace(__file__=tmp_path / name))
-        cache._source_digest.cache_clear()
-        return cache._source_digest("viterbio.user")
+        cache.source_digest.cache_clear()
+        return cache.source_digest("viterbio.user")
 
     assert digest("A = 1") == digest("A = 1") != digest("A = 2")
 

@@ -45,10 +45,10 @@ _SHARE_OF_PLAIN, _SHARE_OF_PACKED = 0.4, 2.0
 def _describe_code() -> list[str] | None:
     """Return all that shapes a copy's numbers, or None if the cache does not work with this Numba."""
     try:
-        from viterbio.runtime.cache import _source_digest
+        from viterbio.runtime.cache import source_digest
     except PRIVATE_NAME_FAULTS:
         return None
-    return [*map(_source_digest, (__name__, hmmer3.__name__)), np.__version__, PROCESSOR.level]
+    return [*map(source_digest, (__name__, hmmer3.__name__)), np.__version__, PROCESSOR.level]
 
 
 _CODE = _describe_code()  # Now: an upgrade may replace the files while this process lives.

@@ -67,7 +67,7 @@ class KernelCache(NullCache):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any]) -> None:
         self._name = f"{function.__module__}.{function.__qualname__}"
         # Read now: by the first call, the files may no longer hold the source that was imported.
-        self._source = _source_digest(function.__module__)
+        self._source = source_digest(function.__module__)
         self._root, self._works = cache_folder(), True
 
     def load_overload(self, signature: Any, context: Any) -> Any:
@@ -116,7 +116,7 @@ class KernelCache(NullCache):  # type: ignore[misc]
     def _entry(self, signature: Any, target: tuple[str, str]) -> Path:
         processor = (binding.get_process_triple(), *target, PROCESSOR.level, VECTOR_BYTES)
         options = (numba.config.BOUNDSCHECK, numba.config.OPT)
-        sources = (self._source, _source_digest(machine_code.__name__))
+        sources = (self._source, source_digest(machine_code.__name__))
         key = repr((sources, VERSIONS, processor, options, [*map(_describe, signature)]))
         return Path(self._source[:16], f"{self._name}-{hashlib.sha256(key.encode()).hexdigest()[:32]}")
 
@@ -155,14 +155,14 @@ def _has_named_tuple(kind: Any) -> bool:
 
 
 @cache
-def _source_digest(module: str) -> str:
+def source_digest(module: str) -> str:
     """Return a hash of a module's source, and of all that it imports from viterbio."""
     source = Path(sys.modules[module].__file__ or "").read_text(encoding="utf-8")
     imported = []
     for parent, names in _IMPORT.findall(source):
         members = (f"{parent}.{name}" for name in re.findall(r"\w+", names))
         imported += [parent, *(member for member in members if member in sys.modules)]
-    return hashlib.sha256("".join([source, *map(_source_digest, imported)]).encode()).hexdigest()
+    return hashlib.sha256("".join([source, *map(source_digest, imported)]).encode()).hexdigest()
 
 
 def _checksum(path: Path, entry: bytes) -> bytes:

@@ -28,7 +28,7 @@ def look_up(context: Any, builder: Any, result: Any, given: Any, values: Any) ->
     address, codes = address_of(context, builder, given, values), values[2]
     lanes = PROCESSOR.vector_bytes // 2
     pick: Callable[..., Any] = _LOOK_UPS.get(
-        PROCESSOR.look_up if lanes <= result.width else None, _look_up_by_lane
+        PROCESSOR.look_up if lanes <= result.width else None, look_up_by_lane
     )
     pieces = range(0, result.width, lanes := min(lanes, result.width))
     return joined(
@@ -36,7 +36,7 @@ def look_up(context: Any, builder: Any, result: Any, given: Any, values: Any) ->
     )
 
 
-def _look_up_by_lane(builder: Any, address: Any, codes: Any) -> Any:
+def look_up_by_lane(builder: Any, address: Any, codes: Any) -> Any:
     found = ir.Constant(codes.type, None)
     for lane in map(ir.IntType(32), range(codes.type.count)):
         entry = builder.load(builder.gep(address, [builder.extract_element(codes, lane)]))
@@ -88,7 +88,7 @@ def look_up_bytes(context: Any, builder: Any, result: Any, given: Any, values: A
     """look_up_bytes(table, index, codes): the same for bytes and codes below 16. A negative code gives 0."""
     address, codes = address_of(context, builder, given, values), values[2]
     if PROCESSOR.look_up is None:
-        found = _look_up_by_lane(builder, address, builder.and_(codes, codes.type([15] * result.width)))
+        found = look_up_by_lane(builder, address, builder.and_(codes, codes.type([15] * result.width)))
         return builder.select(builder.icmp_signed("<", codes, codes.type(None)), codes.type(None), found)
     lanes, table = (
         min(PROCESSOR.vector_bytes, result.width),

@@ -6,7 +6,7 @@ from llvmlite import ir
 from numba import types
 
 from viterbio.runtime.processor import PROCESSOR
-from viterbio.runtime.vector_look_up import _look_up_by_lane
+from viterbio.runtime.vector_look_up import look_up_by_lane
 from viterbio.runtime.vector_type import Lanes, address_of, call_intrinsic, call_named, load_at, operation
 
 TEXT_BYTES = 16
@@ -18,7 +18,7 @@ def look_up_bytes(context: Any, builder: Any, result: Any, given: Any, values: A
     """look_up_bytes(table, index, codes): `table[index + code]` in each lane of TEXT, for codes below 32."""
     address, codes = address_of(context, builder, given, values), values[2]
     if PROCESSOR.look_up not in ("tbl", "pshufb", "vpermw"):
-        return _look_up_by_lane(builder, address, codes)
+        return look_up_by_lane(builder, address, codes)
     halves = [load_at(builder, builder.gep(address, [ir.IntType(32)(k)]), ir.IntType(8), 16) for k in (0, 16)]
     if PROCESSOR.look_up == "tbl":
         return call_intrinsic(builder, "aarch64.neon.tbl2", codes.type, [*halves, codes])

@@ -18,6 +18,7 @@ from viterbio.formats.sequences.batches import RecordBatch
 from viterbio.genes.gene import phased_exons
 from viterbio.genes.predict import genes_by_record
 from viterbio.genes.splice import DEFAULT_MIN_SCORE
+from viterbio.genes.variants import DEFAULT_VARIANT_SCORE
 
 HUMAN = Path(__file__).resolve().parents[2] / "examples/human.fa"
 
@@ -343,7 +344,8 @@ def test_the_wrong_genetic_code_is_pointed_out(cli, ciliate):
 
 
 def test_help_gives_the_default_least_score(cli):
-    assert f"[default: {DEFAULT_MIN_SCORE:g}]" in " ".join(cli("splice", "--help").out.split())
+    defaults = f"[default: {DEFAULT_MIN_SCORE:g}; {DEFAULT_VARIANT_SCORE:g} with --variants]"
+    assert defaults in " ".join(cli("splice", "--help").out.split())
 
 
 def test_records_without_genes_are_not_held(monkeypatch):

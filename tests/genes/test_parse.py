@@ -44,7 +44,8 @@ def random_problem(seed):
     words = ["ATG", "TAA", "TGA", "TAGT", "AGA", "TGT", "AGGA", "GT", "AG", "C", "N", "CCCCCCCCCCCCC"]
     parts = [word if rng.random() < 0.6 else turned(word) for word in rng.choice(words, 15)]
     if seed % 3 == 0:  # So that some introns are longer than the table, and no exon is.
-        parts.insert(7, "TTAATTAATTAA" + "A" * TABLE + "TTAATTAATTAA")
+        filler = "".join(np.random.default_rng(0).choice(["A", "T"], TABLE))  # No exon, and no tandem repeat.
+        parts.insert(7, f"TTAATTAATTAA{filler}TTAATTAATTAA")
     signals = {kind: signal._replace(least=-1000.0) for kind, signal in species.sensors.signals.items()}
     weights = FeatureWeights(*(rng.normal(0, 0.5, part.shape) for part in species.weights))
     weights = weights._replace(site_slopes=weights.site_slopes / 10, slopes=-abs(weights.slopes) / 500)

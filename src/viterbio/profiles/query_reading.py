@@ -3,14 +3,13 @@
 import io
 import os
 import re
-import warnings
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from itertools import chain
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
-from viterbio.errors import FormatError, ViterbioError, ViterbioWarning
+from viterbio.errors import FormatError, ViterbioError
 from viterbio.formats.file_names import ending, name_after
 from viterbio.formats.recognition import ALIGNMENTS, read_opening
 from viterbio.formats.sequences.given import is_path, records_in
@@ -21,7 +20,7 @@ from viterbio.profiles.library import Profiles
 from viterbio.profiles.profile import Profile
 from viterbio.profiles.query import Query
 from viterbio.sequences.alignment import GAPS, Alignment
-from viterbio.sequences.record import Record, describe_record, name_of
+from viterbio.sequences.record import Record, describe_record, name_of, warn_of_empty
 
 QueryType: TypeAlias = Literal["sequences", "alignment"]
 QueriesLike: TypeAlias = PathLike | Profile | Alignment | Record | Iterable[Any] | Mapping[Any, Any]
@@ -165,8 +164,7 @@ def sequence_queries(
         if record.sequence:
             yield Query(record, record.name, source, settings)
         else:
-            message = f"{describe_record(source, record.name)} is empty: skipped"
-            warnings.warn(message, ViterbioWarning, stacklevel=1)
+            warn_of_empty(describe_record(source, record.name))
 
 
 def _of_alignments(

@@ -2,7 +2,6 @@
 
 import io
 import re
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 from typing import NamedTuple, cast
@@ -10,7 +9,7 @@ from typing import NamedTuple, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.errors import SequenceError, ViterbioError, ViterbioWarning
+from viterbio.errors import SequenceError, ViterbioError
 from viterbio.formats.recognition import PIR_HEADER
 from viterbio.formats.sequences.fasta import read_fasta
 from viterbio.formats.sequences.given import SequencesLike, records_in, source_of
@@ -28,7 +27,7 @@ from viterbio.sequences.alignment import GAPS
 from viterbio.sequences.alphabet import PROTEIN, Alphabet, refuse_nucleotides
 from viterbio.sequences.encoding import symbol_encoder
 from viterbio.sequences.kernels.translate import translate
-from viterbio.sequences.record import Record, describe_record
+from viterbio.sequences.record import Record, describe_record, warn_of_empty
 
 _BLOCK_RESIDUES = 1 << 21
 
@@ -53,13 +52,13 @@ class TargetBlock(NamedTuple):
 
     def name(self, index: int) -> str:
         """Return how a message names a record."""
-        return describe_record(self.source, self.record(index).name)
+        return describe_record(self.source, self.target(index).name)
 
     def count_targets(self) -> int:
         """Return how many targets E-values count here, and warn of those that are empty."""
         empty = np.flatnonzero(self.lengths == 0).tolist()
         for index in empty:
-            warnings.warn(f"{self.name(index)} is empty: skipped", ViterbioWarning, stacklevel=1)
+            warn_of_empty(self.name(index))
         return len(self.lengths) - bool(self.before)
 
 

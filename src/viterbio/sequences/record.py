@@ -1,9 +1,10 @@
 """What the sequence readers yield."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
-from viterbio.errors import SequenceError
+from viterbio.errors import SequenceError, ViterbioWarning
 
 
 @dataclass(slots=True)
@@ -61,3 +62,7 @@ def as_record(sequence: Any, index: int, name: str | None = None) -> Record:
 def describe_record(source: str | None, name: str) -> str:
     """Return how a message names a record."""
     return f"{source}, " * bool(source) + f"record {name!r}"
+
+
+def warn_of_empty(described: str) -> None:
+    warnings.warn(f"{described} is empty: skipped", ViterbioWarning, stacklevel=1)

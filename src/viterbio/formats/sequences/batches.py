@@ -1,7 +1,6 @@
 """Named sequences, streamed in batches that are large enough to keep the engine busy."""
 
 import sys
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from viterbio.errors import SequenceError, ViterbioError, ViterbioWarning
+from viterbio.errors import SequenceError, ViterbioError
 from viterbio.formats import reading_progress
 from viterbio.formats.names import require_words
 from viterbio.formats.rows import Choices, Intervals
@@ -20,7 +19,7 @@ from viterbio.runtime.arrays import Integers
 from viterbio.sequences.alphabet import DNA, PROTEIN, Alphabet, refuse_nucleotides
 from viterbio.sequences.gaps import find_gaps
 from viterbio.sequences.labelling import Labelling
-from viterbio.sequences.record import Record, describe_record
+from viterbio.sequences.record import Record, describe_record, warn_of_empty
 from viterbio.sequences.record_names import DistinctNames
 
 BATCH_SYMBOLS = 4_000_000
@@ -148,9 +147,7 @@ def _take_batch(
         for record in records:
             symbols = record.sequence if bytewise else _split(record.sequence.decode(), alphabet)
             if not symbols:
-                warnings.warn(
-                    f"{name_record(source, record.name)} is empty: skipped", ViterbioWarning, stacklevel=1
-                )
+                warn_of_empty(name_record(source, record.name))
                 continue
             batch.names.append(record.name)
             batch.sequences.append(symbols)

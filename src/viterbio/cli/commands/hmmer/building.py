@@ -16,7 +16,7 @@ from viterbio.cli.commands.hmmer.table import ALIGNED_FORMATS, SEQUENCE_FORMATS
 from viterbio.errors import ViterbioError
 from viterbio.formats.alignments.files import HMMER_WRITERS, read_alignments
 from viterbio.formats.alignments.stockholm import format_stockholm
-from viterbio.formats.file_names import ending, name_after
+from viterbio.formats.file_names import name_after, promised_format
 from viterbio.formats.output import is_stream
 from viterbio.formats.recognition import read_opening
 from viterbio.formats.text import name_input, open_text
@@ -61,7 +61,7 @@ def _named_alignments(call: Call) -> Iterator[tuple[int, Alignment]]:
     source, stated = call.arguments[1], call.get("--informat")
     alignments = read_alignments(source)
     opening = list(islice(alignments, 2))
-    if opening[0].format == "a2m" and not (stated == "a2m" if stated else ending(source) in (".a2m", ".a3m")):
+    if opening[0].format == "a2m" and (stated or promised_format(source)) != "a2m":
         # To HMMER this is aligned FASTA, whose case marks no columns.
         opening = [replace(opening[0], column_notes={})]
     if stated and opening[0].format.replace("a2m", "fasta") not in ALIGNED_FORMATS[stated]:
